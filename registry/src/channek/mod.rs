@@ -1,0 +1,1 @@
+//! Channek's files.

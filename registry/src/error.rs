@@ -1,0 +1,81 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::json::Position;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A fault that leaves no answer to give. A fault in one plugin is a [`crate::Diagnostic`] instead.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Details {
+    code: &'static str,
+    message: String,
+    path: Option<PathBuf>,
+    position: Option<Position>,
+    help: Option<String>,
+}
+
+impl Error {
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { code, message: message.into(), path: None, position: None, help: None }))
+    }
+
+    /// The caller asked for something that makes no sense.
+    pub fn bad_request(message: impl Into<String>) -> Self {
+        Self::new("bad-request", message)
+    }
+
+    pub fn in_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.0.path = Some(path.into());
+        self
+    }
+
+    pub fn at(mut self, position: Option<Position>) -> Self {
+        self.0.position = position;
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// A stable label, such as `config-unreadable`.
+    pub fn code(&self) -> &'static str {
+        self.0.code
+    }
+
+    /// What went wrong, without the file and position that `Display` puts first.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    pub fn position(&self) -> Option<Position> {
+        self.0.position
+    }
+
+    /// The next step for the user.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.path(), self.position()) {
+            (Some(path), Some(at)) => write!(f, "{}:{}:{}: ", path.display(), at.line, at.column)?,
+            (Some(path), None) => write!(f, "{}: ", path.display())?,
+            (None, _) => {}
+        }
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}

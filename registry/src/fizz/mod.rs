@@ -1,0 +1,1 @@
+//! Fizz's files.

@@ -1,0 +1,96 @@
+//! Finds the line and column of a JSON Pointer. Only explanations need this, so it parses the file anew.
+
+use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
+
+/// Counted from 1; columns in characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+}
+
+/// A JSON or JSON5 text in which pointers can be looked up.
+pub struct Located<'a> {
+    source: &'a str,
+    line_starts: Vec<usize>,
+    root: Option<Value<'a>>,
+}
+
+impl<'a> Located<'a> {
+    pub fn new(source: &'a str) -> Self {
+        let source = source.trim_start_matches('\u{feff}');
+        let parsed = jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default());
+        let line_starts = [0].into_iter().chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { source, line_starts, root: parsed.ok().and_then(|parsed| parsed.value) }
+    }
+
+    /// The text, less any byte order mark. Offsets count into this.
+    pub fn source(&self) -> &'a str {
+        self.source
+    }
+
+    /// The syntax tree, in which repeated keys are still visible.
+    pub fn root(&self) -> Option<&Value<'a>> {
+        self.root.as_ref()
+    }
+
+    /// The key or list item that `pointer` names; where that is absent, the nearest one above it.
+    pub fn position(&self, pointer: &str) -> Option<Position> {
+        self.span(pointer).map(|span| self.position_at(span.start))
+    }
+
+    /// As [`Self::position`], but the bytes from the key to the end of its value.
+    pub fn span(&self, pointer: &str) -> Option<std::ops::Range<usize>> {
+        let mut node = self.root.as_ref()?;
+        let mut span = node.start()..node.end();
+        for segment in pointer_segments(pointer) {
+            let child = match node {
+                // The last of several equal keys is the one that counts.
+                Value::Object(object) => (object.properties.iter().rev())
+                    .find(|member| member.name.as_str() == segment)
+                    .map(|member| (member.start(), &member.value)),
+                Value::Array(list) => {
+                    segment.parse().ok().and_then(|at: usize| list.elements.get(at)).map(|item| (item.start(), item))
+                }
+                _ => None,
+            };
+            let Some((start, value)) = child else { break };
+            (node, span) = (value, start..value.end());
+        }
+        Some(span)
+    }
+
+    pub fn position_at(&self, offset: usize) -> Position {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let before = self.source.get(self.line_starts[line - 1]..offset).unwrap_or_default();
+        Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+    }
+}
+
+/// The unescaped segments of a JSON Pointer.
+pub fn pointer_segments(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
+}
+
+/// Appends a key to a JSON Pointer.
+pub fn push_segment(pointer: &mut String, key: &str) {
+    pointer.push('/');
+    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_keys_items_and_the_nearest_parent() {
+        let located = Located::new("\u{feff}{\r\n  a: 0, // é\r\n  a: {'b/c': [1,\r\n 2]},\r\n}");
+        assert_eq!(located.position("/a/b~1c/1"), Some(Position { line: 4, column: 2 }));
+        assert_eq!(located.position("/a/absent"), Some(Position { line: 3, column: 3 }));
+    }
+}

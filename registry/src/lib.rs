@@ -1,0 +1,23 @@
+//! Everything in plugplan that reads a host's files: it locates an installation, reads its config and state, discovers
+//! and parses its plugins, and keeps the result in a zero-copy index.
+//!
+//! Programs use this crate through `plugplan-planner`. Only the names which that crate re-exports are stable.
+
+pub mod channek;
+mod diagnostic;
+mod environment;
+mod error;
+pub mod files;
+pub mod fizz;
+pub mod index;
+pub mod json;
+pub mod openclaw;
+mod options;
+pub mod paths;
+pub mod text;
+
+pub use diagnostic::{ArchivedDiagnostic, Diagnostic, Level};
+pub use environment::Environment;
+pub use error::{Error, Result};
+pub use files::Files;
+pub use options::{Cache, Host, Options, Progress};

@@ -1,0 +1,235 @@
+//! Chooses among candidates that share an entry file or an id, and keeps the cause for each that loses.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use indexmap::map::Entry;
+
+use super::catalog::Rejected;
+use super::folder::ArchivedEntry;
+use super::{ArchivedFolder, Folder, MANIFEST_FILE, Origin};
+use crate::index::Scan;
+use crate::{Diagnostic, Level, text};
+
+type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
+
+/// One examined folder, and how discovery came to it.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub unit: u32,
+    pub origin: Origin,
+    /// Through `plugins.load.paths`.
+    pub is_selected: bool,
+    /// Through an install record of its own.
+    pub is_recorded: bool,
+    /// Built in the source checkout that is running.
+    pub is_from_checkout: bool,
+}
+
+pub(super) struct Sightings {
+    pub configured: Vec<Sighting>,
+    /// One list for each agent's workspace.
+    pub workspaces: Vec<Vec<Sighting>>,
+    /// Bundled, then global.
+    pub shared: Vec<Sighting>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate<'a> {
+    pub sighting: Sighting,
+    pub folder: &'a ArchivedFolder,
+    pub entry: &'a ArchivedEntry,
+}
+
+pub(super) struct Admitted<'a> {
+    /// In the order in which the gateway starts them.
+    pub plugins: Vec<Candidate<'a>>,
+    pub rejected: Vec<Rejected>,
+    pub remarks: Vec<Diagnostic>,
+}
+
+/// Which copy of an id wins: the earliest here, then the one found first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Selected,
+    Checkout,
+    Recorded,
+    Bundled,
+    Workspace,
+    Loose,
+}
+
+impl Rank {
+    fn of(sighting: &Sighting) -> Self {
+        match sighting.origin {
+            _ if sighting.is_selected => Self::Selected,
+            Origin::Bundled if sighting.is_from_checkout => Self::Checkout,
+            Origin::Bundled => Self::Bundled,
+            Origin::Workspace => Self::Workspace,
+            _ if sighting.is_recorded => Self::Recorded,
+            _ => Self::Loose,
+        }
+    }
+
+    fn described(self) -> &'static str {
+        match self {
+            Self::Selected => "a copy in plugins.load.paths",
+            Self::Checkout => "the source checkout's own copy",
+            Self::Recorded => "an installed copy",
+            Self::Bundled => "the bundled copy",
+            Self::Workspace => "a workspace copy",
+            Self::Loose => "a global copy with no install record",
+        }
+    }
+}
+
+pub(super) fn admit<'a>(sightings: &Sightings, scan: &'a Scan<'_, Folder>) -> Admitted<'a> {
+    let mut admitted = Admitted { plugins: Vec::new(), rejected: Vec::new(), remarks: Vec::new() };
+    let all = sightings.configured.iter().chain(sightings.workspaces.iter().flatten()).chain(&sightings.shared);
+    for sighting in all {
+        let folder = scan.unit(sighting.unit);
+        admitted.remarks.extend(folder.remarks.iter().map(Diagnostic::from));
+        admitted.rejected.extend(folder.refusals.iter().map(|cause| rejected(sighting, cause.into())));
+    }
+    // OpenClaw builds one registry for each workspace. All empty workspaces give the same one.
+    let first_empty = sightings.workspaces.iter().position(Vec::is_empty);
+    let distinct =
+        sightings.workspaces.iter().enumerate().filter(|(at, found)| !found.is_empty() || Some(*at) == first_empty);
+    let mut registries: Vec<_> = distinct
+        .map(|(_, workspace)| {
+            let candidates =
+                one_per_source(sightings.configured.iter().chain(workspace).chain(&sightings.shared), scan);
+            let winners = one_per_id(candidates, &mut admitted.rejected);
+            without_case_clashes(winners, &mut admitted.rejected)
+        })
+        .collect();
+    admitted.plugins =
+        if registries.len() == 1 { registries.remove(0) } else { merged(registries, &mut admitted.rejected) };
+    let mut seen = HashSet::default();
+    admitted.rejected.retain(|rejected| seen.insert(rejected.cause.clone()));
+    admitted.remarks.retain(|remark| seen.insert(remark.clone()));
+    admitted
+}
+
+fn rejected(sighting: &Sighting, cause: Diagnostic) -> Rejected {
+    Rejected { unit: sighting.unit, origin: sighting.origin, cause }
+}
+
+impl Candidate<'_> {
+    fn rejected(&self, level: Level, code: &str, message: String) -> Rejected {
+        let manifest_file = self.folder.manifest_file.as_ref().map(|file| format!("{}/{file}", self.folder.path));
+        let path =
+            manifest_file.filter(|file| file.ends_with(MANIFEST_FILE)).unwrap_or_else(|| self.folder.path.to_string());
+        rejected(&self.sighting, Diagnostic::new(level, code, path, message).about(self.entry.id.as_str()))
+    }
+}
+
+/// A file that is reached twice is one candidate, and is bundled if either way to it is.
+fn one_per_source<'a, 's>(
+    sightings: impl Iterator<Item = &'s Sighting>,
+    scan: &'a Scan<'_, Folder>,
+) -> Vec<Candidate<'a>> {
+    let mut by_source =
+        IndexMap::<&str, Candidate<'a>>::with_capacity_and_hasher(sightings.size_hint().0, RandomState::default());
+    for &sighting in sightings {
+        let folder = scan.unit(sighting.unit);
+        for entry in folder.entries.iter() {
+            let candidate = Candidate { sighting, folder, entry };
+            let kept = by_source.entry(&entry.source).or_insert(candidate);
+            let earlier = kept.sighting;
+            if sighting.origin == Origin::Bundled {
+                *kept = candidate;
+            }
+            kept.sighting.is_selected = earlier.is_selected || sighting.is_selected;
+        }
+    }
+    by_source.into_values().collect()
+}
+
+fn one_per_id<'a>(candidates: Vec<Candidate<'a>>, rejections: &mut Vec<Rejected>) -> Vec<Candidate<'a>> {
+    let mut winners =
+        IndexMap::<&str, Candidate<'a>>::with_capacity_and_hasher(candidates.len(), RandomState::default());
+    let mut losers = Vec::new();
+    for candidate in candidates {
+        if let Some(cause) = candidate.entry.rejection.as_deref() {
+            rejections.push(rejected(&candidate.sighting, cause.into()));
+            continue;
+        }
+        match winners.entry(&candidate.entry.id) {
+            Entry::Vacant(slot) => _ = slot.insert(candidate),
+            Entry::Occupied(mut slot) if slot.get().folder.root == candidate.folder.root => {
+                if candidate.sighting.origin < slot.get().sighting.origin {
+                    slot.insert(candidate);
+                }
+            }
+            Entry::Occupied(mut slot) if Rank::of(&candidate.sighting) < Rank::of(&slot.get().sighting) => {
+                losers.push(slot.insert(candidate))
+            }
+            Entry::Occupied(_) => losers.push(candidate),
+        }
+    }
+    rejections.extend(losers.iter().map(|loser| shadowed(loser, &winners[loser.entry.id.as_str()])));
+    winners.into_values().collect()
+}
+
+fn shadowed(loser: &Candidate<'_>, winner: &Candidate<'_>) -> Rejected {
+    let (losing, winning) = (Rank::of(&loser.sighting), Rank::of(&winner.sighting));
+    let rule = match losing == winning {
+        true => "of two copies of one kind, the first found wins".to_owned(),
+        false => format!("{} outranks {}", winning.described(), losing.described()),
+    };
+    // Installing a plugin over its bundled copy is how users update it.
+    let level = if (winning, losing) == (Rank::Recorded, Rank::Bundled) { Level::Note } else { Level::Warning };
+    loser.rejected(level, "shadowed", format!("`{}` runs from {} instead: {rule}", loser.entry.id, winner.folder.path))
+}
+
+fn by_folded_id<'a>(candidates: impl Iterator<Item = Candidate<'a>>) -> IndexMap<Cow<'a, str>, Vec<Candidate<'a>>> {
+    let mut groups = IndexMap::<_, Vec<_>>::default();
+    for candidate in candidates {
+        let group = groups.entry(text::fold(&candidate.entry.id)).or_default();
+        group.retain(|known: &Candidate<'_>| known.entry.source != candidate.entry.source);
+        group.push(candidate);
+    }
+    groups
+}
+
+/// Keeps the ids that only one entry file claims.
+fn uncontested<'a>(
+    candidates: impl Iterator<Item = Candidate<'a>>,
+    rejections: &mut Vec<Rejected>,
+    code: &str,
+    problem: &str,
+) -> Vec<Candidate<'a>> {
+    let mut kept = Vec::new();
+    for group in by_folded_id(candidates).into_values() {
+        if let [only] = group[..] {
+            kept.push(only);
+            continue;
+        }
+        for (at, candidate) in group.iter().enumerate() {
+            let rival = &group[usize::from(at == 0)];
+            let message =
+                format!("OpenClaw loads neither this nor `{}` in {}: {problem}", rival.entry.id, rival.folder.path);
+            rejections.push(candidate.rejected(Level::Error, code, message));
+        }
+    }
+    kept
+}
+
+fn without_case_clashes<'a>(winners: Vec<Candidate<'a>>, rejections: &mut Vec<Rejected>) -> Vec<Candidate<'a>> {
+    let mut seen = HashSet::with_capacity_and_hasher(winners.len(), RandomState::default());
+    if winners.iter().all(|winner| seen.insert(text::fold(&winner.entry.id))) {
+        return winners;
+    }
+    uncontested(winners.into_iter(), rejections, "ids-differ-in-case", "their ids differ only in letter case")
+}
+
+fn merged<'a>(registries: Vec<Vec<Candidate<'a>>>, rejections: &mut Vec<Rejected>) -> Vec<Candidate<'a>> {
+    uncontested(
+        registries.into_iter().flatten(),
+        rejections,
+        "workspaces-disagree",
+        "different agents would get different copies",
+    )
+}

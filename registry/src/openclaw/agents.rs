@@ -1,0 +1,119 @@
+//! The config's agents and their folders.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{Config, Site, site};
+use crate::json::Lenient;
+use crate::{paths, text};
+
+pub const MAIN_AGENT: &str = "main";
+
+#[derive(Debug, Clone)]
+pub struct Agent<'a> {
+    pub id: Cow<'a, str>,
+    /// The agent's block; null for the implicit `main`.
+    pub settings: &'a Value,
+}
+
+/// The config's agents: `agents.entries`, else `agents.list`, else the implicit one.
+#[derive(Debug, Clone)]
+pub struct Roster<'a> {
+    pub agents: Vec<Agent<'a>>,
+    /// `agents.defaults`.
+    pub defaults: &'a Value,
+    block: &'a Value,
+}
+
+pub fn agent_id(name: &str) -> Cow<'_, str> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let folded = text::fold(name);
+    if folded.starts_with(|c: char| c.is_ascii_alphanumeric()) && folded.len() <= 64 && folded.chars().all(allowed) {
+        return folded;
+    }
+    let slug: String = text::slug(&folded, allowed).chars().take(64).collect();
+    if slug.is_empty() { MAIN_AGENT.into() } else { slug.into() }
+}
+
+impl<'a> Roster<'a> {
+    pub fn of(config: &'a Value) -> Self {
+        let block = &config["agents"];
+        let agent = |(name, settings): (&'a str, &'a Value)| {
+            settings.is_object().then(|| Agent { id: agent_id(name), settings })
+        };
+        let mut agents: Vec<_> = match block.get("entries") {
+            Some(entries) => entries.members().filter_map(agent).collect(),
+            None => block["list"]
+                .items()
+                .iter()
+                .filter_map(|item| agent((item["id"].as_str().unwrap_or(""), item)))
+                .collect(),
+        };
+        if agents.is_empty() {
+            agents.push(Agent { id: MAIN_AGENT.into(), settings: &Value::Null });
+        }
+        Self { agents, defaults: &block["defaults"], block }
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Agent<'a>> {
+        let id = agent_id(name);
+        self.agents.iter().find(|agent| agent.id == id)
+    }
+
+    fn has_explicit_ownership(&self) -> bool {
+        self.block["ownership"] == "explicit"
+    }
+
+    /// The agent that is marked as the default, or the only one.
+    fn data_owner(&self) -> Option<&Agent<'a>> {
+        let mut marked = self.agents.iter().filter(|agent| agent.settings["default"] == true);
+        match (&self.agents[..], marked.next(), marked.next()) {
+            ([only], ..) => Some(only),
+            (_, Some(marked), None) if !self.has_explicit_ownership() => Some(marked),
+            _ => None,
+        }
+    }
+
+    /// The agent whose settings apply where none is named.
+    pub fn default_agent(&self) -> Option<&Agent<'a>> {
+        if self.has_explicit_ownership() {
+            self.named(self.defaults["systemAgent"]["agentId"].text()?)
+        } else {
+            self.data_owner()
+        }
+    }
+}
+
+/// The workspace of each agent, without repeats.
+pub(super) fn workspaces(site: &Site, config: &Config) -> Vec<PathBuf> {
+    let roster = Roster::of(&config.value);
+    let shared = roster.defaults["workspace"].text().map(|path| site.user_path(path));
+    // In the older list form the first agent keeps the main workspace.
+    let listed = roster.block.get("entries").is_none() && roster.block.get("ownership").is_none();
+    let owner = roster.data_owner().or(roster.agents.first().filter(|_| listed)).map(|agent| &agent.id);
+    let workspace = |agent: &Agent<'_>| match (agent.settings["workspace"].text(), &shared) {
+        (Some(own), _) => site.user_path(own),
+        (None, _) if owner == Some(&agent.id) => shared.clone().unwrap_or_else(|| usual_workspace(site, config)),
+        (None, Some(shared)) => shared.join(&*agent.id),
+        (None, None) => site.state.join(format!("workspace-{}", agent.id)),
+    };
+    roster.agents.iter().map(workspace).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}
+
+fn usual_workspace(site: &Site, config: &Config) -> PathBuf {
+    let environment = &config.environment;
+    match (environment.filled("OPENCLAW_WORKSPACE_DIR"), environment.filled("OPENCLAW_STATE_DIR")) {
+        (Some(path), _) => environment.absolute(path),
+        (None, Some(_)) => site.state.join("workspace"),
+        (None, None) => site::profile_folder(environment, environment.filled("OPENCLAW_PROFILE").unwrap_or("default"))
+            .join("workspace"),
+    }
+}
+
+/// The folder that holds an agent's own database.
+pub fn agent_folder(site: &Site, agent: &Agent<'_>) -> PathBuf {
+    let usual = || paths::resolve(&site.state, format!("agents/{}/agent", agent.id));
+    agent.settings["agentDir"].text().map_or_else(usual, |path| site.user_path(path))
+}

@@ -1,0 +1,418 @@
+//! Walks OpenClaw's plugin roots in its order.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use rkyv::Archived;
+
+use super::admit::{self, Sighting, Sightings};
+use super::catalog::{self, Extras, Tables};
+use super::entry::is_code_file;
+use super::examine::{Gates, Inspection, Subject};
+use super::manifest::Named;
+use super::release::RELEASE;
+use super::state::{self, InstallRecord};
+use super::{Config, Folder, Origin, Site, agents, host, npm, site};
+use crate::files::{Kind, is_absent};
+use crate::index::{Probe, Scan, Source, owned};
+use crate::json::{self, Lenient, Syntax};
+use crate::{Diagnostic, Error, Host, Options, Result, paths, text};
+
+const SKIPPED_FOLDERS: [&str; 10] =
+    [".git", ".hg", ".svn", ".turbo", ".yarn", ".yarn-cache", "build", "coverage", "dist", "node_modules"];
+
+/// Everything that steers discovery, apart from the files themselves.
+pub struct Discovery<'a> {
+    site: &'a Site,
+    gates: Gates,
+    bundled: Option<PathBuf>,
+    /// The `extensions` folder of a source checkout.
+    sources: Option<PathBuf>,
+    /// From `--root`.
+    roots: Vec<PathBuf>,
+    load_paths: Vec<PathBuf>,
+    workspaces: Vec<PathBuf>,
+    /// Files that may say which channel plugin is preferred over which.
+    catalogs: Vec<PathBuf>,
+    chosen_workspace: bool,
+}
+
+impl<'a> Discovery<'a> {
+    pub fn new(site: &'a Site, config: &Config, options: &Options) -> Result<Self> {
+        let (environment, files) = (&config.environment, &options.files);
+        let unbundled = environment
+            .filled("OPENCLAW_DISABLE_BUNDLED_PLUGINS")
+            .is_some_and(|flag| matches!(&*text::fold(flag), "1" | "true"));
+        let host = site.host.as_ref().filter(|_| !unbundled);
+        let version = environment
+            .filled("OPENCLAW_COMPATIBILITY_HOST_VERSION")
+            .or(site.host.as_ref().map(|host| host.version.as_str()));
+        let existing = |path: &PathBuf| {
+            let path = environment.absolute(path);
+            files
+                .stat(&path)
+                .map(|_| path.clone())
+                .map_err(|error| Error::new("unreadable", error.to_string()).in_file(path))
+        };
+        let listed =
+            environment.filled("OPENCLAW_PLUGIN_CATALOG_PATHS").or(environment.filled("OPENCLAW_MPM_CATALOG_PATHS"));
+        Ok(Self {
+            site,
+            gates: Gates {
+                host_version: version.unwrap_or(RELEASE).to_owned(),
+                nix: environment.get("OPENCLAW_NIX_MODE") == Some("1"),
+            },
+            bundled: host.and_then(|host| {
+                host.bundled_folder(files, site::path_variable(environment, "OPENCLAW_BUNDLED_PLUGINS_DIR"))
+            }),
+            sources: host
+                .and_then(|host| host.sources(files).filter(|_| files.stat(&host.folder.join(".git")).is_ok())),
+            roots: options.roots.iter().map(existing).collect::<Result<_>>()?,
+            load_paths: config.value["plugins"]["load"]["paths"].texts().map(|path| site.user_path(path)).collect(),
+            workspaces: match &options.workspace {
+                Some(workspace) => vec![existing(workspace)?],
+                None => agents::workspaces(site, config),
+            },
+            catalogs: match listed {
+                Some(list) => list
+                    .split([';', ',', ':'])
+                    .filter(|path| !path.trim().is_empty())
+                    .map(|path| site.user_path(path))
+                    .collect(),
+                None => ["mpm/plugins.json", "mpm/catalog.json", "plugins/catalog.json"]
+                    .map(|name| site.root.join(name))
+                    .into(),
+            },
+            chosen_workspace: options.workspace.is_some(),
+        })
+    }
+
+    /// The folders and files in which plugins are looked for.
+    pub fn searched(&self) -> impl Iterator<Item = PathBuf> {
+        let configured = self.load_paths.iter().chain(&self.roots).cloned();
+        let workspaces = self.workspaces.iter().map(|workspace| workspace_plugins(workspace));
+        configured
+            .chain(workspaces)
+            .chain(self.bundled.clone())
+            .chain(["npm", "extensions"].map(|name| self.site.root.join(name)))
+    }
+}
+
+fn workspace_plugins(workspace: &Path) -> PathBuf {
+    workspace.join(".openclaw/extensions")
+}
+
+impl Source for Discovery<'_> {
+    const HOST: Host = Host::OpenClaw;
+    type Unit = Folder;
+    type Tables = Tables;
+
+    fn key(&self) -> String {
+        let Self { site, gates, bundled, sources, roots, .. } = self;
+        let workspace = self.workspaces.first().filter(|_| self.chosen_workspace);
+        format!(
+            "version {}\nbundled plugins {bundled:?}\nsources {sources:?}\nhome {:?}\nplugin root {:?}\nstate {:?}\n\
+             roots {roots:?}\nworkspace {workspace:?}\nnix {}",
+            gates.host_version, site.home, site.root, site.state, gates.nix
+        )
+    }
+
+    fn inputs(&self) -> String {
+        format!("load paths {:?}\nworkspaces {:?}\ncatalogs {:?}", self.load_paths, self.workspaces, self.catalogs)
+    }
+
+    fn discover(&self, scan: &mut Scan<'_, Folder>) -> Result<Tables> {
+        let database = self.site.database();
+        let mut state_probe = Probe::new(scan.probe.unrecorded(), Path::new(""));
+        state::stamp(&database, &mut state_probe);
+        let state = state::read(&database)?;
+
+        let bundled =
+            self.bundled.iter().chain(&self.sources).filter_map(|folder| scan.probe.real(folder).ok()).collect();
+        let mut walk = Walk {
+            discovery: self,
+            scan,
+            bundled,
+            managed: HashSet::default(),
+            diagnostics: Vec::new(),
+            missed_a_path: false,
+        };
+        let configured = self.load_paths.iter().chain(&self.roots).map(|path| NamedPath {
+            path: path.clone(),
+            requires_built: false,
+            is_recorded: false,
+        });
+        let configured = walk.named_paths(configured.collect(), Origin::Config);
+        let workspaces = self
+            .workspaces
+            .iter()
+            .map(|workspace| walk.children(&workspace_plugins(workspace), Origin::Workspace))
+            .collect();
+        let mut shared = walk.bundled_plugins();
+        let records = walk.install_records(state.records.clone());
+        shared.extend(walk.global_plugins(&records));
+
+        let Walk { scan, diagnostics, missed_a_path, .. } = walk;
+        let preferences = self.catalogs.iter().flat_map(|file| channel_preferences(file, &mut scan.probe)).collect();
+        let admitted = admit::admit(&Sightings { configured, workspaces, shared }, scan);
+        let installed_ids = records.into_iter().map(|record| record.id).collect();
+        let extras = Extras { state, state_stamps: state_probe.finish(), installed_ids, preferences, missed_a_path };
+        Ok(catalog::compile(admitted, diagnostics, extras))
+    }
+
+    /// A running gateway writes its database all the time, so a new stamp only prompts a look at the rows.
+    fn changed(&self, tables: &Archived<Tables>) -> Result<Option<PathBuf>> {
+        let database = self.site.database();
+        let differs =
+            tables.extras.state_stamps.doubt().is_some() && state::read(&database)? != owned(&tables.extras.state);
+        Ok(differs.then_some(database))
+    }
+
+    fn is_coherent(tables: &Archived<Tables>, units: usize) -> bool {
+        tables.is_coherent(units)
+    }
+}
+
+/// A path that the config or an install record names.
+struct NamedPath {
+    path: PathBuf,
+    requires_built: bool,
+    is_recorded: bool,
+}
+
+struct Walk<'a, 's, 'f> {
+    discovery: &'a Discovery<'a>,
+    scan: &'s mut Scan<'f, Folder>,
+    /// The folders of bundled plugins, links resolved.
+    bundled: Vec<PathBuf>,
+    /// The folders that install records name, links resolved.
+    managed: HashSet<PathBuf>,
+    diagnostics: Vec<Diagnostic>,
+    missed_a_path: bool,
+}
+
+impl<'a> Walk<'a, '_, '_> {
+    fn inspection(&self, subject: Subject, shown: PathBuf, real: PathBuf, origin: Origin) -> Inspection<'a> {
+        Inspection {
+            subject,
+            shown,
+            real,
+            origin,
+            requires_built: false,
+            is_recorded: false,
+            gates: &self.discovery.gates,
+        }
+    }
+
+    fn examine(&mut self, jobs: &[Inspection<'_>]) -> Vec<Sighting> {
+        let sighting = |(unit, job): (u32, &Inspection<'_>)| Sighting {
+            unit,
+            origin: job.origin,
+            is_selected: false,
+            is_recorded: job.is_recorded,
+            is_from_checkout: job.origin == Origin::Bundled
+                && self.discovery.sources.as_ref().is_some_and(|sources| !job.real.starts_with(sources)),
+        };
+        self.scan.examine(jobs).into_iter().zip(jobs).map(sighting).collect()
+    }
+
+    /// The plugins directly inside `folder`.
+    fn children(&mut self, folder: &Path, origin: Origin) -> Vec<Sighting> {
+        let jobs = self.child_jobs(folder, origin, origin == Origin::Bundled);
+        self.examine(&jobs)
+    }
+
+    fn child_jobs(&mut self, folder: &Path, origin: Origin, with_files: bool) -> Vec<Inspection<'a>> {
+        let listed = self.scan.probe.list(folder).and_then(|entries| Ok((entries, self.scan.probe.real(folder)?)));
+        let (entries, real_folder) = match listed {
+            Ok(listed) => listed,
+            Err(error) => {
+                self.unreadable(folder, origin, &error);
+                return Vec::new();
+            }
+        };
+        let mut jobs = Vec::with_capacity(entries.len());
+        for (name, listed_kind) in entries {
+            let shown = folder.join(&name);
+            let is_link = listed_kind == Kind::Link;
+            match if is_link { self.scan.probe.kind(&shown).unwrap_or(Kind::Other) } else { listed_kind } {
+                Kind::File if with_files && is_code_file(&name) => {
+                    jobs.push(self.inspection(
+                        Subject::File { name, is_named: false },
+                        folder.to_owned(),
+                        real_folder.clone(),
+                        origin,
+                    ));
+                }
+                Kind::Folder if !is_skipped(&name) => {
+                    let real = is_link
+                        .then(|| self.scan.probe.real(&shown).ok())
+                        .flatten()
+                        .unwrap_or_else(|| real_folder.join(&name));
+                    if is_link && origin == Origin::Bundled && !real.starts_with(&real_folder) {
+                        let message = "OpenClaw blocks a bundled plugin that is a link out of the package";
+                        self.diagnostics.push(Diagnostic::error("bundled-link-escapes", shown, message).about(name));
+                    } else {
+                        jobs.push(self.inspection(Subject::Folder, shown, real, origin));
+                    }
+                }
+                _ => {}
+            }
+        }
+        jobs
+    }
+
+    fn unreadable(&mut self, path: &Path, origin: Origin, error: &io::Error) {
+        if origin == Origin::Config {
+            self.missed_a_path = true;
+            let message = format!("cannot read this load path, so OpenClaw auto-enables no plugin at all: {error}");
+            let missed = Diagnostic::warning("load-path-unreadable", path, message);
+            self.diagnostics.push(missed.with_help("restore it, or take it out of plugins.load.paths"));
+        } else if !is_absent(error) {
+            self.diagnostics.push(Diagnostic::warning(
+                "folder-unreadable",
+                path,
+                format!("cannot list this folder: {error}"),
+            ));
+        }
+    }
+
+    /// Each path is a code file, a plugin folder or a folder of plugins.
+    fn named_paths(&mut self, named: Vec<NamedPath>, origin: Origin) -> Vec<Sighting> {
+        let jobs: Vec<_> = named.into_iter().filter_map(|named| self.named_job(named, origin)).collect();
+        let mut sightings = Vec::with_capacity(jobs.len());
+        for (job, sighting) in jobs.iter().zip(self.examine(&jobs)) {
+            sightings.push(sighting);
+            if !self.scan.unit(sighting.unit).is_plugin {
+                let mut children = self.child_jobs(&job.shown, job.origin, true);
+                children.iter_mut().for_each(|child| child.requires_built = job.requires_built);
+                sightings.extend(self.examine(&children));
+            }
+        }
+        for sighting in &mut sightings {
+            sighting.is_selected = origin == Origin::Config;
+            sighting.is_recorded = sighting.is_recorded && !self.is_other_hosts_bundle(sighting.unit);
+        }
+        sightings
+    }
+
+    fn named_job(&mut self, named: NamedPath, origin: Origin) -> Option<Inspection<'a>> {
+        let NamedPath { path, requires_built, is_recorded } = named;
+        let kind = self.scan.probe.kind(&path).inspect_err(|error| self.unreadable(&path, origin, error)).ok()?;
+        let (subject, shown) = match kind {
+            Kind::Folder => (Subject::Folder, path),
+            Kind::File if is_code_file(paths::name(&path)) => {
+                let name = paths::name(&path).to_owned();
+                (Subject::File { name, is_named: origin == Origin::Config }, paths::parent(&path).to_owned())
+            }
+            Kind::File => {
+                let message = "this is neither a folder nor a JavaScript or TypeScript file";
+                self.diagnostics.push(Diagnostic::error("load-path-unsupported", path, message));
+                return None;
+            }
+            _ => {
+                self.unreadable(&path, origin, &io::Error::other("it is neither a folder nor a regular file"));
+                return None;
+            }
+        };
+        let real = self.scan.probe.real(&shown).ok()?;
+        let origin =
+            if self.bundled.iter().any(|bundled| real.starts_with(bundled)) { Origin::Bundled } else { origin };
+        Some(Inspection { requires_built, is_recorded, ..self.inspection(subject, shown, real, origin) })
+    }
+
+    /// A record that points into another OpenClaw package is stale, and does not outrank this one's plugin.
+    fn is_other_hosts_bundle(&self, unit: u32) -> bool {
+        let extensions = paths::parent(Path::new(self.scan.unit(unit).root.as_str()));
+        (extensions.ends_with("dist/extensions") || extensions.ends_with("dist-runtime/extensions"))
+            && host::is_package(self.scan.probe.unrecorded(), paths::parent(paths::parent(extensions)))
+    }
+
+    fn bundled_plugins(&mut self) -> Vec<Sighting> {
+        let Discovery { bundled, sources, .. } = self.discovery;
+        let built = bundled.as_ref().map(|folder| self.children(folder, Origin::Bundled)).unwrap_or_default();
+        let Some(sources) = sources.as_ref().filter(|sources| Some(*sources) != bundled.as_ref()) else { return built };
+        // In a source checkout, the sources stand in for whatever the build leaves out.
+        let sources = self.children(sources, Origin::Bundled);
+        let name = |sighting: &Sighting| paths::name(self.scan.unit(sighting.unit).path.as_str().as_ref());
+        let unbuilt = sources.iter().filter(|sighting| self.scan.unit(sighting.unit).package.left_out_of_dist);
+        let mut seen = HashSet::default();
+        unbuilt.chain(&built).chain(&sources).filter(|sighting| seen.insert(name(sighting))).copied().collect()
+    }
+
+    fn install_records(&mut self, stored: Vec<InstallRecord>) -> Vec<InstallRecord> {
+        let folder = self.discovery.site.root.join("npm");
+        let projects = npm::projects(&folder, &mut self.scan.probe);
+        let project = |path: PathBuf| {
+            self.inspection(Subject::NpmProject { shared: path == folder }, path.clone(), path, Origin::Global)
+        };
+        let jobs: Vec<_> = projects.into_iter().map(project).collect();
+        let installs = self
+            .scan
+            .examine(&jobs)
+            .into_iter()
+            .flat_map(|unit| self.scan.unit(unit).npm_installs.iter().map(owned))
+            .collect();
+        npm::recover(stored, installs, &folder, &mut self.scan.probe)
+    }
+
+    /// The recorded installs, then whatever else lies in `<root>/extensions`.
+    fn global_plugins(&mut self, records: &[InstallRecord]) -> Vec<Sighting> {
+        let site = self.discovery.site;
+        let mut named = Vec::<NamedPath>::new();
+        let mut positions = HashMap::<PathBuf, usize>::default();
+        for record in records {
+            let [installed, source] = [&record.install_path, &record.source_path].map(|path| {
+                let path = site.user_path(path.as_deref()?);
+                Some((self.scan.probe.real(&path).ok(), path))
+            });
+            let real =
+                |located: &Option<(Option<PathBuf>, PathBuf)>| located.as_ref().and_then(|(real, _)| real.clone());
+            let is_linked = record.source == "path" && real(&installed) == real(&source);
+            self.managed.extend(real(&installed).into_iter().chain(real(&source)));
+            let Some((Some(real), path)) = installed.or(source) else { continue };
+            if let Some(&earlier) = positions.get(&real) {
+                named[earlier].is_recorded = false;
+                named[earlier].requires_built |= !is_linked;
+                self.diagnostics.push(Diagnostic::error(
+                    "install-records-collide",
+                    path,
+                    "several install records name this path",
+                ));
+            } else {
+                positions.insert(real, named.len());
+                named.push(NamedPath { path, requires_built: !is_linked, is_recorded: true });
+            }
+        }
+        let mut sightings = self.named_paths(named, Origin::Global);
+        let mut loose = self.child_jobs(&site.root.join("extensions"), Origin::Global, false);
+        if !records.is_empty() {
+            loose.retain(|job| !positions.contains_key(&job.real));
+            loose.iter_mut().for_each(|job| job.requires_built = self.managed.contains(&job.real));
+        }
+        sightings.extend(self.examine(&loose));
+        sightings
+    }
+}
+
+fn is_skipped(name: &str) -> bool {
+    let name = text::fold(name);
+    name.is_empty()
+        || SKIPPED_FOLDERS.contains(&&*name)
+        || (name.contains('.') && (name.ends_with(".bak") || name.contains(".backup-") || name.contains(".disabled")))
+}
+
+/// Each channel of an external catalog, with the plugins that it is preferred over.
+fn channel_preferences(file: &Path, probe: &mut Probe<'_>) -> Vec<Named<Vec<String>>> {
+    let catalog =
+        probe.read(file, 16 << 20).ok().and_then(|bytes| json::parse(&bytes, Syntax::Json).ok()).unwrap_or_default();
+    let entries = ["entries", "packages", "plugins"].iter().find_map(|key| catalog.get(key)).unwrap_or(&catalog);
+    let preference = |channel: &serde_json::Value| {
+        Some(Named {
+            name: channel["id"].text()?.to_owned(),
+            value: channel["preferOver"].texts().map(str::to_owned).collect(),
+        })
+    };
+    entries.items().iter().filter_map(|entry| preference(&entry["openclaw"]["channel"])).collect()
+}

@@ -1,0 +1,32 @@
+//! OpenClaw's files: where they lie, how the gateway reads them, and the index compiled from them.
+
+mod admit;
+pub mod agents;
+mod bundle;
+mod catalog;
+pub mod config;
+mod discover;
+mod dotenv;
+mod entry;
+mod examine;
+mod field;
+mod folder;
+mod host;
+pub mod manifest;
+mod npm;
+mod package;
+pub mod release;
+mod root;
+mod site;
+pub mod state;
+pub mod version;
+
+pub use catalog::{ArchivedRejected, Catalog, Origin, Plugin, PluginNo, Tables};
+pub use config::Config;
+pub use discover::Discovery;
+pub use field::{Field, Fields};
+pub use folder::{ArchivedFolder, Folder};
+pub use host::HostPackage;
+pub use site::Site;
+
+pub const MANIFEST_FILE: &str = "openclaw.plugin.json";

@@ -1,0 +1,197 @@
+//! OpenClaw's state database, read without creating or changing any file beside it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, OptionalExtension};
+use serde_json::Value;
+
+use super::Site;
+use super::agents::{Agent, MAIN_AGENT, Roster, agent_folder};
+use crate::files::{Kind, is_absent};
+use crate::index::Probe;
+use crate::json::Lenient;
+use crate::{Error, Files, Result};
+
+const AGENT_DATABASE: &str = "openclaw-agent.sqlite";
+const ATTEMPTS: usize = 4;
+
+/// The rows that discovery and policy use.
+#[derive(Debug, Clone, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct State {
+    pub records: Vec<InstallRecord>,
+    /// `plugins.bundledDiscovery` is `compat`: bundled providers stay enabled despite an allowlist.
+    pub compat_discovery: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct InstallRecord {
+    pub id: String,
+    pub source: String,
+    pub install_path: Option<String>,
+    pub source_path: Option<String>,
+}
+
+fn sibling(database: &Path, suffix: &str) -> PathBuf {
+    let mut path = database.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
+/// Stamps the files that any write to the database touches.
+pub(super) fn stamp(database: &Path, probe: &mut Probe<'_>) {
+    if probe.stat(database).is_ok() {
+        let _ = probe.stat(&sibling(database, "-wal"));
+    }
+}
+
+pub(super) fn read(database: &Path) -> Result<State> {
+    const RECORDS: &str = "SELECT coalesce(value_json -> '$.index.installRecords', 'null') \
+                           FROM config_machine_state WHERE state_key = 'plugins.installedIndex'";
+    let rows = query(database, "config_machine_state", |connection| {
+        let records: Option<String> = connection.query_row(RECORDS, [], |row| row.get(0)).optional()?;
+        Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?))
+    })?;
+    let (records, mode) = rows.unwrap_or_default();
+    let invalid = || {
+        let error = Error::new("state-unreadable", "the install records are invalid, and OpenClaw refuses them too");
+        error.in_file(database).with_help("run `openclaw doctor`")
+    };
+    let records = records.map_or(Some(Vec::new()), |json| install_records(&json)).ok_or_else(invalid)?;
+    Ok(State { records, compat_discovery: mode.as_deref() == Some("compat") })
+}
+
+fn install_records(json: &str) -> Option<Vec<InstallRecord>> {
+    const SOURCES: [&str; 6] = ["npm", "archive", "path", "clawhub", "git", "marketplace"];
+    let records: serde_json::Map<String, Value> = serde_json::from_str(json).ok()?;
+    let record = |(id, record): (String, Value)| {
+        let text = |key| record[key].text().map(str::to_owned);
+        let source = text("source").filter(|source| SOURCES.contains(&source.as_str()))?;
+        Some(InstallRecord { id, source, install_path: text("installPath"), source_path: text("sourcePath") })
+    };
+    records.into_iter().map(record).collect()
+}
+
+fn machine_state(connection: &Connection, key: &str, member: &str) -> rusqlite::Result<Option<String>> {
+    const QUERY: &str = "SELECT CAST(value_json ->> ?2 AS TEXT) FROM config_machine_state \
+                         WHERE state_key = ?1 AND json_valid(value_json)";
+    Ok(connection.query_row(QUERY, [key, member], |row| row.get(0)).optional()?.flatten())
+}
+
+/// The providers for which `agent` has a stored auth profile. Only their names leave SQLite.
+pub fn auth_providers(site: &Site, agent: Option<&Agent<'_>>) -> Result<Vec<String>> {
+    fn providers(connection: &Connection, table: &str, cell: &str, row: &str) -> rusqlite::Result<Vec<String>> {
+        let query = format!(
+            "SELECT p.value ->> 'provider' FROM {table}, json_each({cell}, '$.profiles') p \
+             WHERE {row} AND p.type = 'object' AND json_type(p.value, '$.provider') = 'text'"
+        );
+        connection.prepare(&query)?.query_map([], |row| row.get(0))?.collect()
+    }
+    let shared = query(&site.database(), "config_machine_state", |connection| {
+        let moved = machine_state(connection, "auth.sharedStore", "$.location")?.as_deref() == Some("state-db");
+        moved
+            .then(|| providers(connection, "config_machine_state", "value_json", "state_key = 'authProfiles.store'"))
+            .transpose()
+    })?
+    .flatten();
+    let folders = [shared.is_none().then(|| older_shared_folder(site)), agent.map(|agent| agent_folder(site, agent))];
+    let mut found = shared.unwrap_or_default();
+    for folder in folders.into_iter().flatten() {
+        let own = query(&folder.join(AGENT_DATABASE), "auth_profile_store", |connection| {
+            providers(connection, "auth_profile_store", "store_json", "store_key = 'primary'")
+        })?;
+        found.extend(own.into_iter().flatten());
+    }
+    found.sort();
+    found.dedup();
+    Ok(found)
+}
+
+fn older_shared_folder(site: &Site) -> PathBuf {
+    let main = Agent { id: MAIN_AGENT.into(), settings: &Value::Null };
+    site.environment.filled("OPENCLAW_AGENT_DIR").map_or_else(|| agent_folder(site, &main), |path| site.user_path(path))
+}
+
+/// The files, besides the state database, that [`auth_providers`] may read.
+pub fn auth_databases(site: &Site, roster: &Roster<'_>) -> Vec<PathBuf> {
+    let folders = roster.agents.iter().map(|agent| agent_folder(site, agent)).chain([older_shared_folder(site)]);
+    folders
+        .map(|folder| folder.join(AGENT_DATABASE))
+        .flat_map(|database| [sibling(&database, "-wal"), database])
+        .collect()
+}
+
+/// Runs `ask`, unless the database or its `table` does not exist.
+fn query<R>(database: &Path, table: &str, ask: impl Fn(&Connection) -> rusqlite::Result<R>) -> Result<Option<R>> {
+    let unreadable = |problem: &dyn std::fmt::Display| {
+        Error::new("state-unreadable", format!("cannot read the database: {problem}")).in_file(database)
+    };
+    let disk = Files::default();
+    match disk.stat(database) {
+        Ok(meta) if meta.kind == Kind::File => {}
+        Ok(_) => return Err(unreadable(&"not a regular file")),
+        Err(error) if is_absent(&error) => return Ok(None),
+        Err(error) => return Err(unreadable(&error)),
+    }
+    // SQLite puts the log beside the real file.
+    let real = disk.real(database).map_err(|error| unreadable(&error))?;
+    let footprint = || {
+        [real.clone(), sibling(&real, "-wal")].map(|path| disk.stat(&path).ok().map(|meta| (meta.size, meta.changed)))
+    };
+    let mut problem = "it kept changing".to_owned();
+    for _ in 0..ATTEMPTS {
+        let before = footprint();
+        let access = Access::choose(before[1].is_some_and(|(size, _)| size > 0), sibling(&real, "-shm").exists());
+        let answer = access.open(&real).and_then(|connection| {
+            connection.execute_batch("BEGIN")?;
+            connection.table_exists(None, table)?.then(|| ask(&connection)).transpose()
+        });
+        match answer {
+            // Without locks, only an unchanged footprint shows that no writer came in between.
+            Ok(answer) if access == Access::Shared || footprint() == before => return Ok(answer),
+            Ok(_) => {}
+            Err(error) => problem = error.to_string(),
+        }
+    }
+    Err(unreadable(&problem))
+}
+
+/// A plain read-only open would create `-wal` and `-shm`, so the way in depends on which of them exist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    /// Nothing is in the log.
+    Immutable,
+    /// A writer may be live: follow its log through its shared memory, without writing to that.
+    Shared,
+    /// A log with no shared memory, as a crash or a copy leaves it: index the log in our own memory.
+    Private,
+}
+
+impl Access {
+    fn choose(has_log: bool, has_shared_memory: bool) -> Self {
+        match (has_log, has_shared_memory) {
+            (false, _) => Self::Immutable,
+            (true, true) => Self::Shared,
+            (true, false) => Self::Private,
+        }
+    }
+
+    fn open(self, database: &Path) -> rusqlite::Result<Connection> {
+        let mut uri = url::Url::from_file_path(database).map_err(|()| rusqlite::Error::InvalidPath(database.into()))?;
+        uri.set_query(Some(match self {
+            Self::Immutable => "immutable=1",
+            Self::Shared => "readonly_shm=1",
+            Self::Private if cfg!(windows) => "vfs=win32-none",
+            Self::Private => "vfs=unix-none",
+        }));
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(uri.as_str(), flags)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.busy_timeout(Duration::from_secs(2))?;
+        if self == Self::Private {
+            connection.pragma_update(None, "locking_mode", "exclusive")?;
+        }
+        Ok(connection)
+    }
+}

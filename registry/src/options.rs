@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Environment, Files};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    OpenClaw,
+    Fizz,
+    Channek,
+}
+
+impl Host {
+    pub const ALL: [Self; 3] = [Self::OpenClaw, Self::Fizz, Self::Channek];
+
+    /// The name that `--host` takes.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::OpenClaw => "openclaw",
+            Self::Fizz => "fizz",
+            Self::Channek => "channek",
+        }
+    }
+}
+
+impl std::fmt::Display for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(self, f)
+    }
+}
+
+/// Where the index is kept.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Cache {
+    /// In the user's cache folder.
+    #[default]
+    User,
+    /// In this file.
+    File(PathBuf),
+    /// In this file, which is trusted without a look at the plugin folders and is never written.
+    Frozen(PathBuf),
+    /// Nowhere: each open scans everything.
+    Off,
+}
+
+/// Told how many folders have been examined, and how many there are. Called from several threads.
+pub type Progress = Arc<dyn Fn(usize, usize) + Send + Sync>;
+
+/// Which installation to open. The default is the one that the host itself would find.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// By default the host that is installed; OpenClaw where several are.
+    pub host: Option<Host>,
+    /// The `openclaw` package folder, or the built-in plugin folder of Fizz or Channek.
+    pub host_dir: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+    /// As `OPENCLAW_CONFIG_PATH`, which also moves the global plugin folder.
+    pub config: Option<PathBuf>,
+    /// A file to read in place of the host's config file. It moves no folder.
+    pub config_source: Option<PathBuf>,
+    /// Stands in for the contents of the config file.
+    pub config_value: Option<serde_json::Value>,
+    pub profile: Option<String>,
+    /// OpenClaw's agent workspace, a Fizz project or a Channek channel.
+    pub workspace: Option<PathBuf>,
+    /// Channek's user-level settings.
+    pub settings: Option<PathBuf>,
+    /// As the OpenClaw gateway's flag: a token in the environment is enough to start a channel.
+    pub ambient_channels: bool,
+    /// Further plugins, or folders of plugins.
+    pub roots: Vec<PathBuf>,
+    pub cache: Cache,
+    /// By default that of this process.
+    pub environment: Option<Environment>,
+    /// Files to pretend are on disk. With any, the index is read but not written.
+    pub files: Files,
+    /// The options describe something that may never be, so the index is read but not written.
+    pub what_if: bool,
+    pub progress: Option<Progress>,
+}
+
+impl Options {
+    pub fn environment(&self) -> Environment {
+        self.environment.clone().unwrap_or_else(Environment::of_process)
+    }
+}

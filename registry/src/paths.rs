@@ -1,0 +1,30 @@
+//! Path arithmetic that touches no file.
+
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+
+/// Node's `path.resolve`: `..` is removed by text, whatever links lie on the way.
+pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    base.join(path).clean()
+}
+
+/// The path as it appears in the index and in answers.
+pub fn text(path: &Path) -> String {
+    path.to_str().map_or_else(|| path.to_string_lossy().into_owned(), str::to_owned)
+}
+
+/// The last component, or nothing.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The last component without its extension.
+pub fn stem(path: &Path) -> &str {
+    path.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The folder that holds `path`; the root holds itself.
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
