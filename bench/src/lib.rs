@@ -1,0 +1,1 @@
+//! Installations to time.

@@ -1,0 +1,149 @@
+use plugplan_planner::protocol::{Cause, DependencyStatus, Fix, State, Usable, WhyAnswer, WhyRequest};
+use plugplan_planner::{Answer, Request};
+
+use crate::page::{self, Page, bad, dim, good, joined, plain, short_path, source, strong, warning};
+use crate::run::{Run, Status};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  plugplan why my-plugin\n  plugplan why memory_search --agent research\n  plugplan why discord --verbose"
+)]
+pub struct Args {
+    /// A plugin id, or a tool, command, channel, provider, package or folder name
+    name: String,
+    /// For a tool: whose tool policy counts [default: the default agent]
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
+    /// Show the whole chain of rules, every list in full, and each fix as a JSON Patch
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+impl Args {
+    pub fn execute(self, run: &Run) -> Status {
+        run.answer(&Request::Why(WhyRequest { name: self.name, agent: self.agent }), |answer, page| {
+            if let Answer::Why(answer) = answer {
+                render(answer, self.verbose, page);
+            }
+        })
+    }
+}
+
+pub fn render(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
+    let most = |brief| if verbose { usize::MAX } else { brief };
+    render_headline(answer, page);
+    render_cause(&answer.cause, page);
+    if verbose {
+        render_causes("The whole chain", &answer.chain, usize::MAX, page);
+    }
+    let unseen = |causes: &[Cause]| causes.iter().filter(|cause| **cause != answer.cause).cloned().collect::<Vec<_>>();
+    render_causes("Auto-enabled", &unseen(&answer.auto_enabled_by), most(1), page);
+    render_causes("Other copies", &answer.copies, most(2), page);
+    let about_dropped = if answer.state == State::Unknown {
+        "It may be among these dropped declarations"
+    } else {
+        "Dropped from the manifest"
+    };
+    render_causes(about_dropped, &answer.dropped, most(2), page);
+
+    let events: Vec<_> = answer.events.iter().map(|event| format!("{} {}", event.kind, event.key)).collect();
+    let unmet = answer
+        .dependencies
+        .iter()
+        .filter(|needed| verbose || needed.status != DependencyStatus::Met || needed.in_cycle);
+    let dependencies: Vec<_> = unmet
+        .map(|needed| {
+            format!(
+                "{} ({}{})",
+                needed.plugin_id,
+                dependency_status(needed.status),
+                if needed.in_cycle { ", in a cycle" } else { "" }
+            )
+        })
+        .collect();
+    let lists = [
+        (if answer.state == State::Disabled { "Once enabled, loads for" } else { "Loads for" }, &events),
+        ("Requires", &dependencies),
+        ("Also declared by", &answer.also),
+        ("Did you mean", &answer.near_matches),
+    ];
+    page.gap();
+    for (label, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+        page.line([strong(format!("{label}: ")), plain(joined(names, most(5)))]);
+    }
+    render_fixes(answer, verbose, page);
+    page.gap();
+    answer.caveats.iter().for_each(|caveat| page.line([dim(caveat)]));
+}
+
+fn dependency_status(status: DependencyStatus) -> &'static str {
+    match status {
+        DependencyStatus::Met => "met",
+        DependencyStatus::NotStarted => "not started",
+        DependencyStatus::Disabled => "disabled",
+        DependencyStatus::Missing => "missing",
+    }
+}
+
+fn render_headline(answer: &WhyAnswer, page: &mut Page) {
+    let Some(id) = &answer.plugin_id else {
+        return page.line([strong(&answer.name), plain(": "), page::state(answer.state)]);
+    };
+    if let Some(took_for) = answer.took_for.filter(|took_for| *took_for != "plugin") {
+        let usable = answer.tool.iter().flat_map(|tool| match tool.usable {
+            Usable::Yes => [plain(", and is "), good("usable")],
+            Usable::Unknown => [plain(", and "), warning("may be usable")],
+            Usable::No => [plain(", and is "), bad("not usable")],
+        });
+        page.line([strong(&answer.name), plain(format!(" is a {took_for} of {id}"))].into_iter().chain(usable));
+    }
+    let place = answer
+        .origin
+        .zip(answer.root_dir.as_deref())
+        .map(|(origin, root)| dim(format!("  ({origin}, {})", short_path(root))));
+    page.line([strong(id), plain(": "), page::state(answer.state)].into_iter().chain(place));
+}
+
+fn render_cause(cause: &Cause, page: &mut Page) {
+    page.line([plain(format!("  {} ", cause.message)), dim(format!("[{}]", cause.code))]);
+    source(cause).into_iter().for_each(|source| page.line([dim("  --> "), plain(source)]));
+}
+
+pub fn render_causes(title: &str, causes: &[Cause], most: usize, page: &mut Page) {
+    if causes.is_empty() {
+        return;
+    }
+    page.gap();
+    page.line([strong(title)]);
+    causes.iter().take(most).for_each(|cause| render_cause(cause, page));
+    if causes.len() > most {
+        page.line([dim(format!("  and {} more; see --verbose", causes.len() - most))]);
+    }
+}
+
+fn render_fixes(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
+    if answer.fixes.is_empty() {
+        return;
+    }
+    page.gap();
+    page.line([strong(if answer.tool.is_none() && answer.state < State::Blocked {
+        "To start it"
+    } else {
+        "To fix it"
+    })]);
+    for (number, Fix { description, edits, starts, stops }) in (1..).zip(&answer.fixes) {
+        page.line([plain(format!("  {number}. {description}"))]);
+        for edit in edits {
+            let patch = verbose.then(|| serde_json::to_string(&edit.patch).unwrap_or_default());
+            page.line([dim(format!("     in {} ", short_path(&edit.path)))].into_iter().chain(patch.map(plain)));
+        }
+        let others: Vec<_> = starts.iter().filter(|id| answer.plugin_id.as_ref() != Some(id)).collect();
+        let most = if verbose { usize::MAX } else { 6 };
+        if !others.is_empty() {
+            page.line([good("     also starts "), plain(joined(&others, most))]);
+        }
+        if !stops.is_empty() {
+            page.line([warning("     stops "), plain(joined(stops, most))]);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! JSON output that is safe on a terminal.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+
+use crate::page::steers_terminal;
+
+/// JSON must escape only the controls below U+0020, but terminals obey more.
+struct Escaping;
+
+impl Formatter for Escaping {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        if fragment.bytes().fold(true, |plain, byte| plain & (byte < 0x7f)) {
+            return writer.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|c| {
+            if steers_terminal(c) { write!(writer, "\\u{:04x}", c as u32) } else { write!(writer, "{c}") }
+        })
+    }
+}
+
+/// Appends the value and a newline.
+pub fn write_line(buffer: &mut Vec<u8>, value: &impl Serialize) {
+    value.serialize(&mut Serializer::with_formatter(&mut *buffer, Escaping)).expect("answers have only string keys");
+    buffer.push(b'\n');
+}
+
+pub fn print(value: &impl Serialize) -> io::Result<()> {
+    let mut buffer = Vec::with_capacity(32 << 10);
+    write_line(&mut buffer, value);
+    io::stdout().write_all(&buffer)
+}

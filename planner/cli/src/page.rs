@@ -1,0 +1,159 @@
+//! Text for people. Everything that is printed passes through here, so no manifest can steer the terminal.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use plugplan_planner::protocol::{Cause, State};
+use unicode_width::UnicodeWidthStr;
+
+/// One very long cell should not push a whole column aside.
+const MAX_COLUMN_WIDTH: usize = 48;
+
+#[derive(Clone)]
+pub struct Span<'a> {
+    style: Style,
+    text: Cow<'a, str>,
+}
+
+/// Control characters, and those that reorder text.
+pub fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// The text with each such character spelt out.
+pub fn defused<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
+    let text = text.into();
+    if !text.contains(steers_terminal) {
+        return text;
+    }
+    text.chars().map(|c| if steers_terminal(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+macro_rules! styles {
+    ($($name:ident $style:expr;)*) => {
+        $(pub fn $name<'a>(text: impl Into<Cow<'a, str>>) -> Span<'a> {
+            Span { style: $style, text: defused(text) }
+        })*
+    };
+}
+
+styles! {
+    plain Style::new();
+    strong Style::new().bold();
+    dim Style::new().dimmed();
+    good AnsiColor::Green.on_default();
+    notable AnsiColor::Cyan.on_default();
+    warning AnsiColor::Yellow.on_default();
+    bad AnsiColor::Red.on_default().bold();
+}
+
+pub fn state(state: State) -> Span<'static> {
+    match state {
+        State::Starts => good(state.label()),
+        State::OnDemand => notable(state.label()),
+        State::Idle => warning(state.label()),
+        State::Disabled => dim(state.label()),
+        State::Blocked | State::Unknown => bad(state.label()),
+    }
+}
+
+/// Such as "1 plugin" and "2 plugins".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The names with commas between them; past `most`, how many more there are.
+pub fn joined(names: &[impl AsRef<str>], most: usize) -> String {
+    let shown = names.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > most { format!("{shown} and {} more", names.len() - most) } else { shown }
+}
+
+/// The path from the working folder or from `~`, where it lies below one of them.
+pub fn short_path(path: &str) -> String {
+    static BASES: LazyLock<[(Option<PathBuf>, &str); 2]> =
+        LazyLock::new(|| [(std::env::current_dir().ok(), ""), (std::env::home_dir(), "~/")]);
+    let below = |(base, sign): &(Option<PathBuf>, &str)| {
+        let rest = Path::new(path).strip_prefix(base.as_ref().filter(|base| base.parent().is_some())?).ok()?;
+        Some(format!("{sign}{}", if rest.as_os_str().is_empty() { ".".as_ref() } else { rest }.display()))
+    };
+    BASES.iter().find_map(below).unwrap_or_else(|| path.to_owned())
+}
+
+/// `file:line`, in the form that editors follow.
+pub fn place(path: &str, line: Option<u32>, column: Option<u32>) -> String {
+    [line, column].into_iter().flatten().fold(short_path(path), |place, number| format!("{place}:{number}"))
+}
+
+/// The key or field behind a cause, and its file.
+pub fn source(cause: &Cause) -> Option<String> {
+    let place = place(cause.path.as_deref()?, cause.line, None);
+    Some(cause.key.as_ref().or(cause.field.as_ref()).map_or_else(|| place.clone(), |name| format!("{name} in {place}")))
+}
+
+pub struct Page {
+    text: String,
+    is_coloured: bool,
+}
+
+impl Page {
+    pub fn for_stdout() -> Self {
+        Self { text: String::new(), is_coloured: AutoStream::choice(&io::stdout()) != ColorChoice::Never }
+    }
+
+    pub fn for_stderr() -> Self {
+        Self { text: String::new(), is_coloured: AutoStream::choice(&io::stderr()) != ColorChoice::Never }
+    }
+
+    fn push(&mut self, Span { style, text }: &Span<'_>) {
+        let style = if self.is_coloured && !text.is_empty() { *style } else { Style::new() };
+        let _ = write!(self.text, "{style}{text}{style:#}");
+    }
+
+    fn end_line(&mut self) {
+        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self.text.push('\n');
+    }
+
+    pub fn line<'a>(&mut self, spans: impl IntoIterator<Item = Span<'a>>) {
+        spans.into_iter().for_each(|span| self.push(&span));
+        self.end_line();
+    }
+
+    /// An empty line, unless the page is empty or ends with one.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// Rows with their columns aligned.
+    pub fn table<'a, const N: usize>(&mut self, indent: usize, rows: impl IntoIterator<Item = [Span<'a>; N]>) {
+        let rows: Vec<_> = rows.into_iter().collect();
+        let width = |column: usize| {
+            rows.iter().map(|row| row[column].text.width()).filter(|width| *width <= MAX_COLUMN_WIDTH).max()
+        };
+        let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or_default());
+        for row in &rows {
+            self.text.extend(std::iter::repeat_n(' ', indent));
+            for (cell, width) in row.iter().zip(widths) {
+                self.push(cell);
+                self.text.extend(std::iter::repeat_n(' ', width.saturating_sub(cell.text.width()) + 2));
+            }
+            self.end_line();
+        }
+    }
+
+    pub fn print(self) -> io::Result<()> {
+        AutoStream::always(io::stdout()).write_all(self.text.as_bytes())
+    }
+
+    pub fn print_to_stderr(self) {
+        // There is nowhere left to report a failure of stderr.
+        let _ = AutoStream::always(io::stderr()).write_all(self.text.as_bytes());
+    }
+}

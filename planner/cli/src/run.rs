@@ -1,0 +1,113 @@
+//! What every command does around its own work: open the installation, print, and fail.
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use plugplan_planner::protocol::ErrorResponse;
+use plugplan_planner::{Answer, Error, Options, Planner, Request, Response};
+
+use crate::args::Shared;
+use crate::page::{Page, bad, dim, plain, warning};
+use crate::progress::Meter;
+
+pub enum Failure {
+    Planner(Error),
+    Io(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Planner(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+pub type Status = Result<ExitCode, Failure>;
+
+pub struct Run {
+    shared: Shared,
+}
+
+impl Run {
+    pub fn new(shared: Shared) -> Self {
+        Self { shared }
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.shared.json
+    }
+
+    pub fn options(&self) -> Result<Options, Error> {
+        self.shared.options()
+    }
+
+    /// Opens the installation for a command that a person types, and notes its plan in the history.
+    pub fn open(&self) -> Result<Planner, Error> {
+        self.open_with(self.options()?).inspect(crate::history::record)
+    }
+
+    /// Shows progress while the index is built, if that takes long.
+    pub fn open_with(&self, options: Options) -> Result<Planner, Error> {
+        let meter = Meter::on_terminal();
+        let planner = Planner::open(&Options { progress: meter.as_ref().map(Meter::callback), ..options });
+        meter.iter().for_each(|meter| meter.finish());
+        planner
+    }
+
+    /// Opens the installation, answers one request and prints the answer.
+    pub fn answer(&self, request: &Request, render: impl FnOnce(&Answer, &mut Page)) -> Status {
+        let planner = self.open()?;
+        self.print(&planner.answer(request)?, render)?;
+        // The process is about to end, and unmapping the index would only delay that.
+        std::mem::forget(planner);
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Prints the response as JSON, or else as `render` writes it.
+    pub fn print(&self, response: &Response, render: impl FnOnce(&Answer, &mut Page)) -> io::Result<()> {
+        if self.wants_json() {
+            return crate::json::print(response);
+        }
+        let mut page = Page::for_stdout();
+        render(&response.answer, &mut page);
+        page.print()?;
+        response.host.note.iter().for_each(|note| self.remark(note));
+        Ok(())
+    }
+
+    /// A line on stderr.
+    pub fn remark(&self, text: &str) {
+        let mut page = Page::for_stderr();
+        page.line([warning("note: "), plain(text)]);
+        page.print_to_stderr();
+    }
+
+    /// Prints the error on stderr, and gives the exit status for it.
+    pub fn complain(&self, error: &Error) -> ExitCode {
+        let mut page = Page::for_stderr();
+        page.line([bad("error: "), plain(error.to_string())]);
+        error.help().into_iter().for_each(|help| page.line([dim("help: "), plain(help)]));
+        page.print_to_stderr();
+        ExitCode::from(2)
+    }
+
+    pub fn report(&self, failure: &Failure) -> ExitCode {
+        match failure {
+            // The reader has all that it wanted.
+            Failure::Io(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+            Failure::Io(error) => self.complain(&Error::new("io-failed", error.to_string())),
+            Failure::Planner(error) => {
+                if self.wants_json() {
+                    // The error also goes to stderr, so nothing is lost if this fails.
+                    let _ = crate::json::print(&ErrorResponse::from(error));
+                }
+                self.complain(error)
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Says which plugins a host loads for an event, and why, without running any plugin code.
+//!
+//! [`Planner`] opens an installation and answers any [`Request`]. For OpenClaw, [`openclaw::Installation`] also gives
+//! plans that borrow from the index.
+//!
+//! ```
+//! use plugplan_planner::openclaw::{Installation, TriggerKind};
+//! use plugplan_planner::{Cache, Options};
+//!
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).unwrap();
+//! let installation = Installation::open(&Options {
+//!     host_dir: Some("fixtures/openclaw/host".into()),
+//!     home: Some("fixtures/openclaw/home".into()),
+//!     cache: Cache::Off,
+//!     ..Options::default()
+//! })?;
+//! let entry = installation.trigger(TriggerKind::Channel, "telegram").next().unwrap();
+//! assert_eq!(entry.plugin.id(), "telegram");
+//! assert_eq!(entry.reasons.labels(), ["manifest-channel-owner"]);
+//! # Ok::<(), plugplan_planner::Error>(())
+//! ```
+
+mod assert;
+pub mod channek;
+mod dependencies;
+mod diff;
+pub mod fizz;
+pub mod openclaw;
+mod planner;
+pub mod protocol;
+mod suggest;
+pub mod testing;
+
+pub use planner::Planner;
+pub use plugplan_registry::index::{Opening, Staleness};
+pub use plugplan_registry::openclaw::Origin;
+pub use plugplan_registry::{Cache, Diagnostic, Environment, Error, Files, Host, Level, Options, Progress, Result};
+pub use protocol::{Answer, Request, Response};

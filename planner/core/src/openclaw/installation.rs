@@ -1,0 +1,165 @@
+//! Opens one OpenClaw installation for the rules to read.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use plugplan_registry::openclaw::agents::Agent;
+use plugplan_registry::openclaw::{Catalog, Config, Discovery, Plugin, Site, state};
+use plugplan_registry::{Environment, Files};
+use serde_json::Value;
+
+use super::evaluation::{Access, Context, Evaluation};
+use super::startup::{Startup, StartupPlan};
+use super::tools;
+use super::trigger::{TriggerKind, TriggerOptions, TriggerPlan};
+use crate::{Diagnostic, Options, Result};
+
+/// An OpenClaw installation as it was when opened.
+pub struct Installation {
+    pub(super) options: Arc<Options>,
+    pub(super) site: Arc<Site>,
+    /// The disk, with whatever this installation pretends.
+    pub(super) files: Files,
+    pub(super) config: Config,
+    pub(super) catalog: Catalog,
+    pub(super) context: Context,
+    /// For each plugin.
+    pub(super) access: Vec<Access>,
+    pub(super) plugins_are_on: bool,
+    pub(super) runtime_config: OnceLock<Value>,
+    /// By agent id. Read on first need, and never stored in the index.
+    pub(super) logins: std::sync::Mutex<HashMap<Option<String>, Arc<[String]>>>,
+}
+
+impl Installation {
+    /// Finds the installation, checks its index against the files and rebuilds what changed.
+    pub fn open(options: &Options) -> Result<Self> {
+        let environment = options.environment();
+        let site = Site::locate(options, environment.clone())?;
+        let config = Config::open(&site, options)?;
+        let catalog = Catalog::open(&Discovery::new(&site, &config, options)?, options, &environment)?;
+        let kept = Options { environment: None, config_value: None, ..options.clone() };
+        Ok(Self::assemble(kept.into(), site.into(), options.files.clone(), config, catalog))
+    }
+
+    fn assemble(options: Arc<Options>, site: Arc<Site>, files: Files, config: Config, catalog: Catalog) -> Self {
+        let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
+        let version = site.host.as_ref().map(|host| host.version.as_str());
+        let context = Context::new(&catalog, environment, version, options.ambient_channels);
+        let evaluation = Evaluation::new(&catalog, &config.value, &context);
+        let access = catalog.plugins().map(|plugin| evaluation.access(plugin)).collect();
+        let plugins_are_on = evaluation.policy.enabled;
+        Self {
+            options,
+            site,
+            files,
+            config,
+            catalog,
+            context,
+            access,
+            plugins_are_on,
+            runtime_config: OnceLock::new(),
+            logins: Default::default(),
+        }
+    }
+
+    /// The installation as it would be with `config`. With `plugin_files`, also with those in place of the disk's.
+    /// Nothing is written.
+    pub(super) fn what_if(&self, config: Config, plugin_files: Option<Files>) -> Result<Self> {
+        let discovery = Discovery::new(&self.site, &config, &self.options)?;
+        let catalog = match &plugin_files {
+            None if self.catalog.is_for(&discovery) => self.catalog.clone(),
+            files => self.catalog.what_if(&discovery, files.as_ref().unwrap_or(&self.files))?,
+        };
+        let files = plugin_files.unwrap_or_else(|| self.files.clone());
+        Ok(Self::assemble(Arc::clone(&self.options), Arc::clone(&self.site), files, config, catalog))
+    }
+
+    pub(super) fn evaluate(&self) -> Evaluation<'_> {
+        Evaluation::new(&self.catalog, &self.config.value, &self.context)
+    }
+
+    /// The admitted plugins, in the order of ids.
+    pub fn plugins(&self) -> impl ExactSizeIterator<Item = Plugin<'_>> {
+        self.catalog.plugins()
+    }
+
+    /// Whether OpenClaw lists the plugin as enabled. That is neither enough nor needed for it to start.
+    pub fn is_enabled(&self, plugin: Plugin<'_>) -> bool {
+        self.access[plugin.number as usize].contains(Access::ENABLED)
+    }
+
+    /// The cause for every rejected or shadowed candidate, and whatever else discovery noticed.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.catalog.diagnostics().chain(self.site.diagnostics.iter().cloned()).collect()
+    }
+
+    /// The plugins that the gateway imports at startup.
+    pub fn startup(&self) -> StartupPlan<'_> {
+        self.startup_for(&self.config.value)
+    }
+
+    /// The same for another config, over the plugins already found. Its includes and variables must be resolved.
+    pub fn startup_for<'a>(&'a self, config: &'a Value) -> StartupPlan<'a> {
+        Startup::new(&Evaluation::new(&self.catalog, config, &self.context)).plan()
+    }
+
+    /// The candidates for a trigger. A plugin that is not enabled can be one.
+    #[inline]
+    pub fn trigger(&self, kind: TriggerKind, key: &str) -> TriggerPlan<'_> {
+        self.trigger_with(kind, key, TriggerOptions::default())
+    }
+
+    #[inline]
+    pub fn trigger_with<'a>(&'a self, kind: TriggerKind, key: &str, options: TriggerOptions<'a>) -> TriggerPlan<'a> {
+        TriggerPlan::new(&self.catalog, &self.access, kind, key, options)
+    }
+
+    /// The plugins whose runtimes tool discovery loads, in the order of ids. An empty `allow` means every tool that is
+    /// not optional. `auth_providers` are those with a login.
+    pub fn tool_plugins(&self, allow: &[String], deny: &[String], auth_providers: &[String]) -> Vec<Plugin<'_>> {
+        tools::discover(self, allow, deny, auth_providers)
+    }
+
+    /// The config as the running gateway holds it: with the plugins' schema defaults, and auto-enabled.
+    pub(super) fn runtime_config(&self) -> &Value {
+        self.runtime_config.get_or_init(|| tools::runtime_config(&self.evaluate()))
+    }
+
+    /// The providers for which the agent has a stored login.
+    pub(super) fn logins(&self, agent: Option<&Agent<'_>>) -> Result<Arc<[String]>> {
+        let mut known = self.logins.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let id = agent.map(|agent| agent.id.to_string());
+        if !known.contains_key(&id) {
+            known.insert(id.clone(), state::auth_providers(&self.site, agent)?.into());
+        }
+        Ok(Arc::clone(&known[&id]))
+    }
+
+    pub(super) fn input_paths(&self) -> Vec<PathBuf> {
+        let host = self
+            .site
+            .host
+            .iter()
+            .flat_map(|host| ["package.json", "dist/build-info.json"].map(|name| host.folder.join(name)));
+        let logins = state::auth_databases(&self.site, &self.evaluate().wanted.roster);
+        self.catalog
+            .inputs()
+            .chain(self.site.inputs.iter().chain(&self.config.inputs).cloned())
+            .chain(host)
+            .chain(logins)
+            .collect()
+    }
+}
+
+/// OpenClaw takes no provider's key from the working folder's `.env`, and the manifests say which names those are.
+fn without_local_credentials(mut environment: Environment, site: &Site, catalog: &Catalog) -> Environment {
+    for name in &site.local_variables {
+        let mut providers = catalog.plugins().flat_map(|plugin| plugin.manifest().provider_variables.iter());
+        if providers.any(|provider| provider.value.iter().any(|known| known.eq_ignore_ascii_case(name))) {
+            environment.remove(name);
+        }
+    }
+    environment
+}

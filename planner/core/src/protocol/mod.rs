@@ -1,0 +1,148 @@
+//! The one `Request` and the one `Response` that the library, `batch`, `serve` and Node share.
+
+mod allowlist;
+mod assert;
+mod channek;
+mod check;
+mod diff;
+mod fizz;
+mod list;
+mod outcome;
+mod owners;
+mod plan;
+mod reason;
+mod tools;
+mod why;
+
+use serde::{Deserialize, Serialize};
+
+pub use allowlist::*;
+pub use assert::*;
+pub use channek::*;
+pub use check::*;
+pub use diff::*;
+pub use fizz::*;
+pub use list::*;
+pub use outcome::*;
+pub use owners::*;
+pub use plan::*;
+pub use reason::{Reason, Reasons};
+pub use tools::*;
+pub use why::*;
+
+use crate::{Error, Host};
+
+/// The longest line that `batch` and `serve` accept.
+pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "op", rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Request {
+    List,
+    Plan(PlanRequest),
+    Tools(ToolsRequest),
+    Owners(OwnersRequest),
+    Why(WhyRequest),
+    Show(ShowRequest),
+    Check(CheckRequest),
+    Diff(DiffRequest),
+    Assert(AssertRequest),
+    /// OpenClaw.
+    Allowlist(AllowlistRequest),
+    /// Fizz.
+    Surfaces(SurfacesRequest),
+    /// Fizz.
+    Fingerprint(FingerprintRequest),
+    /// Fizz.
+    Packages,
+    /// Channek.
+    Capabilities(CapabilitiesRequest),
+    /// Channek.
+    Resolve(ResolveRequest),
+    /// How the index was opened.
+    Index,
+    /// The state of every plugin, in brief.
+    Outcome,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Answer {
+    List(ListAnswer),
+    Plan(PlanAnswer),
+    Tools(ToolsAnswer),
+    Owners(OwnersAnswer),
+    Why(Box<WhyAnswer>),
+    Show(Box<ShowAnswer>),
+    Index(IndexAnswer),
+    Check(CheckAnswer),
+    Diff(DiffAnswer),
+    Assert(AssertAnswer),
+    Allowlist(AllowlistAnswer),
+    Surfaces(SurfacesAnswer),
+    Fingerprint(FingerprintAnswer),
+    Packages(PackagesAnswer),
+    Capabilities(CapabilitiesAnswer),
+    Resolve(ResolveAnswer),
+    Outcome(Outcome),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Response {
+    #[serde(flatten)]
+    pub answer: Answer,
+    pub host: HostInfo,
+}
+
+/// Whose answer this is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct HostInfo {
+    pub name: Host,
+    /// `None` where no host is installed, or its version cannot be read.
+    pub version: Option<String>,
+    /// The release whose rules were used.
+    pub rules: String,
+    /// Set when `version` and `rules` differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// What stands in place of a [`Response`] when there is none.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ErrorResponse {
+    pub error: ErrorBody,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ErrorBody {
+    pub code: String,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+}
+
+impl From<&Error> for ErrorResponse {
+    fn from(error: &Error) -> Self {
+        let (code, help) = (error.code().to_owned(), error.help().map(str::to_owned));
+        Self { error: ErrorBody { code, message: error.to_string(), help } }
+    }
+}
+
+impl Request {
+    /// Reads one line of the protocol.
+    pub fn parse(json: &[u8]) -> Result<Self, Error> {
+        if json.len() > MAX_REQUEST_BYTES {
+            return Err(Error::new("request-too-long", format!("a request may be {MAX_REQUEST_BYTES} bytes long")));
+        }
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        serde_json::from_slice(json).map_err(|error| Error::bad_request(error.to_string()))
+    }
+}

@@ -1,0 +1,176 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Observation, Observed};
+use crate::{Error, Origin};
+
+/// An event for which a host loads plugins.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Trigger {
+    Startup,
+    Provider {
+        provider: String,
+    },
+    Command {
+        command: String,
+    },
+    Channel {
+        channel: String,
+    },
+    Route {
+        route: String,
+    },
+    AgentHarness {
+        runtime: String,
+    },
+    Capability {
+        capability: String,
+    },
+    ConfigPath {
+        #[serde(default)]
+        path: Option<String>,
+    },
+    /// Fizz.
+    Context {
+        context: String,
+    },
+    /// Channek.
+    Event {
+        event: String,
+    },
+}
+
+impl Trigger {
+    pub const KINDS: [&str; 10] = [
+        "startup",
+        "provider",
+        "command",
+        "channel",
+        "route",
+        "agent-harness",
+        "capability",
+        "config-path",
+        "context",
+        "event",
+    ];
+
+    /// From the words of the command line, such as `provider` and `openai`.
+    pub fn from_words(kind: &str, key: Option<&str>) -> Result<Self, Error> {
+        let needed = || {
+            key.map(str::to_owned)
+                .ok_or_else(|| Error::bad_request(format!("the trigger `{kind}` needs a name after it")))
+        };
+        Ok(match kind.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+            "startup" if key.is_some() => return Err(Error::bad_request("the trigger `startup` takes no name")),
+            "startup" => Self::Startup,
+            "provider" => Self::Provider { provider: needed()? },
+            "command" => Self::Command { command: needed()? },
+            "channel" => Self::Channel { channel: needed()? },
+            "route" => Self::Route { route: needed()? },
+            "agentharness" => Self::AgentHarness { runtime: needed()? },
+            "capability" => Self::Capability { capability: needed()? },
+            "configpath" => Self::ConfigPath { path: key.map(str::to_owned) },
+            "context" => Self::Context { context: needed()? },
+            "event" => Self::Event { event: needed()? },
+            _ => {
+                let error = Error::bad_request(format!("there is no trigger `{kind}`"));
+                return Err(error.with_help(format!("the triggers are {}", Self::KINDS.join(", "))));
+            }
+        })
+    }
+
+    /// The inverse of [`Self::from_words`].
+    pub fn words(&self) -> (&'static str, Option<&str>) {
+        match self {
+            Self::Startup => ("startup", None),
+            Self::Provider { provider } => ("provider", Some(provider)),
+            Self::Command { command } => ("command", Some(command)),
+            Self::Channel { channel } => ("channel", Some(channel)),
+            Self::Route { route } => ("route", Some(route)),
+            Self::AgentHarness { runtime } => ("agent-harness", Some(runtime)),
+            Self::Capability { capability } => ("capability", Some(capability)),
+            Self::ConfigPath { path } => ("config-path", path.as_deref()),
+            Self::Context { context } => ("context", Some(context)),
+            Self::Event { event } => ("event", Some(event)),
+        }
+    }
+}
+
+impl std::fmt::Display for Trigger {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.words() {
+            (kind, Some(key)) => write!(f, "{kind} {key}"),
+            (kind, None) => f.write_str(kind),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PlanRequest {
+    pub trigger: Trigger,
+    #[serde(default)]
+    pub origin: Option<Origin>,
+    #[serde(default)]
+    pub only_plugin_ids: Option<Vec<String>>,
+    #[serde(default)]
+    pub require_explicit_manifest_owner_trust: bool,
+    #[serde(default)]
+    pub allow_restrictive_allowlist_bypass: bool,
+    /// Fizz: what only the plugins' code shows.
+    #[serde(default)]
+    pub observed: Option<Observed>,
+}
+
+impl From<Trigger> for PlanRequest {
+    fn from(trigger: Trigger) -> Self {
+        Self {
+            trigger,
+            origin: None,
+            only_plugin_ids: None,
+            require_explicit_manifest_owner_trust: false,
+            allow_restrictive_allowlist_bypass: false,
+            observed: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PlanAnswer {
+    /// In the host's order.
+    pub plugin_ids: Vec<String>,
+    pub entries: Vec<PlanEntry>,
+    /// OpenClaw's startup: the ids that auto-enable switched on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto_enabled: Option<Vec<String>>,
+    /// OpenClaw's provider and harness triggers: the owners through `cliBackends`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallbacks: Option<Vec<PlanEntry>>,
+    /// Fizz: what follows from the request's `observed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observation>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PlanEntry {
+    pub plugin_id: String,
+    pub origin: &'static str,
+    pub reasons: Vec<&'static str>,
+    /// At startup: what lies behind each reason. The `code` of each is the reason's label.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Cause>,
+}
+
+impl FromIterator<PlanEntry> for PlanAnswer {
+    fn from_iter<I: IntoIterator<Item = PlanEntry>>(entries: I) -> Self {
+        let entries: Vec<_> = entries.into_iter().collect();
+        Self { plugin_ids: entries.iter().map(|entry| entry.plugin_id.clone()).collect(), entries, ..Self::default() }
+    }
+}

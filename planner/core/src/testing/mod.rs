@@ -1,0 +1,1 @@
+//! For Rust tests: an installation in memory, and assertions about it.
