@@ -1,9 +1,81 @@
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+use super::{Cause, State};
+use crate::Diagnostic;
+
+/// What to compare today's plan with. The parts combine, and apply in the order in which they stand here.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct DiffRequest {}
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct DiffRequest {
+    /// Another package folder of the host, as after an upgrade.
+    pub host_dir: Option<String>,
+    /// A file to read in place of the host's config file.
+    pub config: Option<String>,
+    /// Config keys to remove, such as `plugins.allow`.
+    pub unset: Vec<String>,
+    /// Config keys, each with its new value.
+    pub set: Map<String, Value>,
+    /// Plugin folders to take as installed.
+    pub install: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct DiffAnswer {
+    /// The plugins that enter the startup plan.
+    pub starts: Vec<Moved>,
+    /// The plugins that leave it.
+    pub stops: Vec<Moved>,
+    /// The other plugins whose state, version, origin or reasons differ.
+    pub changes: Vec<Changed>,
+    pub gained: Offerings,
+    pub lost: Offerings,
+    /// The faults that the change brings, and for which the host would refuse to start.
+    pub boot_faults: Vec<Diagnostic>,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct DiffAnswer {}
+#[serde(rename_all = "camelCase")]
+pub struct Moved {
+    pub plugin_id: String,
+    /// The state afterwards; `unknown` for a plugin that is gone.
+    pub state: State,
+    /// What decides that state.
+    pub cause: Cause,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Changed {
+    pub plugin_id: String,
+    /// `None` for a plugin that is new.
+    pub before: Option<Side>,
+    /// `None` for a plugin that is gone.
+    pub after: Option<Side>,
+    /// What decides the state afterwards.
+    pub cause: Cause,
+}
+
+/// A plugin on one side of a comparison.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Side {
+    pub state: State,
+    pub version: Option<String>,
+    pub origin: String,
+    pub reasons: Vec<String>,
+}
+
+/// What users get from plugins, whichever plugin supplies it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Offerings {
+    pub channels: Vec<String>,
+    pub providers: Vec<String>,
+    pub tools: Vec<String>,
+}

@@ -1,3 +1,5 @@
+mod preview;
+
 use super::Installation;
 use crate::protocol::{CheckAnswer, CheckRequest};
 use crate::{Error, Result};
