@@ -12,6 +12,7 @@ use plugplan_registry::text;
 use serde_json::Value;
 
 use super::Installation;
+use super::channels::schema_owner;
 use super::evaluation::Evaluation;
 use super::schema::{self, Violation};
 use crate::Diagnostic;
@@ -145,14 +146,8 @@ fn checks<'a>(evaluation: &Evaluation<'a>) -> Vec<Check<'a>> {
         check.plugin.folder().bundle.is_none() && schema::is_validated(evaluation, check.plugin, check.settings)
     });
     let of_channels = evaluation.channels.blocks.iter().filter(|block| block.value.is_object()).filter_map(|block| {
-        let owners = evaluation.catalog.declaring(Field::Channels, &text::fold(block.key));
-        let mut with_schema =
-            owners.filter(|plugin| plugin.manifest().channel_config(block.key).is_some_and(|config| config.has_schema));
-        with_schema.next().filter(|_| with_schema.next().is_none()).map(|plugin| Check {
-            plugin,
-            settings: block.value,
-            channel: Some(block.key),
-        })
+        let plugin = schema_owner(block.key, block.written, &evaluation.policy, evaluation.catalog)?;
+        Some(Check { plugin, settings: block.value, channel: Some(block.key) })
     });
     of_plugins.chain(of_channels).collect()
 }

@@ -90,7 +90,7 @@ pub(super) struct Channels<'a> {
 }
 
 impl<'a> Channels<'a> {
-    pub fn read(config: &'a Value, catalog: &Catalog) -> Self {
+    pub fn read(config: &'a Value, policy: &Policy<'_>, catalog: &Catalog) -> Self {
         let block = |(key, value): (&'a str, &'a Value)| {
             let members = value.as_object().filter(|_| !CHANNEL_SETTINGS.contains(&text::trim(key)))?;
             let enabled = members.get("enabled");
@@ -98,7 +98,7 @@ impl<'a> Channels<'a> {
                 enabled: enabled.and_then(Value::as_bool),
                 is_filled: members.len() > usize::from(enabled.is_some()),
             };
-            Some(Block { key, value, written, effective: with_defaults(key, written, catalog) })
+            Some(Block { key, value, written, effective: with_defaults(key, written, policy, catalog) })
         };
         Self { blocks: config["channels"].members().filter_map(block).collect() }
     }
@@ -203,13 +203,35 @@ pub(super) fn switches(plugin: Plugin<'_>) -> impl Iterator<Item = &str> {
     plugin.values(Field::ChannelSwitches).chain(namesake.map(|channel| channel.id))
 }
 
+/// The plugin whose schema the channel's block must fit. `None` leaves that to the core.
+pub(super) fn schema_owner<'a>(
+    key: &str,
+    written: Setting,
+    policy: &Policy<'_>,
+    catalog: &'a Catalog,
+) -> Option<Plugin<'a>> {
+    let claimants = || catalog.declaring(Field::Channels, &text::fold(key));
+    let has_schema =
+        |plugin: &Plugin<'_>| plugin.manifest().channel_config(key).is_some_and(|config| config.has_schema);
+    let can_run = |plugin: &Plugin<'_>| {
+        let standing = policy.standing(View::Written, *plugin);
+        match plugin.is_bundled() {
+            true => policy.veto(standing.marks).is_none() && (written.is_explicit() || policy.admits(standing.marks)),
+            false => policy.verdict(*plugin, standing).is_explicit(),
+        }
+    };
+    match claimants().filter(can_run).min_by_key(|plugin| (plugin.origin(), plugin.position())) {
+        Some(runner) => Some(runner).filter(has_schema),
+        None => claimants().filter(has_schema).min_by_key(|plugin| (plugin.origin(), !plugin.position())),
+    }
+}
+
 /// The gateway validates a channel's block against its schema, which fills in defaults.
-fn with_defaults(key: &str, written: Setting, catalog: &Catalog) -> Setting {
+fn with_defaults(key: &str, written: Setting, policy: &Policy<'_>, catalog: &Catalog) -> Setting {
     if (written.is_filled && written.enabled.is_some()) || catalog.extras().missed_a_path {
         return written;
     }
-    let owners = catalog.declaring(Field::Channels, &text::fold(key));
-    let declared = owners.filter_map(|plugin| plugin.manifest().channel_config(key)).find(|config| config.has_schema);
+    let declared = schema_owner(key, written, policy, catalog).and_then(|plugin| plugin.manifest().channel_config(key));
     let of_core = || CHANNELS.iter().any(|channel| channel.id == key && channel.has_defaults);
     Setting {
         enabled: written.enabled.or(declared.and_then(|config| config.enabled_default.as_ref().copied())),

@@ -82,7 +82,7 @@ pub(super) struct Evaluation<'a> {
 impl<'a> Evaluation<'a> {
     pub fn new(catalog: &'a Catalog, config: &'a Value, context: &'a Context) -> Self {
         let mut policy = Policy::read(config, catalog);
-        let mut channels = Channels::read(config, catalog);
+        let mut channels = Channels::read(config, &policy, catalog);
         let wanted = Wanted::read(config, &policy, context);
         let auto_enable = AutoEnable { catalog, config, policy: &policy, channels: &channels, wanted: &wanted };
         let mut edits = auto_enable.run(&context.ambient);

@@ -80,6 +80,11 @@ impl Installation {
         Evaluation::new(&self.catalog, &self.config.value, &self.context)
     }
 
+    /// False where the config file is missing, so that the defaults apply.
+    pub fn has_config_file(&self) -> bool {
+        self.config.exists
+    }
+
     /// The admitted plugins, in the order of ids.
     pub fn plugins(&self) -> impl ExactSizeIterator<Item = Plugin<'_>> {
         self.catalog.plugins()

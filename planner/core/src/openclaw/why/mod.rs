@@ -25,10 +25,15 @@ const SETUP_FILES: [&str; 4] = ["setup-api.js", "setup-api.mjs", "setup-api.ts",
 
 impl<'a> Explainer<'a, '_> {
     pub fn why(&self, request: &WhyRequest) -> Result<WhyAnswer> {
+        self.why_with(request, true)
+    }
+
+    fn why_with(&self, request: &WhyRequest, seeks_fixes: bool) -> Result<WhyAnswer> {
         let answer = match self.subject(&request.name, request.agent.as_deref())? {
             Subject::Plugin { took_for, plugin, tool, also } => {
                 let also = also.iter().map(|other| other.id().to_owned()).collect();
-                WhyAnswer { took_for: Some(took_for), also, ..self.why_plugin(plugin, tool, request.agent.as_deref())? }
+                let answer = self.why_plugin(plugin, tool, request.agent.as_deref(), seeks_fixes)?;
+                WhyAnswer { took_for: Some(took_for), also, ..answer }
             }
             Subject::Rejected { took_for, rejected, folder } => {
                 WhyAnswer { took_for: Some(took_for), ..self.why_rejected(rejected, folder) }
@@ -38,7 +43,13 @@ impl<'a> Explainer<'a, '_> {
         Ok(WhyAnswer { name: request.name.clone(), ..answer })
     }
 
-    fn why_plugin(&self, plugin: Plugin<'a>, tool: Option<&'a ArchivedTool>, agent: Option<&str>) -> Result<WhyAnswer> {
+    fn why_plugin(
+        &self,
+        plugin: Plugin<'a>,
+        tool: Option<&'a ArchivedTool>,
+        agent: Option<&str>,
+        seeks_fixes: bool,
+    ) -> Result<WhyAnswer> {
         let (state, ground) = self.state(plugin);
         let cause = self.cause(plugin, ground);
         let found = Cause::new("admitted", format!("discovery admits it as a {} plugin", plugin.origin().label()))
@@ -68,7 +79,7 @@ impl<'a> Explainer<'a, '_> {
             dropped: self.dropped(plugin),
             events: self.events(plugin),
             dependencies: self.dependencies(plugin),
-            fixes: goal.map(|goal| fixes::find(self.installation, goal)).unwrap_or_default(),
+            fixes: goal.filter(|_| seeks_fixes).map(|goal| fixes::find(self.installation, goal)).unwrap_or_default(),
             caveats: self.caveats(plugin, state),
             ..WhyAnswer::default()
         };
@@ -217,6 +228,11 @@ impl<'a> Explainer<'a, '_> {
 }
 
 impl Installation {
+    /// Answers many requests from one evaluation. It leaves out the fixes that only planning again can find.
+    pub fn why_without_search(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
+        self.explain(|explainer| requests.iter().map(|request| explainer.why_with(request, false)).collect())
+    }
+
     /// Adds the line to each cause that points at a field of the plugin's manifest.
     fn find_lines<'c>(&self, plugin: Plugin<'_>, causes: impl Iterator<Item = &'c mut Cause>) {
         let mut unplaced = causes.filter(|cause| cause.key.is_none() && cause.field.is_some()).peekable();
