@@ -1,0 +1,34 @@
+// Hands out OpenClaw's internal functions by name. Its bundle has hashed file names and renamed exports.
+import { readdirSync, readFileSync } from "node:fs";
+import { registerHooks } from "node:module";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+/**
+ * @param {string} packageFolder
+ * @param {string[]} names
+ * @returns {Promise<Record<string, (...args: any[]) => any>>}
+ */
+export async function internals(packageFolder, names) {
+  const dist = join(packageFolder, "dist");
+  // Smallest first: the large single-file bundles repeat the functions of the ordinary chunks.
+  const chunks = readdirSync(dist)
+    .filter((file) => file.endsWith(".mjs"))
+    .map((file) => ({ url: pathToFileURL(join(dist, file)).href, text: readFileSync(join(dist, file), "utf8") }))
+    .sort((left, right) => left.text.length - right.text.length);
+  const namesByUrl = Map.groupBy(names, (name) => {
+    const chunk = chunks.find(({ text }) => text.includes(`\nfunction ${name}(`) || text.includes(`\nconst ${name} =`));
+    if (!chunk) throw new Error(`this OpenClaw has no function ${name}`);
+    return chunk.url;
+  });
+  registerHooks({
+    load(url, context, next) {
+      const loaded = next(url, context);
+      const wanted = namesByUrl.get(url);
+      return wanted ? { ...loaded, source: `${loaded.source}\nexport const exposed = { ${wanted} };` } : loaded;
+    },
+  });
+  const found = {};
+  for (const url of namesByUrl.keys()) Object.assign(found, (await import(url)).exposed);
+  return /** @type {any} */ (found);
+}

@@ -1,0 +1,132 @@
+//! Times plugplan beside OpenClaw on the same installations, and prints the ratios.
+//!
+//! `cargo run --release -p plugplan-bench [-- 83 1063]`
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, workspace_root};
+use serde_json::Value;
+
+/// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
+const ROWS: [(&str, &str, &str, u32); 6] = [
+    ("Open with no index", "cold", "load", 20),
+    ("Open with a fresh index", "warm", "load", 100),
+    ("Open after one edit", "edited", "load", 50),
+    ("Trigger plan", "trigger", "trigger", 100),
+    ("Startup plan for a new config", "startup", "startup", 20),
+    ("Tool discovery", "tools", "tools", 20),
+];
+
+struct Measured {
+    median: Duration,
+    peak_mebibytes: Option<f64>,
+}
+
+fn cargo(args: &[&str]) -> io::Result<()> {
+    let status = Command::new(env!("CARGO")).args(args).current_dir(workspace_root()).stdout(Stdio::null()).status()?;
+    if status.success() { Ok(()) } else { Err(io::Error::other(format!("cargo {} failed", args.join(" ")))) }
+}
+
+fn target_folder() -> PathBuf {
+    std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace_root().join("target"), PathBuf::from)
+}
+
+fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
+    let estimates = std::fs::read(target_folder().join(format!("criterion/{plugins}/{name}/new/estimates.json")))?;
+    let nanos = serde_json::from_slice::<Value>(&estimates)?["median"]["point_estimate"].as_f64();
+    nanos.map(|nanos| Duration::from_secs_f64(nanos / 1e9)).ok_or_else(|| io::Error::other("criterion left no median"))
+}
+
+/// Runs the command once. Gives its peak memory in bytes, where the system reports that.
+fn run_once(command: &mut Command) -> io::Result<Option<u64>> {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    #[cfg(unix)]
+    let (status, peak) = wait4::Wait4::wait4(&mut child).map(|usage| (usage.status, Some(usage.rusage.maxrss)))?;
+    #[cfg(not(unix))]
+    let (status, peak) = (child.wait()?, None);
+    if status.success() { Ok(peak) } else { Err(io::Error::other(format!("{command:?} ended with {status}"))) }
+}
+
+/// The first run fills caches and is not counted.
+fn whole_command(command: &mut Command, runs: usize) -> io::Result<Measured> {
+    run_once(command)?;
+    let (mut times, mut peak) = (Vec::new(), None);
+    for _ in 0..runs {
+        let start = Instant::now();
+        peak = peak.max(run_once(command)?);
+        times.push(start.elapsed());
+    }
+    times.sort();
+    Ok(Measured { median: times[runs / 2], peak_mebibytes: peak.map(|bytes| bytes as f64 / f64::from(1 << 20)) })
+}
+
+impl std::fmt::Display for Measured {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.2?}", self.median)?;
+        self.peak_mebibytes.map_or(Ok(()), |peak| write!(f, ", {peak:.0} MiB"))
+    }
+}
+
+fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
+    let timed = peer
+        .command(home)
+        .arg(workspace_root().join("bench/openclaw/time.mjs"))
+        .arg(&peer.package)
+        .stderr(Stdio::inherit())
+        .output()?;
+    let theirs: Value = serde_json::from_slice(&timed.stdout)?;
+    if theirs["plugins"] != plugins {
+        return Err(io::Error::other(format!("OpenClaw finds {} plugins, not {plugins}", theirs["plugins"])));
+    }
+    cargo(&["bench", "-q", "-p", "plugplan-bench", "--bench", "planning", "--", &format!("^{plugins}/")])?;
+    let ratio = |theirs: Duration, ours: Duration| theirs.as_secs_f64() / ours.as_secs_f64();
+    for (work, name, their_name, target) in ROWS {
+        let theirs = Duration::from_secs_f64(theirs[their_name].as_f64().unwrap_or_default() / 1e6);
+        let ours = criterion_median(plugins, name)?;
+        println!("| {plugins} | {work} | {theirs:.2?} | {ours:.2?} | {:.0}× | {target}× |", ratio(theirs, ours));
+    }
+    println!(
+        "| {plugins} | The bare `stat` calls of a fresh open | | {:.2?} | | |",
+        criterion_median(plugins, "stat-floor")?
+    );
+
+    let ours = |args: &[&str]| {
+        let mut command = Command::new(target_folder().join("release/plugplan"));
+        command.env_clear().env("HOME", home).current_dir(home).arg("--host-dir").arg(&peer.package).args(args);
+        whole_command(&mut command, (50_000 / plugins).max(15))
+    };
+    let theirs = whole_command(
+        peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]),
+        3,
+    )?;
+    let list = ours(&["list", "--json"])?;
+    let target =
+        [(83, "300×"), (1_063, "150×")].iter().find(|(size, _)| *size == plugins).map_or("", |(_, target)| target);
+    println!(
+        "| {plugins} | `list --json`, the whole command | {theirs} | {list} | {:.0}× | {target} |",
+        ratio(theirs.median, list.median)
+    );
+    for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", "anthropic"], &["tools"], &["check", "--json"]]
+    {
+        println!("| {plugins} | `{}`, the whole command | | {} | | |", args.join(" "), ours(args)?);
+    }
+    Ok(())
+}
+
+fn main() -> io::Result<()> {
+    let chosen: Vec<_> = std::env::args().skip(1).collect();
+    let peer = Peer::install()?;
+    cargo(&["build", "--release", "-p", "plugplan"])?;
+    cargo(&["bench", "--no-run", "-p", "plugplan-bench", "--bench", "planning"])?;
+    println!("| Plugins | Work | OpenClaw | plugplan | Ratio | Target |\n| ---: | --- | ---: | ---: | ---: | ---: |");
+    for installed in INSTALLED_COUNTS {
+        let plugins = installed + BUNDLED_COUNT;
+        if chosen.is_empty() || chosen.contains(&plugins.to_string()) {
+            compare(&peer, &plugplan_bench::home(installed)?, plugins)?;
+        }
+    }
+    Ok(())
+}
