@@ -1,0 +1,105 @@
+//! `watch`: findings and plan differences, printed as the files change.
+
+pub mod events;
+pub mod follower;
+mod watches;
+
+use std::path::PathBuf;
+
+use plugplan_planner::protocol::{CheckAnswer, CheckRequest, DiffAnswer};
+use plugplan_planner::{Answer, Level, Request};
+
+use super::list::render_diagnostic;
+use crate::page::{Page, bad, count, dim, good, joined, place, plain, strong};
+use crate::run::{Run, Status};
+use events::{Event, Told, absent_from};
+use follower::{Follower, Snapshot, is_worth_waiting_out};
+
+const MAX_IDS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  plugplan watch\n  plugplan watch ./my-plugin\n  plugplan watch --json | jq .event"
+)]
+pub struct Args {
+    /// Plugins, or folders of plugins, to plan as if installed and to check [default: check the whole installation]
+    paths: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn execute(self, run: &Run) -> Status {
+        let mut options = run.options()?;
+        options.roots.extend(self.paths.iter().cloned());
+        let paths = self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        let check = Request::Check(CheckRequest { paths });
+        let mut follower = Follower::new(options);
+        let (mut told, mut checked) = (Told::default(), None);
+        loop {
+            let snapshot = follower.next_snapshot();
+            if let Some(error) = snapshot.opened.as_ref().err().filter(|error| !is_worth_waiting_out(error)) {
+                return Err(error.clone().into());
+            }
+            let mut events = told.catch_up(&snapshot);
+            let before = checked.clone();
+            match findings(&snapshot, &check) {
+                Ok(None) => {}
+                Ok(Some(now)) if checked.as_ref() == Some(&now) => {}
+                Ok(Some(now)) => events.push(Event::Findings(checked.insert(now).clone())),
+                Err(error) if checked.is_none() => return Err(error.into()),
+                // A folder was moved away since the snapshot, and the next one says so.
+                Err(_) => {}
+            }
+            if run.wants_json() {
+                events.iter().try_for_each(crate::json::print)?;
+            } else if !events.is_empty() {
+                let mut page = Page::for_stdout();
+                page.line([dim(format!("--- {}", jiff::ZonedDateTime::now().strftime("%H:%M:%S")))]);
+                events.into_iter().for_each(|event| render(event, before.as_ref(), &mut page));
+                page.gap();
+                page.print()?;
+            }
+        }
+    }
+}
+
+/// `None` while the snapshot is behind the files.
+fn findings(snapshot: &Snapshot, check: &Request) -> plugplan_planner::Result<Option<CheckAnswer>> {
+    let (Ok(opened), None) = (&snapshot.opened, &snapshot.stale) else { return Ok(None) };
+    let Answer::Check(answer) = opened.planner.answer(check)?.answer else { return Ok(None) };
+    Ok(Some(answer))
+}
+
+fn render(event: Event, checked: Option<&CheckAnswer>, page: &mut Page) {
+    match event {
+        Event::Subscribed { plugin_ids } if plugin_ids.is_empty() => page.line([strong("No plugin starts")]),
+        Event::Subscribed { plugin_ids } => {
+            let title = format!("{} at startup: ", count(plugin_ids.len(), "plugin"));
+            page.line([strong(title), plain(joined(&plugin_ids, MAX_IDS_SHOWN))]);
+        }
+        Event::Changed { difference, .. } => {
+            // The findings include the boot faults.
+            let difference = DiffAnswer { boot_faults: Vec::new(), ..*difference };
+            if !difference.is_empty() {
+                super::diff::render(&difference, page);
+            }
+        }
+        Event::Stale { stale } => {
+            page.line([bad("error"), dim(format!("[{}]", stale.code)), plain(format!(": {}", stale.message))]);
+            page.line([dim("Waiting for that to be mended")]);
+        }
+        Event::Recovered => page.line([good("The files can be read again")]),
+        Event::Findings(now) => render_findings(checked.map_or(&[], |before| &before.findings), &now, page),
+    }
+}
+
+fn render_findings(before: &[plugplan_planner::Diagnostic], now: &CheckAnswer, page: &mut Page) {
+    page.gap();
+    absent_from(before, &now.findings).into_iter().for_each(|finding| render_diagnostic(finding, page));
+    for gone in absent_from(&now.findings, before) {
+        let file = dim(format!(" ({})", place(&gone.path, None, None)));
+        page.line([good("fixed"), dim(format!("[{}]", gone.code)), plain(format!(": {}", gone.message)), file]);
+    }
+    let tally = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")]
+        .map(|(level, noun)| count(now.findings.iter().filter(|finding| finding.level == level).count(), noun));
+    page.line([strong(tally.join(", "))].into_iter().chain((!now.boots).then(|| bad("; the host would not start"))));
+}
