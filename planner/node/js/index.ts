@@ -1,0 +1,3 @@
+export { PlugplanError } from "./errors.js";
+export { type Fields, type Op, type Options, open, openAsync, Planner, type Response } from "./planner.js";
+export type * from "./protocol.js";

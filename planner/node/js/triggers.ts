@@ -1,0 +1,89 @@
+// Makes OpenClaw's trigger plans from the numbers that src/triggers.rs gives. No answer is kept between calls.
+import type { Snapshot } from "./native.js";
+import type { HostInfo, PlanAnswer, PlanEntry, Trigger } from "./protocol.js";
+
+/** In the order of `KINDS` in src/triggers.rs. */
+enum Lookup {
+  Provider,
+  Command,
+  Channel,
+  Route,
+  AgentHarness,
+  Capability,
+  CliBackend,
+}
+
+interface Tables {
+  ids: string[];
+  origins: string[];
+  reasons: string[];
+  host: HostInfo;
+}
+
+type Plan = PlanAnswer & { host: HostInfo };
+
+/** Whether the trigger has a field beside its kind and its key, which the protocol would refuse. */
+function hasFurtherFields(trigger: Trigger): boolean {
+  let count = 0;
+  for (const _ in trigger) count++;
+  return count !== 2;
+}
+
+export class Triggers {
+  readonly #snapshot: Snapshot;
+  readonly #tables: Tables | null;
+  readonly #pairs: Uint32Array;
+
+  constructor(snapshot: Snapshot) {
+    this.#snapshot = snapshot;
+    this.#tables = JSON.parse(snapshot.tables());
+    this.#pairs = new Uint32Array(2 * (this.#tables?.ids.length ?? 0) + 2);
+  }
+
+  /** `undefined` for all but a well-formed lookup: the protocol then answers, or says what is wrong. */
+  plan(trigger: Trigger): Plan | undefined {
+    const tables = this.#tables;
+    if (tables === null || hasFurtherFields(trigger)) return undefined;
+    switch (trigger.kind) {
+      case "provider":
+        return this.#plan(tables, Lookup.Provider, trigger.provider);
+      case "command":
+        return this.#plan(tables, Lookup.Command, trigger.command);
+      case "channel":
+        return this.#plan(tables, Lookup.Channel, trigger.channel);
+      case "route":
+        return this.#plan(tables, Lookup.Route, trigger.route);
+      case "agentHarness":
+        return this.#plan(tables, Lookup.AgentHarness, trigger.runtime);
+      case "capability": {
+        // A word that is no capability finds nothing, too.
+        const plan = this.#plan(tables, Lookup.Capability, trigger.capability);
+        return plan?.entries.length ? plan : undefined;
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  #plan(tables: Tables, lookup: Lookup, key: unknown): Plan | undefined {
+    if (typeof key !== "string") return undefined;
+    const entries = this.#entries(tables, lookup, key);
+    const pluginIds = entries.map((entry) => entry.pluginId);
+    const host = { ...tables.host };
+    return lookup === Lookup.Provider || lookup === Lookup.AgentHarness
+      ? { pluginIds, entries, fallbacks: this.#entries(tables, Lookup.CliBackend, key), host }
+      : { pluginIds, entries, host };
+  }
+
+  #entries({ ids, origins, reasons: labels }: Tables, lookup: Lookup, key: string): PlanEntry[] {
+    const pairs = this.#pairs;
+    const end = 2 * this.#snapshot.trigger(lookup, key, pairs);
+    const entries: PlanEntry[] = [];
+    for (let at = 0; at < end; at += 2) {
+      const reasons: string[] = [];
+      for (let bits = pairs[at + 1]; bits !== 0; bits &= bits - 1) reasons.push(labels[31 - Math.clz32(bits & -bits)]);
+      entries.push({ pluginId: ids[pairs[at]], origin: origins[pairs[at]], reasons });
+    }
+    return entries;
+  }
+}
