@@ -1,6 +1,185 @@
-use crate::protocol::{AssertAnswer, AssertRequest};
+//! Checks expectations against the plans of any host.
+
+mod boot_log;
+
+use foldhash::{HashMap, HashSet};
+use plugplan_registry::text;
+
+use crate::protocol::*;
+use crate::suggest::near_matches;
 use crate::{Error, Planner, Result};
 
-pub(crate) fn answer(_: &Planner, _: &AssertRequest) -> Result<AssertAnswer> {
-    Err(Error::bad_request("`assert` is not built yet"))
+/// Each `why` searches for fixes, and nobody reads more of them than this.
+const MAX_EXPLAINED: usize = 10;
+
+/// The plugins of one plan, each with its reasons.
+type Plan = Vec<(String, Vec<String>)>;
+
+pub(crate) fn answer(planner: &Planner, request: &AssertRequest) -> Result<AssertAnswer> {
+    let AssertRequest { starts, not_starts, exactly, events, boot_log, .. } = request;
+    let outcome = planner.outcome()?;
+    let mut judge = Judge { planner, request, outcome: &outcome, results: Vec::new(), explained: 0 };
+    let startup = ExpectedPlan {
+        event: "startup".into(),
+        loads: starts.clone(),
+        not_loads: not_starts.clone(),
+        exactly: *exactly,
+    };
+    let mut expects_a_start = false;
+    for expected in [&startup].into_iter().chain(events) {
+        let mut words = expected.event.trim().splitn(2, char::is_whitespace);
+        let trigger = Trigger::from_words(words.next().unwrap_or_default(), words.next().map(str::trim))?;
+        expects_a_start |= trigger == Trigger::Startup && !expected.loads.is_empty();
+        judge.plan(&trigger, expected)?;
+    }
+    if expects_a_start {
+        judge.boot();
+    }
+    judge.tools()?;
+    boot_log.iter().try_for_each(|log| judge.boot_log(log))?;
+    if judge.results.is_empty() {
+        return Err(Error::bad_request("there is nothing to assert")
+            .with_help("name a file of expectations, or use --starts, --not-starts, --usable or --boot-log"));
+    }
+    Ok(AssertAnswer { passed: judge.results.iter().all(|result| result.holds), results: judge.results })
+}
+
+struct Judge<'a> {
+    planner: &'a Planner,
+    request: &'a AssertRequest,
+    outcome: &'a Outcome,
+    results: Vec<Assertion>,
+    explained: usize,
+}
+
+impl<'a> Judge<'a> {
+    /// `failure` says what was found instead. `name` is what `why` is asked about in that case.
+    fn record(&mut self, expected: String, failure: Option<String>, name: Option<&str>) -> &mut Assertion {
+        let why = name.filter(|_| failure.is_some() && self.explained < MAX_EXPLAINED).and_then(|name| {
+            self.explained += 1;
+            let request = WhyRequest { name: name.to_owned(), agent: self.request.agent.clone() };
+            match self.planner.answer(&Request::Why(request)).ok()?.answer {
+                Answer::Why(why) => Some(why),
+                _ => None,
+            }
+        });
+        self.results.push_mut(Assertion { expected, holds: failure.is_none(), found: failure, why })
+    }
+
+    fn starting(&self) -> impl Iterator<Item = &'a PluginOutcome> + use<'a> {
+        self.outcome.plugins.iter().filter(|plugin| plugin.state == State::Starts)
+    }
+
+    fn plan_for(&self, trigger: &Trigger) -> Result<Plan> {
+        if *trigger == Trigger::Startup {
+            return Ok(self.starting().map(|plugin| (plugin.id.clone(), plugin.reasons.clone())).collect());
+        }
+        let Answer::Plan(plan) = self.planner.answer(&Request::Plan(trigger.clone().into()))?.answer else {
+            unreachable!("a plan request is answered with a plan")
+        };
+        let entry = |entry: PlanEntry| (entry.plugin_id, entry.reasons.into_iter().map(str::to_owned).collect());
+        Ok(plan.entries.into_iter().map(entry).collect())
+    }
+
+    fn plan(&mut self, trigger: &Trigger, expected: &ExpectedPlan) -> Result<()> {
+        let plan = self.plan_for(trigger)?;
+        let (verb, event) = match trigger {
+            Trigger::Startup => ("start", String::new()),
+            _ => ("load", format!(" for {trigger}")),
+        };
+        let reasons: HashMap<_, _> = plan.iter().map(|(id, reasons)| (text::fold(id), reasons)).collect();
+        let it_does = |reasons: &[String]| format!("it {verb}s, with {}", reasons.join(", "));
+        let mut named = HashSet::default();
+        for plugin in &expected.loads {
+            let (id, wanted) = match plugin {
+                ExpectedPlugin::Id(id) => (id, &[][..]),
+                ExpectedPlugin::WithReasons { id, reasons } => (id, &reasons[..]),
+            };
+            named.insert(text::fold(id));
+            let failure = match reasons.get(&text::fold(id)) {
+                None => Some("it does not".to_owned()),
+                Some(given) => (!wanted.iter().all(|reason| given.iter().any(|own| *own == text::fold(reason))))
+                    .then(|| it_does(given)),
+            };
+            let with = if wanted.is_empty() { String::new() } else { format!(", with {}", wanted.join(", ")) };
+            self.record(format!("`{id}` {verb}s{event}{with}"), failure, Some(id));
+        }
+        for id in &expected.not_loads {
+            let failure = reasons.get(&text::fold(id)).map(|given| it_does(given));
+            let doubt = doubt("plugin", id, self.outcome.plugins.iter().map(|plugin| plugin.id.as_str()));
+            let result = self.record(format!("`{id}` does not {verb}{event}"), failure, Some(id));
+            result.found = result.found.take().or(doubt);
+        }
+        if expected.exactly {
+            let others: Vec<_> =
+                plan.iter().map(|(id, _)| id.as_str()).filter(|id| !named.contains(&text::fold(id))).collect();
+            let failure = (!others.is_empty()).then(|| format!("the plan also has {}", others.join(", ")));
+            self.record(format!("no other plugin {verb}s{event}"), failure, others.first().copied());
+        }
+        Ok(())
+    }
+
+    /// No plugin starts in a gateway that does not.
+    fn boot(&mut self) {
+        for fault in self.planner.openclaw().map(|installation| installation.boot_faults()).unwrap_or_default() {
+            self.record("the gateway starts".to_owned(), Some(fault.message), None);
+        }
+    }
+
+    fn tools(&mut self) -> Result<()> {
+        let AssertRequest { usable, not_usable, agent, .. } = self.request;
+        if usable.is_empty() && not_usable.is_empty() {
+            return Ok(());
+        }
+        let request = Request::Tools(ToolsRequest { agent: agent.clone(), ..ToolsRequest::default() });
+        let Answer::Tools(ToolsAnswer { tools, .. }) = self.planner.answer(&request)?.answer else {
+            unreachable!("a tools request is answered with tools")
+        };
+        for (names, wanted, phrase) in [(usable, Usable::Yes, "usable"), (not_usable, Usable::No, "not usable")] {
+            for name in names {
+                let folded = text::fold(name);
+                let best = tools.iter().filter(|tool| text::fold(&tool.name) == folded).map(|tool| tool.usable).max();
+                let failure =
+                    Some(best.unwrap_or(Usable::No)).filter(|found| *found != wanted).map(|found| match found {
+                        Usable::Yes => "it is usable",
+                        Usable::No => "it is not",
+                        Usable::Unknown => "the files cannot tell",
+                    });
+                let doubt = doubt("tool", name, tools.iter().map(|tool| tool.name.as_str()));
+                let result =
+                    self.record(format!("the tool `{name}` is {phrase}"), failure.map(str::to_owned), Some(name));
+                result.found = result.found.take().or(doubt);
+            }
+        }
+        Ok(())
+    }
+
+    fn boot_log(&mut self, log: &str) -> Result<()> {
+        let installation =
+            self.planner.openclaw().ok_or_else(|| Error::bad_request("only OpenClaw's gateway writes a boot log"))?;
+        let (logged, planned) = (boot_log::imported(log)?, installation.imported_at_startup());
+        let [in_log, in_plan] = [&logged, &planned].map(|ids| HashSet::from_iter(ids.iter().copied()));
+        let before = self.results.len();
+        for id in planned.iter().filter(|id| !in_log.contains(*id)) {
+            let found = "the log does not list it: its import failed, or the files have changed since";
+            self.record(format!("the gateway imported `{id}`"), Some(found.to_owned()), Some(id));
+        }
+        for id in logged.iter().filter(|id| !in_plan.contains(*id)) {
+            let found = "the log lists it: the files or the environment are not those that the gateway had";
+            self.record(format!("the gateway did not import `{id}`"), Some(found.to_owned()), Some(id));
+        }
+        if self.results.len() == before {
+            self.record(format!("the gateway imported the planned plugins ({})", planned.len()), None, None);
+        }
+        Ok(())
+    }
+}
+
+/// That something is absent always holds for a misspelt name.
+fn doubt<'n>(what: &str, name: &str, known: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
+    let folded = text::fold(name);
+    known.clone().all(|other| text::fold(other) != folded).then(|| {
+        let likely = near_matches(name, known).first().map(|likely| format!("; did you mean `{likely}`?"));
+        format!("no {what} has this name{}", likely.unwrap_or_default())
+    })
 }

@@ -1,4 +1,4 @@
-//! What `diff` needs to know of OpenClaw in particular.
+//! What `diff`, `assert` and the history need to know of OpenClaw in particular.
 
 use std::path::{Path, PathBuf};
 
@@ -8,11 +8,26 @@ use plugplan_registry::openclaw::Plugin;
 use serde_json::{Value, json};
 
 use crate::diff::edit::place;
-use crate::openclaw::{Installation, schema};
-use crate::protocol::DiffAnswer;
+use crate::openclaw::{Entry, Installation, schema};
+use crate::protocol::{DiffAnswer, Reason};
 use crate::{Diagnostic, Error, Result};
 
 impl Installation {
+    /// The config file, which tells this installation from the user's others even across upgrades.
+    pub fn config_file(&self) -> &Path {
+        &self.site.config_file
+    }
+
+    /// The startup plan, less what the loader passes over: bundles, and memory plugins that do not hold the slot.
+    pub(crate) fn imported_at_startup(&self) -> Vec<&str> {
+        let evaluation = self.evaluate();
+        let is_imported = |Entry { plugin, reasons }: &Entry<'_>| {
+            plugin.folder().bundle.is_none()
+                && (!evaluation.loses_memory_slot(*plugin) || reasons.contains(Reason::MemoryDreamingSidecar))
+        };
+        self.startup().entries.into_iter().filter(is_imported).map(|entry| entry.plugin.id()).collect()
+    }
+
     /// Adds what outcomes lack: the place of each cause, and the boot faults that `before` does not have.
     pub(crate) fn complete_diff(&self, before: &Self, answer: &mut DiffAnswer) {
         let moved = answer.starts.iter_mut().chain(&mut answer.stops).map(|moved| (&moved.plugin_id, &mut moved.cause));
@@ -20,7 +35,7 @@ impl Installation {
         self.explain(|explainer| {
             for (id, cause) in moved.chain(changed) {
                 if let Some(plugin) = self.catalog.with_id(id) {
-                    *cause = explainer.cause(plugin, explainer.state(plugin).1);
+                    *cause = explainer.state_cause(plugin);
                 }
             }
         });
