@@ -1,10 +1,10 @@
-use std::process::ExitCode;
-
 use plugplan_planner::protocol::{Changed, DiffAnswer, DiffRequest, Moved, Offerings, Side};
-use plugplan_planner::{Answer, Error, Request};
+use plugplan_planner::{Answer, Error, Request, Response};
 use plugplan_registry::json::{self, Syntax};
 use serde_json::Value;
 
+use super::check::verdict;
+use super::history::local_time;
 use super::list::render_diagnostic;
 use crate::page::{self, Page, Span, bad, count, dim, good, joined, plain, strong, warning};
 use crate::run::{Run, Status};
@@ -38,6 +38,9 @@ pub struct Args {
     /// Plan with this package folder of the host, as after an upgrade
     #[arg(long, value_name = "DIR")]
     upgrade: Option<String>,
+    /// Compare an entry of the history with today: its number, `last`, an age such as 7d, or a date
+    #[arg(long, value_name = "ENTRY", conflicts_with_all = ["file", "set", "unset", "install", "upgrade"])]
+    since: Option<String>,
     /// Exit with status 1 if anything differs
     #[arg(long)]
     exit_code: bool,
@@ -59,13 +62,20 @@ fn assignment(typed: &str) -> Result<(String, Value), Error> {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let Self { file, set, unset, install, upgrade, exit_code } = self;
+        let Self { file, set, unset, install, upgrade, since, exit_code } = self;
         let set = set.iter().map(|typed| assignment(typed)).collect::<Result<_, _>>()?;
         let request = DiffRequest { host_dir: upgrade, config: file, unset, set, install };
-        let response = run.open()?.answer(&Request::Diff(request))?;
+        let planner = run.open()?;
+        let response = match since {
+            Some(typed) => {
+                let (entry, then) = crate::history::since(&planner, &typed)?;
+                run.remark(&format!("comparing with entry {}, first seen {}", entry.number, local_time(&entry)));
+                Response { answer: Answer::Diff(DiffAnswer::between(&then, &planner.outcome()?)), host: planner.host() }
+            }
+            None => planner.answer(&Request::Diff(request))?,
+        };
         let Answer::Diff(answer) = &response.answer else { unreachable!("a diff is answered with a diff") };
-        run.print(&response, |_, page| render(answer, page))?;
-        Ok(ExitCode::from(u8::from(exit_code && !answer.is_empty())))
+        verdict(run.print(&response, |_, page| render(answer, page)), exit_code && !answer.is_empty())
     }
 }
 

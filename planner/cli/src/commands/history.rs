@@ -1,10 +1,180 @@
+use std::process::ExitCode;
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+use plugplan_planner::protocol::{DiffAnswer, Moved, State};
+use plugplan_registry::paths;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::history::entry::{self, Entry, Plugins};
+use crate::history::{self, FORMAT, PATIENCE, Store};
+use crate::page::{Page, count, dim, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
 
+const MAX_IDS_SHOWN: usize = 4;
+
+const EXAMPLES: &str = "\
+Examples:
+  plugplan history
+  plugplan diff --since 12
+  plugplan history export > plans.jsonl
+  plugplan history prune --before 90d
+
+PLUGPLAN_HISTORY=off keeps one command from recording.";
+
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print every entry in full, as one line of JSON each
+    Export,
+    /// Remove old entries. The newest always stays
+    #[command(group = clap::ArgGroup::new("limit").required(true))]
+    Prune {
+        /// Keep this many entries
+        #[arg(long, value_name = "N", group = "limit")]
+        keep: Option<usize>,
+        /// Remove what was out of date by this age or date, such as 90d or 2026-10-01
+        #[arg(long, value_name = "WHEN", group = "limit")]
+        before: Option<String>,
+    },
+    /// Stop recording, for every installation. The entries stay
+    Off,
+    /// Record again
+    On,
+}
+
+/// One entry, against the one before it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary<'a> {
+    number: u64,
+    time: String,
+    host_version: &'a Option<String>,
+    plugins: usize,
+    at_startup: usize,
+    starts: Vec<String>,
+    stops: Vec<String>,
+    /// The other plugins that differ.
+    changes: Vec<String>,
+}
 
 impl Args {
-    pub fn execute(self, _: &Run) -> Status {
-        Err(plugplan_planner::Error::bad_request("`history` is not built yet").into())
+    pub fn execute(self, run: &Run) -> Status {
+        let store = || run.open().map(|planner| history::store_of(&planner));
+        match self.action {
+            None => list(run, &store()?),
+            Some(Action::Export) => export(&store()?),
+            Some(Action::Prune { keep, before }) => prune(run, &store()?, keep, before.as_deref()),
+            Some(action) => {
+                let (environment, is_on) = (run.options()?.environment(), matches!(action, Action::On));
+                history::switch(&environment, is_on)?;
+                let is_on = !history::is_off(&environment);
+                report(run, json!({"recording": is_on}), format!("Recording is {}", if is_on { "on" } else { "off" }))
+            }
+        }
     }
+}
+
+fn report(run: &Run, json: serde_json::Value, text: String) -> Status {
+    let mut page = Page::for_stdout();
+    page.line([plain(text)]);
+    if run.wants_json() { crate::json::print(&json) } else { page.print() }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn timestamp(entry: &Entry) -> Timestamp {
+    Timestamp::from_second(entry.time).unwrap_or_default()
+}
+
+pub fn local_time(entry: &Entry) -> String {
+    timestamp(entry).to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// Moves `plugins` on to `entry`.
+fn summary<'a>(entry: &'a Entry, plugins: &mut Plugins) -> Summary<'a> {
+    let touched = || entry.changed.keys().chain(&entry.removed);
+    let (before, is_first) = (entry::outcome(touched().filter_map(|id| plugins.get_key_value(id))), plugins.is_empty());
+    let diff = DiffAnswer::between(&before, &entry::outcome(&entry.changed));
+    let ids = |moved: Vec<Moved>| Vec::from_iter(moved.into_iter().filter(|_| !is_first).map(|moved| moved.plugin_id));
+    let (starts, stops) = (ids(diff.starts), ids(diff.stops));
+    let moved: foldhash::HashSet<_> = starts.iter().chain(&stops).collect();
+    let changes = touched().filter(|id| !is_first && !moved.contains(id)).cloned().collect();
+    entry.apply(plugins);
+    Summary {
+        number: entry.number,
+        time: timestamp(entry).to_string(),
+        host_version: &entry.host_version,
+        plugins: plugins.len(),
+        at_startup: plugins.values().filter(|plugin| plugin.state == State::Starts).count(),
+        starts,
+        stops,
+        changes,
+    }
+}
+
+fn list(run: &Run, store: &Store) -> Status {
+    let (entries, mut plugins) = (store.lock(PATIENCE)?.entries()?, Plugins::new());
+    let summaries: Vec<_> = entries.iter().map(|entry| summary(entry, &mut plugins)).collect();
+    let (path, is_off) = (paths::text(&store.folder), history::is_off(&run.options()?.environment()));
+    if run.wants_json() {
+        crate::json::print(&json!({"entries": summaries, "path": path, "recording": !is_off}))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut page = Page::for_stdout();
+    let heading = (!entries.is_empty()).then(|| ["ENTRY", "FIRST SEEN", "HOST", "STARTUP", "DIFFERENCE"].map(dim));
+    let rows = entries.iter().zip(&summaries).map(|(entry, summary)| {
+        let lists = [("stops", &summary.stops), ("starts", &summary.starts), ("changes", &summary.changes)];
+        let filled = lists.iter().filter(|(_, ids)| !ids.is_empty());
+        let difference: Vec<_> = filled.map(|(verb, ids)| format!("{verb} {}", joined(ids, MAX_IDS_SHOWN))).collect();
+        [
+            strong(entry.number.to_string()),
+            plain(local_time(entry)),
+            plain(entry.host_version.as_deref().unwrap_or_default()),
+            plain(format!("{} of {}", summary.at_startup, summary.plugins)),
+            plain(difference.join("; ")),
+        ]
+    });
+    page.table(0, heading.into_iter().chain(rows));
+    page.gap();
+    let state = if is_off { "; recording is off" } else { "" };
+    page.line([dim(format!("{} in {}{state}", count(entries.len(), "plan"), short_path(&path)))]);
+    page.print()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn export(store: &Store) -> Status {
+    let (entries, mut plugins) = (store.lock(PATIENCE)?.entries()?, Plugins::new());
+    for entry in &entries {
+        entry.apply(&mut plugins);
+        let (number, time, host) = (entry.number, timestamp(entry).to_string(), &entry.host_version);
+        crate::json::print(
+            &json!({"format": FORMAT, "number": number, "time": time, "hostVersion": host, "plugins": plugins}),
+        )?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn prune(run: &Run, store: &Store, keep: Option<usize>, before: Option<&str>) -> Status {
+    let moment = before.map(|typed| history::moment(typed, &ZonedDateTime::now())).transpose()?;
+    let locked = store.lock(PATIENCE)?;
+    let entries = locked.entries()?;
+    // The entry that was in force at that time stays, so that `diff --since` for it gives what it gave before.
+    let removed = match moment {
+        Some(moment) => entries.iter().rposition(|entry| entry.time <= moment).unwrap_or(0),
+        None => entries.len().saturating_sub(keep.unwrap_or(usize::MAX).max(1)),
+    };
+    if removed > 0 {
+        let changed = entry::replay(&entries[..=removed]);
+        let oldest = Entry { changed, removed: Vec::new(), ..entries[removed].clone() };
+        locked.write(&oldest, entries[..removed].iter().map(|entry| entry.number))?;
+    }
+    let kept = entries.len() - removed;
+    report(run, json!({"removed": removed, "kept": kept}), format!("Removed {}, kept {kept}", count(removed, "plan")))
 }

@@ -1,0 +1,105 @@
+mod github;
+mod sarif;
+mod text;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use plugplan_planner::protocol::CheckRequest;
+use plugplan_planner::{Answer, Cache, Error, Level, Options, Planner, Request};
+use plugplan_registry::paths;
+pub use text::{render_findings, render_tally};
+
+use crate::page::Page;
+use crate::run::{Run, Status};
+
+const EXAMPLES: &str = "\
+Examples:
+  plugplan check                                 The whole installation
+  plugplan check . --deny-warnings               One plugin, with no host installed
+  plugplan check plugins --format github --allow no-startup-hint
+
+The exit status is 1 if there is an error, or with --deny-warnings a warning.";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Plugins, their manifests, or folders of plugins [default: the whole installation]
+    paths: Vec<String>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+    /// Leave out the findings with this code. May be repeated, or hold commas
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Leave out the notes
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+impl Args {
+    pub fn execute(self, run: &Run) -> Status {
+        let (planner, request) = open(run, CheckRequest { paths: self.paths })?;
+        let mut response = planner.answer(&Request::Check(request))?;
+        let Answer::Check(answer) = &mut response.answer else { unreachable!("a check is answered with a check") };
+        answer.findings.retain(|finding| {
+            let is_allowed = self.allow.iter().any(|code| code.trim().eq_ignore_ascii_case(&finding.code));
+            !is_allowed && (!self.quiet || finding.level < Level::Note)
+        });
+        let failing = if self.deny_warnings { Level::Warning } else { Level::Error };
+        let has_failed = answer.findings.iter().any(|finding| finding.level <= failing);
+        let answer = answer.clone();
+        let printed = match self.format {
+            Format::Text => run.print(&response, |_, page| {
+                render_findings(&planner, &answer.findings, page);
+                render_tally(&answer, page);
+            }),
+            Format::Json => crate::json::print(&response),
+            Format::Sarif => crate::json::print(&sarif::log(&answer.findings, &std::env::current_dir()?)),
+            Format::Github => {
+                let mut page = Page::for_stdout();
+                github::render(&answer.findings, &std::env::current_dir()?, &mut page);
+                render_tally(&answer, &mut page);
+                page.print()
+            }
+        };
+        verdict(printed, has_failed)
+    }
+}
+
+/// Folders are checked on their own: the user's config plays no part, and no index or history is written.
+fn open(run: &Run, request: CheckRequest) -> Result<(Planner, CheckRequest), Error> {
+    if request.paths.is_empty() {
+        return Ok((run.open()?, request));
+    }
+    let options = run.options()?;
+    let roots = request.roots(&options.environment());
+    let paths = roots.iter().map(|root| paths::text(root)).collect();
+    let alone = Options { roots, config_value: Some(serde_json::json!({})), cache: Cache::Off, ..options };
+    Ok((run.open_with(alone)?, CheckRequest { paths }))
+}
+
+/// The exit status of a command that judges. A reader that stops early must not turn a failure into success.
+pub fn verdict(printed: io::Result<()>, has_failed: bool) -> Status {
+    match printed {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::from(u8::from(has_failed))),
+    }
+}
+
+/// The message and its help on one line, for the formats that have no place for help.
+fn whole_message(finding: &plugplan_planner::Diagnostic) -> String {
+    finding.help.iter().fold(finding.message.clone(), |message, help| format!("{message} (help: {help})"))
+}
