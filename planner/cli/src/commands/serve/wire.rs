@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::json;
 
+#[allow(clippy::large_enum_variant, reason = "it is taken apart at once, and a box would cost every request")]
 pub enum Call {
     Ask(Request),
     Subscribe,
