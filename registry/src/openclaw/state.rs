@@ -41,9 +41,7 @@ fn sibling(database: &Path, suffix: &str) -> PathBuf {
 
 /// Stamps the files that any write to the database touches.
 pub(super) fn stamp(database: &Path, probe: &mut Probe<'_>) {
-    if probe.stat(database).is_ok() {
-        let _ = probe.stat(&sibling(database, "-wal"));
-    }
+    let _ = (probe.stat(database), probe.stat(&sibling(database, "-wal")));
 }
 
 pub(super) fn read(database: &Path) -> Result<State> {
@@ -136,8 +134,9 @@ fn query<R>(database: &Path, table: &str, ask: impl Fn(&Connection) -> rusqlite:
     }
     // SQLite puts the log beside the real file.
     let real = disk.real(database).map_err(|error| unreadable(&error))?;
+    // Not the change time: run as root, SQLite sets the log's owner again on every open.
     let footprint = || {
-        [real.clone(), sibling(&real, "-wal")].map(|path| disk.stat(&path).ok().map(|meta| (meta.size, meta.changed)))
+        [real.clone(), sibling(&real, "-wal")].map(|path| disk.stat(&path).ok().map(|meta| (meta.size, meta.modified)))
     };
     let mut problem = "it kept changing".to_owned();
     for _ in 0..ATTEMPTS {

@@ -10,8 +10,8 @@ mod signals;
 use rkyv::{Archive, Serialize};
 
 pub use models::{ArchivedModelCatalog, ModelCatalog};
-pub use read::{MAX_MANIFEST_BYTES, Refusal};
-pub(super) use read::{activation_only, read};
+pub(super) use read::activation_only;
+pub use read::{MAX_MANIFEST_BYTES, Refusal, read};
 pub use signals::{ArchivedAuthSignal, ArchivedConfigSignal, ArchivedSignals, Signals, TOOL_PROFILES};
 
 use super::Field;
