@@ -82,6 +82,11 @@ fn plan_entry(entry: Entry<'_>) -> PlanEntry {
 }
 
 impl Installation {
+    /// Answers `show` for every admitted plugin, from one evaluation.
+    pub fn show_all(&self) -> Result<Vec<ShowAnswer>> {
+        self.explain(|explainer| self.plugins().map(|plugin| explainer.show(plugin.id())).collect())
+    }
+
     fn list(&self) -> ListAnswer {
         let plugins = self.explain(|explainer| self.plugins().map(|plugin| explainer.listed_plugin(plugin)).collect());
         ListAnswer { plugins, diagnostics: self.diagnostics() }
