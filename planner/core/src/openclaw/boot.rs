@@ -281,6 +281,24 @@ impl<'a> Boot<'a> {
     }
 }
 
+/// The core widens an installed channel's schema: it owns `heartbeatVisibility`, and a secret may be a reference.
+fn channel_violations(schema: &Value, settings: &Value) -> Vec<Violation> {
+    let strip =
+        |block: &mut Value| _ = block.as_object_mut().map(|members| members.shift_remove("heartbeatVisibility"));
+    let mut settings = settings.clone();
+    strip(&mut settings);
+    settings
+        .get_mut("accounts")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
+        .for_each(|(_, account)| strip(account));
+    let is_reference = |pointer: &str| {
+        settings.pointer(pointer).is_some_and(|value| value["source"].is_string() && value["id"].is_string())
+    };
+    schema::violations(schema, &settings).into_iter().filter(|violation| !is_reference(&violation.pointer)).collect()
+}
+
 impl Installation {
     /// The index holds no schemas, so this reads the manifest again.
     pub(super) fn manifest_source(&self, plugin: Plugin<'_>) -> Option<(PathBuf, Vec<u8>)> {
@@ -305,7 +323,12 @@ impl Installation {
         let at = check.pointers().1;
         let schema = manifest.pointer(&at)?;
         let Some(fault) = schema::shape_fault(schema) else {
-            return Some(Finding::BadSettings(schema::violations(schema, settings)));
+            let is_widened = check.channel.is_some() && !check.plugin.is_bundled();
+            return Some(Finding::BadSettings(if is_widened {
+                channel_violations(schema, settings)
+            } else {
+                schema::violations(schema, settings)
+            }));
         };
         let pointer = at + &fault.pointer;
         let message = format!("the gateway will not start: {} {}", dotted(&pointer), fault.problem);
