@@ -34,7 +34,8 @@ impl Sandbox {
     pub fn empty() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let variables = [("HOME", "home"), ("XDG_CACHE_HOME", "own/cache"), ("XDG_STATE_HOME", "own/state"), ("PATH", "bin")];
+        let variables =
+            [("HOME", "home"), ("XDG_CACHE_HOME", "own/cache"), ("XDG_STATE_HOME", "own/state"), ("PATH", "bin")];
         let environment = variables.map(|(name, path)| (name.to_owned(), root.join(path).display().to_string())).into();
         Self { folder, root, environment }
     }
@@ -93,7 +94,8 @@ impl Sandbox {
     }
 
     pub fn run_with_input(&self, args: &[&str], input: &str) -> Output {
-        let mut child = self.command(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            self.command(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             // The command may end without reading.

@@ -1,0 +1,17 @@
+//! OpenClaw's rules, through the public API, on installations in a scratch folder.
+//!
+//! Expected plans are those that OpenClaw 2026.9.6 gives for the same files.
+
+mod config;
+#[cfg(unix)]
+mod discovery;
+#[cfg(unix)]
+mod freshness;
+mod home;
+mod index;
+mod owners;
+mod startup;
+mod state;
+mod tools;
+mod triggers;
+mod why;
