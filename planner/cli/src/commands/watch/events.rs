@@ -61,16 +61,16 @@ fn starting(standing: &Standing) -> Vec<String> {
 }
 
 fn change(before: &Standing, now: &Standing) -> Option<Event> {
-    let boot_faults = absent_from(&before.boot_faults, &now.boot_faults).into_iter().cloned().collect();
+    let boot_faults = absent_from(&before.boot_faults, &now.boot_faults);
     let difference = DiffAnswer { boot_faults, ..DiffAnswer::between(&before.outcome, &now.outcome) };
     (!difference.is_empty()).then(|| Event::Changed { plugin_ids: starting(now), difference: difference.into() })
 }
 
 /// Those of `findings` that `others` lack. One that has only moved within its file is the same finding.
-pub fn absent_from<'a>(others: &[Diagnostic], findings: &'a [Diagnostic]) -> Vec<&'a Diagnostic> {
+pub fn absent_from(others: &[Diagnostic], findings: &[Diagnostic]) -> Vec<Diagnostic> {
     fn identity(finding: &Diagnostic) -> [&str; 3] {
         [&finding.code, &finding.path, &finding.message]
     }
     let others: foldhash::HashSet<_> = others.iter().map(identity).collect();
-    findings.iter().filter(|finding| !others.contains(&identity(finding))).collect()
+    findings.iter().filter(|finding| !others.contains(&identity(finding))).cloned().collect()
 }

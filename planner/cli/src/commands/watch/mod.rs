@@ -4,13 +4,11 @@ pub mod events;
 pub mod follower;
 mod watches;
 
-use std::path::PathBuf;
-
 use plugplan_planner::protocol::{CheckAnswer, CheckRequest, DiffAnswer};
-use plugplan_planner::{Answer, Level, Request};
+use plugplan_planner::{Answer, Diagnostic, Planner, Request};
 
-use super::list::render_diagnostic;
-use crate::page::{Page, bad, count, dim, good, joined, place, plain, strong};
+use super::check::{render_findings, render_tally};
+use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
 use events::{Event, Told, absent_from};
 use follower::{Follower, Snapshot, is_worth_waiting_out};
@@ -23,15 +21,15 @@ const MAX_IDS_SHOWN: usize = 20;
 )]
 pub struct Args {
     /// Plugins, or folders of plugins, to plan as if installed and to check [default: check the whole installation]
-    paths: Vec<PathBuf>,
+    paths: Vec<String>,
 }
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let mut options = run.options()?;
-        options.roots.extend(self.paths.iter().cloned());
-        let paths = self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-        let check = Request::Check(CheckRequest { paths });
+        let check = CheckRequest { paths: self.paths };
+        options.roots.extend(check.roots(&options.environment()));
+        let check = Request::Check(check);
         let mut follower = Follower::new(options);
         let (mut told, mut checked) = (Told::default(), None);
         loop {
@@ -40,7 +38,7 @@ impl Args {
                 return Err(error.clone().into());
             }
             let mut events = told.catch_up(&snapshot);
-            let before = checked.clone();
+            let before = checked.as_ref().map(|checked: &CheckAnswer| checked.findings.clone()).unwrap_or_default();
             match findings(&snapshot, &check) {
                 Ok(None) => {}
                 Ok(Some(now)) if checked.as_ref() == Some(&now) => {}
@@ -54,7 +52,7 @@ impl Args {
             } else if !events.is_empty() {
                 let mut page = Page::for_stdout();
                 page.line([dim(format!("--- {}", jiff::ZonedDateTime::now().strftime("%H:%M:%S")))]);
-                events.into_iter().for_each(|event| render(event, before.as_ref(), &mut page));
+                events.into_iter().for_each(|event| render(event, &snapshot, &before, &mut page));
                 page.gap();
                 page.print()?;
             }
@@ -69,7 +67,7 @@ fn findings(snapshot: &Snapshot, check: &Request) -> plugplan_planner::Result<Op
     Ok(Some(answer))
 }
 
-fn render(event: Event, checked: Option<&CheckAnswer>, page: &mut Page) {
+fn render(event: Event, snapshot: &Snapshot, before: &[Diagnostic], page: &mut Page) {
     match event {
         Event::Subscribed { plugin_ids } if plugin_ids.is_empty() => page.line([strong("No plugin starts")]),
         Event::Subscribed { plugin_ids } => {
@@ -88,18 +86,19 @@ fn render(event: Event, checked: Option<&CheckAnswer>, page: &mut Page) {
             page.line([dim("Waiting for that to be mended")]);
         }
         Event::Recovered => page.line([good("The files can be read again")]),
-        Event::Findings(now) => render_findings(checked.map_or(&[], |before| &before.findings), &now, page),
+        Event::Findings(now) => {
+            snapshot.opened.iter().for_each(|opened| render_news(&opened.planner, before, &now, page))
+        }
     }
 }
 
-fn render_findings(before: &[plugplan_planner::Diagnostic], now: &CheckAnswer, page: &mut Page) {
+/// The new findings in full, and a line for each that is gone.
+fn render_news(planner: &Planner, before: &[Diagnostic], now: &CheckAnswer, page: &mut Page) {
     page.gap();
-    absent_from(before, &now.findings).into_iter().for_each(|finding| render_diagnostic(finding, page));
+    render_findings(planner, &absent_from(before, &now.findings), page);
     for gone in absent_from(&now.findings, before) {
-        let file = dim(format!(" ({})", place(&gone.path, None, None)));
+        let file = dim(format!(" ({})", short_path(&gone.path)));
         page.line([good("fixed"), dim(format!("[{}]", gone.code)), plain(format!(": {}", gone.message)), file]);
     }
-    let tally = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")]
-        .map(|(level, noun)| count(now.findings.iter().filter(|finding| finding.level == level).count(), noun));
-    page.line([strong(tally.join(", "))].into_iter().chain((!now.boots).then(|| bad("; the host would not start"))));
+    render_tally(now, page);
 }
