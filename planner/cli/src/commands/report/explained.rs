@@ -1,0 +1,85 @@
+//! Every plugin with its `why`, at a cost that grows only with the number of plugins.
+
+use foldhash::HashMap;
+use plugplan_planner::protocol::{PluginOutcome, ShowAnswer, ShowRequest, State, WhyAnswer, WhyRequest};
+use plugplan_planner::{Answer, Planner, Request, Result};
+use serde::Serialize;
+
+/// A search for fixes plans the whole installation again, so fewer are made the more plugins there are.
+const SEARCHES_TIMES_PLUGINS: usize = 50_000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explained {
+    #[serde(flatten)]
+    pub outcome: PluginOutcome,
+    pub why: WhyAnswer,
+    /// Whether `why` holds every fix that the `why` command would give.
+    has_all_fixes: bool,
+    name: Option<String>,
+    description: Option<String>,
+}
+
+fn why_request(plugin: &PluginOutcome) -> WhyRequest {
+    WhyRequest { name: plugin.id.clone(), agent: None }
+}
+
+fn why(planner: &Planner, request: WhyRequest) -> Result<WhyAnswer> {
+    let Answer::Why(answer) = planner.answer(&Request::Why(request))?.answer else { unreachable!("asked why") };
+    Ok(*answer)
+}
+
+/// In the order of states, and within a state in the host's order.
+pub fn explain_all(planner: &Planner) -> Result<Vec<Explained>> {
+    let mut plugins = planner.outcome()?.plugins;
+    plugins.sort_by_key(|plugin| plugin.state);
+    let requests: Vec<_> = plugins.iter().map(why_request).collect();
+    let answers = match planner.openclaw() {
+        Some(installation) => installation.why_without_search(&requests)?,
+        None => requests.into_iter().map(|request| why(planner, request)).collect::<Result<_>>()?,
+    };
+    let explained = plugins.into_iter().zip(answers).map(|(outcome, why)| {
+        let has_all_fixes = planner.openclaw().is_none() || matches!(outcome.state, State::Starts | State::Blocked);
+        Explained { outcome, why, has_all_fixes, name: None, description: None }
+    });
+    Ok(explained.collect())
+}
+
+/// Searches for the fixes of those plugins that are likeliest to be a surprise.
+pub fn add_fixes(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
+    let searches = SEARCHES_TIMES_PLUGINS / plugins.len().max(1);
+    let mut unsearched: Vec<_> = plugins.iter_mut().filter(|plugin| !plugin.has_all_fixes).collect();
+    unsearched.sort_by_key(|Explained { outcome, why, .. }| {
+        (why.dropped.is_empty() && outcome.state != State::Idle, outcome.origin == "bundled")
+    });
+    for plugin in unsearched.into_iter().take(searches) {
+        plugin.why.fixes = why(planner, why_request(&plugin.outcome))?.fixes;
+        plugin.has_all_fixes = true;
+    }
+    // A patch can repeat what the config says, and a page gets passed around.
+    plugins.iter_mut().flat_map(|plugin| &mut plugin.why.fixes).for_each(|fix| fix.edits.clear());
+    Ok(())
+}
+
+pub fn add_descriptions(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
+    // A blocked plugin has nothing to show.
+    let show = |plugin: &Explained| match planner
+        .answer(&Request::Show(ShowRequest { name: plugin.outcome.id.clone() }))
+        .ok()?
+        .answer
+    {
+        Answer::Show(answer) => Some(*answer),
+        _ => None,
+    };
+    let shown: Vec<ShowAnswer> = match planner.openclaw() {
+        Some(installation) => installation.show_all()?,
+        None => plugins.iter().filter_map(show).collect(),
+    };
+    let mut by_id: HashMap<_, _> = shown.into_iter().map(|shown| (shown.plugin.id.clone(), shown)).collect();
+    for plugin in plugins {
+        if let Some(shown) = by_id.remove(&plugin.outcome.id) {
+            (plugin.name, plugin.description) = (shown.name, shown.description);
+        }
+    }
+    Ok(())
+}

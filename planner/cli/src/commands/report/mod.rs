@@ -1,0 +1,117 @@
+//! `report`: the whole plan as one HTML page. The page is fixed text; all that varies is one block of JSON in it.
+
+pub mod explained;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use plugplan_planner::protocol::{CheckAnswer, CheckRequest, HostInfo};
+use plugplan_planner::{Answer, Error, Planner, Request};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::graph::model::{Source, sources};
+use crate::page::{defused, short_path, steers_terminal};
+use crate::run::{Run, Status};
+use explained::Explained;
+
+const USUAL_FILE: &str = "plugplan-report.html";
+const FRAME: &str = include_str!("page/frame.html");
+const STYLE: &str = include_str!("page/style.css");
+/// Joined into one script, so each sees what the earlier ones declare.
+const SCRIPTS: [&str; 6] = [
+    include_str!("page/elements.js"),
+    include_str!("page/findings.js"),
+    include_str!("page/why.js"),
+    include_str!("page/table.js"),
+    include_str!("page/picture.js"),
+    include_str!("page/main.js"),
+];
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  plugplan report\n  plugplan report --output plan.html\n  plugplan report > plan.html"
+)]
+pub struct Args {
+    /// The file to write [default: stdout; plugplan-report.html where stdout is a terminal]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+/// As `PlanReport` in page/report.d.ts.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    title: String,
+    host: HostInfo,
+    made_at: String,
+    /// Paths below it are shown with `~`.
+    home: String,
+    plugins: Vec<Explained>,
+    sources: Vec<Source>,
+    #[serde(flatten)]
+    check: CheckAnswer,
+}
+
+impl Report {
+    fn of(planner: &Planner) -> Result<Self, Error> {
+        let mut plugins = explained::explain_all(planner)?;
+        explained::add_fixes(planner, &mut plugins)?;
+        explained::add_descriptions(planner, &mut plugins)?;
+        let Answer::Check(check) = planner.answer(&Request::Check(CheckRequest::default()))?.answer else {
+            unreachable!("asked for a check")
+        };
+        let host = planner.host();
+        Ok(Self {
+            title: format!("{} plugin plan", host.name),
+            host,
+            made_at: format!("{:.0}", jiff::Timestamp::now()),
+            home: planner.options().environment().home().to_string_lossy().into_owned(),
+            sources: sources(&plugins),
+            plugins,
+            check,
+        })
+    }
+
+    fn html(&self) -> String {
+        let mut data = serde_json::to_value(self).expect("answers have only string keys");
+        spell_out_controls(&mut data);
+        // With no `<` in it, no text can end the block or open a comment.
+        let data = data.to_string().replace('<', "\\u003c");
+        let frame = FRAME.replace("/* style */", STYLE).replace("/* script */", &SCRIPTS.concat());
+        frame.replacen("\"/* data */\"", &data, 1)
+    }
+}
+
+/// Such characters would hide or reorder text in a browser as they do in a terminal.
+fn spell_out_controls(value: &mut Value) {
+    match value {
+        Value::String(text) if text.contains(steers_terminal) => *text = defused(text.replace('\n', " ")).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(spell_out_controls),
+        Value::Object(members) => members.values_mut().for_each(spell_out_controls),
+        _ => {}
+    }
+}
+
+impl Args {
+    pub fn execute(self, run: &Run) -> Status {
+        let report = Report::of(&run.open()?)?;
+        let mut contents = Vec::new();
+        if run.wants_json() {
+            crate::json::write_line(&mut contents, &report);
+        } else {
+            contents = report.html().into_bytes();
+        }
+        let usual = || (io::stdout().is_terminal() && !run.wants_json()).then(|| USUAL_FILE.into());
+        match self.output.or_else(usual) {
+            None => io::stdout().write_all(&contents)?,
+            Some(file) => {
+                std::fs::write(&file, contents)
+                    .map_err(|error| Error::new("io-failed", format!("cannot write: {error}")).in_file(&file))?;
+                run.remark(&format!("wrote {}", short_path(&file.to_string_lossy())));
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,44 @@
+// What `check` finds, grouped by rule.
+
+const LEVELS = ["error", "warning", "note"];
+const FINDINGS_A_PAGE = 20;
+const findingsByPlugin = Map.groupBy(report.findings, (finding) => finding.pluginId);
+
+/** @param {Finding} finding */
+function findingItem({ level, message, path, line, column, help }) {
+  return element(
+    `li.finding.${level}`,
+    prose("p", message),
+    element("code.faint", place(path, line, column)),
+    help && prose("p.faint", `Help: ${help}`),
+  );
+}
+
+/** @param {Finding[]} findings */
+const findingList = (findings) => element("ul.plain", ...findings.map(findingItem));
+
+/**
+ * One badge for each level that occurs.
+ * @param {Finding[]} findings
+ */
+function levelBadges(findings) {
+  return LEVELS.map((level) => {
+    const number = findings.filter((finding) => finding.level === level).length;
+    return number > 0 && element(`span.badge.${level}`, count(number, level));
+  });
+}
+
+/** @param {Finding[]} findings */
+function findingsView(findings) {
+  const rank = (/** @type {Finding[]} */ group) => LEVELS.indexOf(group[0].level);
+  const alike = [...Map.groupBy(findings, ({ level, code }) => `${level} ${code}`).values()];
+  alike.sort((left, right) => rank(left) - rank(right) || right.length - left.length);
+  const groups = alike.map((group) => {
+    const { level, code, message } = group[0];
+    const title = element("summary", ...levelBadges(group), element("code", code), prose("span.faint.sample", message));
+    const open = findings.length <= FINDINGS_A_PAGE || (level === "error" && group.length <= 3);
+    return Object.assign(element("details.group", title, paged(group, FINDINGS_A_PAGE, findingList)), { open });
+  });
+  const nothing = report.findings.length > 0 ? "No finding matches." : "Nothing is wrong that the files can show.";
+  return groups.length > 0 ? element("div.panel", ...groups) : element("p.empty", nothing);
+}

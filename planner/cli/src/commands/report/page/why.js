@@ -1,0 +1,70 @@
+// A plugin's `why`, as its row shows it once opened.
+
+const MAX_NAMES_SHOWN = 12;
+
+/** @type {(title: string, items: HTMLElement[], list?: string) => Child} */
+const section = (title, items, list = "ul.plain") =>
+  items.length > 0 && element("section", element("h3", title), element(list, ...items));
+
+/** @param {Cause} cause @param {string | null} root The plugin's folder, which the first step names. */
+function causeItem({ message, path, line, key, field }, root) {
+  const file = path?.startsWith(`${root}/`) ? path.slice(`${root}/`.length) : path;
+  const where = [key ?? field, file && place(file, line)].filter(Boolean).join(" in ");
+  return element("li", prose("p", message), where && element("code.faint", where));
+}
+
+/** @param {Protocol["why"]["fixes"][number]} fix @param {string} id */
+function fixItem({ description, starts, stops }, id) {
+  const others = starts.filter((other) => other !== id);
+  return element(
+    "li",
+    prose("p", description),
+    others.length > 0 && element("p.faint", `Also starts ${joined(others, MAX_NAMES_SHOWN)}`),
+    stops.length > 0 && element("p.stops", `Stops ${joined(stops, MAX_NAMES_SHOWN)}`),
+  );
+}
+
+/**
+ * As one word for a POSIX shell.
+ * @param {string} id
+ */
+const shellWord = (id) => (/^\w[\w@./-]*$/.test(id) ? id : `-- '${id.replaceAll("'", "'\\''")}'`);
+
+/** @param {Explained} plugin */
+function whyPanel({ id, name, description, state, why, hasAllFixes }) {
+  const events = [...Map.groupBy(why.events, (event) => event.kind)].map(([kind, alike]) => {
+    const keys = alike.map((event) => event.key);
+    return element("li", element("span.faint", `${kind} `), element("code", keys.join(", ")));
+  });
+  const needs = why.dependencies.map(({ pluginId, status, inCycle }) =>
+    element("li", element("code", pluginId), ` ${status.replace("-", " ")}${inCycle ? ", in a cycle" : ""}`),
+  );
+  const fixes = hasAllFixes
+    ? why.fixes.map((fix) => fixItem(fix, id))
+    : [element("li", "Run ", element("code", `plugplan why ${shellWord(id)}`), " for the edits.")];
+  const item = (/** @type {Cause} */ cause) => causeItem(cause, why.rootDir);
+  const findings = findingsByPlugin.get(id) ?? [];
+  const isReported = (/** @type {Cause} */ cause) =>
+    findings.some((it) => it.path === cause.path && it.line === cause.line);
+  const isInChain = (/** @type {Cause} */ cause) =>
+    why.chain.some((it) => it.message === cause.message && it.key === cause.key);
+  return element(
+    "div.why",
+    (name || description) && element("p.blurb", name && element("strong", `${name} `), description),
+    element(
+      "div",
+      section("How it is decided", why.chain.map(item), "ol.chain"),
+      section("Auto-enabled by", why.autoEnabledBy.filter((cause) => !isInChain(cause)).map(item)),
+      section("Other copies", why.copies.map(item)),
+      section("Dropped from the manifest", why.dropped.filter((cause) => !isReported(cause)).map(item)),
+    ),
+    element(
+      "div",
+      section(state === "blocked" ? "To fix it" : "To start it", fixes, hasAllFixes ? "ol" : "ul.plain"),
+      section(state === "disabled" ? "Once enabled, loads for" : "Loads for", events),
+      section("Requires", needs),
+      section("Findings", findings.map(findingItem)),
+    ),
+    element("p.blurb.faint", why.caveats.join(" ")),
+  );
+}
