@@ -105,7 +105,8 @@ function optionsJson(options: Options): string {
   }
   const variables = Object.entries(options.env ?? process.env).filter(([, value]) => value != null);
   const env = Object.fromEntries(variables.map(([name, value]) => [name, String(value)]));
-  return JSON.stringify({ ...options, env, cwd: resolve(options.cwd ?? "") });
+  const { cwd = "" } = options;
+  return JSON.stringify({ ...options, env, cwd: typeof cwd === "string" ? resolve(cwd) : cwd });
 }
 
 /** Finds the installation, checks its index against the files and rebuilds what changed. */

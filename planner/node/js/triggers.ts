@@ -22,11 +22,11 @@ interface Tables {
 
 type Plan = PlanAnswer & { host: HostInfo };
 
-/** Whether the trigger has a field beside its kind and its key, which the protocol would refuse. */
-function hasFurtherFields(trigger: Trigger): boolean {
+/** Whether the trigger is just a kind and a key. The protocol refuses further fields. */
+function hasTwoFields(trigger: Trigger): boolean {
   let count = 0;
   for (const _ in trigger) count++;
-  return count !== 2;
+  return count === 2;
 }
 
 export class Triggers {
@@ -43,7 +43,7 @@ export class Triggers {
   /** `undefined` for all but a well-formed lookup: the protocol then answers, or says what is wrong. */
   plan(trigger: Trigger): Plan | undefined {
     const tables = this.#tables;
-    if (tables === null || hasFurtherFields(trigger)) return undefined;
+    if (tables === null || !hasTwoFields(trigger)) return undefined;
     switch (trigger.kind) {
       case "provider":
         return this.#plan(tables, Lookup.Provider, trigger.provider);

@@ -1,0 +1,162 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { binary, CONFIG, sandbox } from "../support.mjs";
+
+const MARKUP = `</script><!--<img src=x onerror="window.hit=1"><script>window.hit=1</script>&amp;/* script */'`;
+const SECRET = "hunter2-0123456789";
+
+const candidates = process.env.PATH.split(delimiter).flatMap((folder) =>
+  ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
+);
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? candidates.find(existsSync) });
+after(() => browser.close());
+
+/** The demo's report, opened with no network. The test fails if the page errs or asks for anything. */
+async function openReport(t, prepare = () => {}, settings = {}) {
+  const box = sandbox(t);
+  prepare(box);
+  const file = join(box.root, "report.html");
+  const env = { ...box.options.env, API_TOKEN: SECRET };
+  execFileSync(binary, ["--host-dir", box.options.hostDir, "report", "--output", file], { env, stdio: "pipe" });
+  const page = await browser.newPage({ offline: true, ...settings });
+  const [url, trouble] = [pathToFileURL(file).href, []];
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("console", (message) => trouble.push(message.text()));
+  page.on("request", (request) => request.url() !== url && trouble.push(request.url()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(trouble, []);
+  });
+  await page.goto(url);
+  return { page, html: readFileSync(file, "utf8"), ids: () => page.locator(".toggle").allTextContents() };
+}
+
+const tab = (page, name) => page.getByRole("tab", { name });
+const focused = (page) => page.evaluate(() => document.activeElement.textContent);
+
+test("the summary counts each state, and its cards filter the table", async (t) => {
+  const { page, ids } = await openReport(t, ({ write }) =>
+    write("home/.openclaw/extensions/bad/openclaw.plugin.json", "{"),
+  );
+  const numbers = (await page.locator(".number").allTextContents()).map(Number);
+  assert.equal(
+    numbers.reduce((sum, number) => sum + number),
+    (await ids()).length,
+  );
+  for (const [at, number] of numbers.entries()) {
+    await page.locator(".card").nth(at).click();
+    assert.equal((await ids()).length, number);
+    await page.getByRole("button", { name: "Clear filters" }).click();
+  }
+  await page.getByRole("button", { name: /Idle/ }).click();
+  assert.deepEqual(await ids(), ["spend-guard"]);
+});
+
+test("search, the origin and the headings choose and order the rows", async (t) => {
+  const { page, ids } = await openReport(t);
+  await page.getByRole("searchbox").fill(" Weather_Forecast ");
+  assert.deepEqual(await ids(), ["weather"]);
+  await page.getByRole("searchbox").fill("");
+  await page.getByLabel("Origin").selectOption("global");
+  for (const expected of [
+    ["ledger", "spend-guard", "weather"],
+    ["weather", "spend-guard", "ledger"],
+  ]) {
+    await page.getByRole("button", { name: "Plugin", exact: true }).click();
+    assert.deepEqual(await ids(), expected);
+  }
+  await page.getByRole("searchbox").fill("no such thing");
+  assert.equal(await page.getByRole("tabpanel").innerText(), "No plugin matches.");
+});
+
+test("the keyboard reaches a why, the findings and the picture", async (t) => {
+  const { page } = await openReport(t);
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  await press("/");
+  await page.keyboard.type("canvas");
+  for (let presses = 0; presses < 12 && (await focused(page)) !== "canvas"; presses++) await press("Tab");
+  await press("Enter");
+  assert.match(
+    await page.locator(".why").innerText(),
+    /plugins\.deny\.0 in ~\/\.openclaw\/openclaw\.json:8.*To start it/is,
+  );
+  await press("Space");
+  assert.ok(await page.locator(".why").isHidden());
+
+  await press("/", "Backspace", "Shift+Tab", "ArrowRight");
+  assert.match(await page.getByRole("tabpanel").innerText(), /contracts\.tools/);
+  await press("ArrowRight");
+  await page.getByRole("button", { name: "telegram", exact: true }).first().focus();
+  assert.match((await page.locator(".source.lit").allTextContents()).join(), /^config channels\.telegram/);
+  assert.equal(await page.locator("path.lit").count(), 1);
+  await press("Enter");
+  assert.equal(await focused(page), "telegram");
+  assert.match(await page.locator(".why").innerText(), /How it is decided/i);
+});
+
+test("markup in a manifest stays text in every view", async (t) => {
+  const { page, ids } = await openReport(t, ({ addPlugin, write }) => {
+    const texts = { name: MARKUP, description: `${MARKUP}\u202e`, version: MARKUP, contracts: { tools: [MARKUP] } };
+    const activation = { onStartup: true, [MARKUP]: true };
+    addPlugin("home/.openclaw/extensions/<b>odd", { id: MARKUP, ...texts, activation });
+    write(CONFIG, { plugins: { entries: { [MARKUP]: { enabled: true } } } });
+  });
+  assert.ok((await ids()).includes(MARKUP));
+  await page.getByRole("button", { name: MARKUP }).click();
+  assert.equal(await page.locator(".blurb").first().textContent(), `${MARKUP} ${MARKUP}\\u{202e}`);
+  for (const view of ["Plugins", "Findings", "Picture"]) {
+    await tab(page, view).click();
+    assert.ok((await page.getByRole("tabpanel").textContent()).includes("<img src=x"), view);
+    assert.deepEqual(await page.evaluate(() => [window.hit, document.querySelectorAll("img, b, script").length]), [
+      undefined,
+      2,
+    ]);
+  }
+});
+
+test("no secret is in the file, and a config that stops the host is announced", async (t) => {
+  const { page, html } = await openReport(t, ({ write }) => {
+    write("home/.openclaw/.env", `OTHER_TOKEN=${SECRET}\n`);
+    const entries = {
+      weather: { enabled: true, config: { city: [SECRET] } },
+      canvas: { enabled: false, config: { key: SECRET } },
+    };
+    write(CONFIG, { env: { KEY: SECRET }, channels: { telegram: { botToken: SECRET } }, plugins: { entries } });
+  });
+  assert.ok(!html.includes(SECRET));
+  assert.match(await page.locator(".alert").innerText(), /would refuse to start/);
+  await page.getByRole("button", { name: "See the findings" }).click();
+  assert.match(await page.getByRole("tabpanel").innerText(), /city/);
+});
+
+test("it follows the system's theme unless told otherwise", async (t) => {
+  const { page } = await openReport(t, undefined, { colorScheme: "dark" });
+  const isDark = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)) < 128);
+  assert.equal(await isDark(), true);
+  await page.getByLabel("Theme").selectOption("Light");
+  assert.equal(await isDark(), false);
+});
+
+test("many plugins come a page at a time, and a phone needs no sideways scrolling", async (t) => {
+  const addMany = ({ addPlugin }) => {
+    for (let at = 0; at < 150; at++)
+      addPlugin(`home/.openclaw/extensions/p${at}`, { id: `p${at}`, commandAliases: [`c${at}`] });
+  };
+  const { page, ids } = await openReport(t, addMany, { viewport: { width: 375, height: 700 } });
+  assert.equal((await ids()).length, 100);
+  await page.getByRole("button", { name: /Show more/ }).click();
+  assert.equal(await focused(page), (await ids())[100]);
+  await page.keyboard.press("Enter");
+  assert.equal((await ids()).length, 162);
+  for (const view of ["Plugins", "Findings", "Picture"]) {
+    await tab(page, view).click();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, view);
+  }
+});
