@@ -2,7 +2,7 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::Bfs;
+use petgraph::visit::{Bfs, DfsPostOrder};
 
 /// Plugins are numbered from 0.
 pub(crate) struct Dependencies {
@@ -35,6 +35,16 @@ impl Dependencies {
         let mut walk = Bfs::new(&self.graph, NodeIndex::from(plugin));
         std::iter::from_fn(move || walk.next(&self.graph).map(|node| node.index() as u32))
     }
+
+    /// `plugins` and all that they need, each once and after what it needs. Within a cycle there is no such order.
+    pub fn needs_first(&self, plugins: impl IntoIterator<Item = u32>) -> Vec<u32> {
+        let (mut walk, mut order) = (DfsPostOrder::empty(&self.graph), Vec::new());
+        for plugin in plugins {
+            walk.move_to(plugin.into());
+            order.extend(std::iter::from_fn(|| walk.next(&self.graph)).map(|node| node.index() as u32));
+        }
+        order
+    }
 }
 
 #[cfg(test)]
@@ -46,9 +56,16 @@ mod tests {
         let graph =
             Dependencies::new(100_002, (0..100_000).map(|plugin| (plugin, plugin + 1)).chain([(100_000, 99_999)]));
         assert_eq!(graph.closure(0).count(), 100_001);
+        assert!(graph.needs_first([0]).into_iter().eq((0..=100_000).rev()));
         assert_eq!(
             [99_998, 99_999, 100_000, 100_001].map(|plugin| graph.is_in_cycle(plugin)),
             [false, true, true, false]
         );
+    }
+
+    #[test]
+    fn orders_a_shared_need_once() {
+        let graph = Dependencies::new(5, [(0, 1), (0, 2), (1, 3), (2, 3), (4, 2)]);
+        assert_eq!(graph.needs_first([0, 4, 1]), [3, 1, 2, 0, 4]);
     }
 }

@@ -1,1 +1,21 @@
 //! Channek's files.
+
+mod discover;
+pub mod machine;
+pub mod manifest;
+mod site;
+pub mod template;
+pub mod validate;
+
+pub use discover::{Discovery, Examined, Posted, examine, plugin_folders};
+pub use manifest::{Manifest, Summary, Tier};
+pub use site::{Site, State, Switch};
+
+use crate::fizz::shared;
+
+pub type Catalog = shared::Catalog<Summary>;
+pub type Candidate<'a> = shared::Candidate<'a, Summary>;
+
+pub const MANIFEST_FILE: &str = "manifest.json";
+/// The release of the app whose rules these are.
+pub const RULES: &str = "0.1.1";

@@ -1,1 +1,24 @@
 //! Fizz's files.
+
+mod discover;
+pub mod manifest;
+mod overrides;
+pub mod shared;
+mod site;
+pub mod sources;
+mod state;
+
+pub use discover::{Discovery, examine};
+pub use manifest::Manifest;
+pub use overrides::{Override, Overrides};
+pub use site::{Root, Site};
+pub use state::{DisabledList, State};
+
+pub type Catalog = shared::Catalog<Manifest>;
+pub type Candidate<'a> = shared::Candidate<'a, Manifest>;
+
+pub const MANIFEST_FILE: &str = "plugin.json";
+/// Marks a folder as the built-in root.
+pub const BUILTIN_MARKER: &str = "builtin-plugins.json";
+/// The commit of Fizz whose rules these are.
+pub const RULES: &str = "c5dd4f9";

@@ -1,9 +1,12 @@
+use std::path::{Path, PathBuf};
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use plugplan_planner::protocol::{PlanAnswer, PlanEntry, PlanRequest, Trigger};
-use plugplan_planner::{Answer, Origin, Request};
+use plugplan_planner::protocol::{Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
+use plugplan_planner::{Answer, Error, Options, Origin, Request};
+use plugplan_registry::fizz::shared::{Document, existing};
 
 use super::list::render_diagnostic;
-use crate::page::{Page, count, dim, joined, notable, plain, strong};
+use crate::page::{Page, bad, count, dim, good, joined, notable, plain, strong, warning};
 use crate::run::{Run, Status};
 
 const EXAMPLES: &str = "\
@@ -34,6 +37,16 @@ pub struct Args {
     /// Count plugins that plugins.allow leaves out
     #[arg(long)]
     bypass_allowlist: bool,
+    /// Fizz: a JSON file with the plugins' `inject` lists and tools, which only their code shows
+    #[arg(long, value_name = "FILE")]
+    observed: Option<PathBuf>,
+}
+
+fn read_observed(file: &Path) -> Result<Observed, Error> {
+    let options = Options::default();
+    let path = existing(&options, &options.environment(), file)?;
+    let facts = Document::read_object(&options.files, &path)?.value;
+    serde_json::from_value(facts).map_err(|error| Error::bad_request(error.to_string()).in_file(path))
 }
 
 fn origin_parser() -> impl TypedValueParser<Value = Origin> {
@@ -49,6 +62,7 @@ impl Args {
             only_plugin_ids: Some(self.only).filter(|ids| !ids.is_empty()),
             require_explicit_manifest_owner_trust: self.require_trust,
             allow_restrictive_allowlist_bypass: self.bypass_allowlist,
+            observed: self.observed.as_deref().map(read_observed).transpose()?,
             ..trigger.clone().into()
         };
         let planner = run.open()?;
@@ -56,7 +70,8 @@ impl Args {
             if let Answer::Plan(answer) = answer {
                 let installation = planner.openclaw().filter(|_| trigger == Trigger::Startup);
                 let faults = installation.map(|installation| installation.boot_faults()).unwrap_or_default();
-                faults.iter().for_each(|fault| render_diagnostic(fault, page));
+                let failures = planner.fizz().into_iter().flat_map(|installation| installation.failures());
+                faults.iter().chain(failures).for_each(|fault| render_diagnostic(fault, page));
                 page.gap();
                 render(&trigger, answer, faults.is_empty(), page);
             }
@@ -70,6 +85,7 @@ fn render(trigger: &Trigger, answer: &PlanAnswer, boots: bool, page: &mut Page) 
     page.line([strong(match trigger {
         Trigger::Startup if boots => format!("{plugins} load{ending} at startup"),
         Trigger::Startup => format!("Once the gateway can start, {plugins} will load"),
+        Trigger::Context { context } => format!("The {context} context is offered {plugins}"),
         _ => format!("{plugins} load{ending} for {trigger}"),
     })]);
     page.table(2, answer.entries.iter().map(row));
@@ -81,6 +97,35 @@ fn render(trigger: &Trigger, answer: &PlanAnswer, boots: bool, page: &mut Page) 
     if let Some(ids) = answer.auto_enabled.as_ref().filter(|ids| !ids.is_empty()) {
         page.gap();
         page.line([dim("Auto-enabled: "), plain(joined(ids, usize::MAX))]);
+    }
+    answer.observed.iter().for_each(|observation| render_observation(observation, page));
+}
+
+fn render_observation(Observation { deferred, unobserved, tools, turn_fails, .. }: &Observation, page: &mut Page) {
+    if !deferred.is_empty() {
+        page.gap();
+        page.line([strong("Deferred")]);
+        let waiting =
+            |services| warning(format!("waits for {}, which this context lacks", joined(services, usize::MAX)));
+        page.table(2, deferred.iter().map(|plugin| [strong(&plugin.plugin_id), waiting(&plugin.waits_for)]));
+    }
+    if !tools.is_empty() {
+        page.gap();
+        page.line([strong("Tools")]);
+        let rows = tools.iter().map(|tool| {
+            let owner = tool.winner.as_ref().map_or_else(|| bad(format!("tie: {}", tool.tied.join(", "))), good);
+            let losers =
+                if tool.outranked.is_empty() { String::new() } else { format!(", over {}", tool.outranked.join(", ")) };
+            [strong(&tool.name), owner, dim(format!("priority {}{losers}", tool.priority))]
+        });
+        page.table(2, rows);
+    }
+    page.gap();
+    if *turn_fails {
+        page.line([bad("A tie at the top fails the whole turn.")]);
+    }
+    if !unobserved.is_empty() {
+        page.line([dim("Not observed: "), plain(joined(unobserved, usize::MAX))]);
     }
 }
 

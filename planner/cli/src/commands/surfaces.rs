@@ -1,10 +1,33 @@
+use plugplan_planner::protocol::{SurfacesAnswer, SurfacesRequest};
+use plugplan_planner::{Answer, Host, Request};
+
+use crate::page::{Page, count, dim, plain, strong};
 use crate::run::{Run, Status};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  plugplan surfaces --host fizz --workspace ./project")]
+pub struct Args {
+    /// Only this plugin's
+    plugin: Option<String>,
+}
 
 impl Args {
-    pub fn execute(self, _: &Run) -> Status {
-        Err(plugplan_planner::Error::bad_request("`surfaces` is not built yet").into())
+    pub fn execute(self, run: &Run) -> Status {
+        run.answer_for(Host::Fizz, &Request::Surfaces(SurfacesRequest { plugin: self.plugin }), |answer, page| {
+            if let Answer::Surfaces(answer) = answer {
+                render(answer, page);
+            }
+        })
     }
+}
+
+fn render(SurfacesAnswer { surfaces }: &SurfacesAnswer, page: &mut Page) {
+    let heading = (!surfaces.is_empty()).then(|| ["SURFACE", "ORDER", "TITLE", ""].map(dim));
+    let rows = surfaces.iter().map(|surface| {
+        let mark = if surface.opens_first { "opens on a click" } else { "" };
+        [strong(&surface.key), plain(surface.order.to_string()), plain(&surface.title), dim(mark)]
+    });
+    page.table(0, heading.into_iter().chain(rows));
+    page.gap();
+    page.line([strong(count(surfaces.len(), "surface")), dim(" in the manifests; code may register more")]);
 }

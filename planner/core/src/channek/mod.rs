@@ -1,18 +1,48 @@
 //! Channek's rules.
 
+mod activation;
+mod answers;
+mod call;
+mod capabilities;
+mod check;
+mod contract;
+mod fill;
+mod glob;
+mod http;
+mod inputs;
+mod installation;
+mod lints;
+mod params;
+mod readiness;
+mod routing;
+
+use plugplan_registry::channek::Site;
+use plugplan_registry::fizz::shared::named_host;
+
+pub use glob::Glob;
+pub use inputs::scalar_text;
+pub use installation::Installation;
+
 use crate::planner::Hosted;
-use crate::{Error, Options, Result};
+use crate::{Host, Options, Planner, Result};
 
 /// Whether `host_dir` or `roots` hold Channek plugins.
-pub(crate) fn is_named_by(_: &Options) -> bool {
-    false
+pub(crate) fn is_named_by(options: &Options) -> bool {
+    named_host(options) == Some(Host::Channek)
 }
 
 /// Whether the user has a Channek installation.
-pub(crate) fn is_installed(_: &Options) -> bool {
-    false
+pub(crate) fn is_installed(options: &Options) -> bool {
+    Site::is_installed(options)
 }
 
-pub(crate) fn open(_: &Options) -> Result<Box<dyn Hosted>> {
-    Err(Error::bad_request("Channek is not built yet"))
+pub(crate) fn open(options: &Options) -> Result<Box<dyn Hosted>> {
+    Ok(Box::new(Installation::open(options)?))
+}
+
+impl Planner {
+    /// The installation itself, if the host is Channek.
+    pub fn channek(&self) -> Option<&Installation> {
+        self.installation()
+    }
 }

@@ -1,0 +1,66 @@
+//! The values of a call's credentials. They go to the provider, and are struck from all that it says.
+
+use plugplan_planner::protocol::{Credential, CredentialSource};
+use plugplan_planner::{Environment, Files};
+use plugplan_registry::text;
+
+use crate::artifact::Artifact;
+use crate::attempt::Failure;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+/// A shorter line of a key file, such as a brace, gives nothing away.
+const MIN_SECRET_LINE: usize = 8;
+
+pub(crate) struct Secrets<'a>(Vec<(&'a Credential, String)>);
+
+impl<'a> Secrets<'a> {
+    /// Reads only those that the provider is to be handed.
+    pub fn read(credentials: &'a [Credential], environment: &Environment) -> Result<Self, Failure> {
+        let read = |credential: &'a Credential| {
+            let value = match &credential.source {
+                CredentialSource::Env { name } => environment.filled(name).map(str::to_owned),
+                CredentialSource::File { path } => Files::default()
+                    .read(path.as_ref(), MAX_FILE_BYTES)
+                    .ok()
+                    .map(|bytes| text::trim(&text::decode(&bytes)).to_owned()),
+                CredentialSource::AppSecret { .. } => None,
+            };
+            let lack =
+                || Failure::Unavailable("missing-credential", format!("{} is unreadable or blank", credential.source));
+            Ok((credential, value.filter(|value| !value.is_empty()).ok_or_else(lack)?))
+        };
+        let handed = credentials.iter().filter(|credential| credential.env.is_some() || credential.header.is_some());
+        handed.map(read).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(credential, value)| Some((credential.env.as_deref()?, value.as_str())))
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = (String, String)> {
+        self.0.iter().filter_map(|(credential, value)| {
+            let value = credential.scheme.as_ref().map_or_else(|| value.clone(), |scheme| format!("{scheme} {value}"));
+            Some((credential.header.clone()?, value))
+        })
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        let secrets = self.0.iter().flat_map(|(_, value)| {
+            [value.as_str()]
+                .into_iter()
+                .chain(value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_LINE))
+        });
+        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+
+    /// Also cuts a provider's complaint to a length that a person would read.
+    pub fn hidden_in(&self, outcome: Result<Artifact, Failure>) -> Result<Artifact, Failure> {
+        const MAX_MESSAGE_CHARS: usize = 1000;
+        let brief = |message: String| self.hide(&message).chars().take(MAX_MESSAGE_CHARS).collect();
+        match outcome {
+            Err(Failure::Failed(message)) => Err(Failure::Failed(brief(message))),
+            Err(Failure::NoAnswer(message)) => Err(Failure::NoAnswer(brief(message))),
+            other => other,
+        }
+    }
+}
