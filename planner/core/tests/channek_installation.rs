@@ -64,6 +64,7 @@ fn each_rule_has_its_code() {
         (("/permissions", json!([{"permission": "net:fetch", "hosts": ["*"]}])), "V9"),
         (("/permissions", json!(["workspace:read", "disk:all"])), "V9"),
         (("/contributes/ui.theme", json!({})), "V11"),
+        (("/contributes/capability.provider", json!(vec![0; 501])), "manifest-limit"),
         (("/extensionPoints", json!([{"id": "other.point", "mode": "collect"}])), "V12"),
         (("/activation", json!(["onCommand:other.x.go"])), "V13"),
         (("/contributes/ui.command", json!([{"id": "demo.sayer.go"}])), "V13"),

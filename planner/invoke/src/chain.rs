@@ -24,7 +24,7 @@ pub struct Invocation {
     pub probe: bool,
 }
 
-/// As [`invoke`], on a runtime of its own. Ctrl-C and SIGTERM end the call and leave nothing behind.
+/// As [`invoke`], on a runtime of its own. Ctrl-C, SIGTERM and SIGHUP end the call and leave nothing behind.
 pub fn invoke_blocking(installation: &Installation, invocation: Invocation, tell: &dyn Fn(Event<'_>)) -> Report {
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
@@ -46,7 +46,9 @@ pub fn invoke_blocking(installation: &Installation, invocation: Invocation, tell
 async fn interruption() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hangup = signal(SignalKind::hangup())?;
     tokio::select! {
+        _ = hangup.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
         _ = terminate.recv() => Ok(()),
     }
@@ -69,6 +71,11 @@ async fn try_invoke(installation: &Installation, invocation: Invocation, tell: &
     installation.check_inputs(&request)?;
     let scratch = private_folder(&installation.temporary_folder())?;
     let output = installation.environment().absolute(request.output_dir.as_deref().unwrap_or(USUAL_OUTPUT_FOLDER));
+    // The working folder may be a stranger's channel.
+    if request.output_dir.is_none() && output.is_symlink() {
+        let error = Error::bad_request("the usual output folder is a link").in_file(output);
+        return Err(error.with_help("name the output folder with --out"));
+    }
     request.output_dir = Some(paths::text(&output));
     request.tmp_dir = Some(paths::text(scratch.path()));
     request.run_id.get_or_insert_with(new_run_id);

@@ -85,7 +85,8 @@ fn start(
     if call.cwd_is_default {
         std::fs::create_dir_all(&call.cwd)?;
     }
-    if !std::path::Path::new(&call.cwd).is_dir() {
+    let folder = std::path::Path::new(&call.cwd);
+    if !folder.is_absolute() || !folder.is_dir() {
         return Err(needs_setup(format!("its working folder {} does not exist", call.cwd)));
     }
     let inherited = INHERITED.iter().filter_map(|name| Some((name, installation.environment().get(name)?)));

@@ -5,7 +5,7 @@ mod support;
 
 use plugplan_invoke::{Ending, Report};
 use serde_json::{Value, json};
-use support::apps::{App, edited, merged};
+use support::apps::{App, channek_manifest, edited, merged};
 use support::{OK, app, artifact, call, call_logged, names, plugin, script};
 
 fn run(source: &str) -> Report {
@@ -109,6 +109,8 @@ fn no_link_leads_a_saved_file_out_of_the_folder() {
     let save = |name: &str| call(&app, json!({"inputs": {"text": name}}));
     assert_eq!(save("away/sub/x").ending, Ending::Unavailable);
     assert_eq!(save("precious").path, Some(app.text("out/precious-2")));
+    app.link("plugplan-output", "elsewhere");
+    assert_eq!(call(&app, json!({"outputDir": null})).ending, Ending::Usage);
     assert_eq!(artifact(&save("sub/x")), b"new\n");
     assert_eq!(
         (names(&app, "elsewhere"), std::fs::read(app.path("elsewhere/precious")).unwrap()),
@@ -143,4 +145,19 @@ fn nothing_runs_without_trust() {
         (Ending::Unavailable, "not-approved:it needs --trust demo.say")
     );
     assert!(!app.path("home/.channek/plugin-work").exists() && !app.path("out").exists());
+}
+
+#[test]
+fn a_channels_plugin_gains_nothing_from_trust_in_another() {
+    let mut app = App::new(plugplan_planner::Host::Channek);
+    app.add_channek("mine", &plugin(&[script("C", r#"printf %s "$1""#, &["{{input.text}}"], saving())]));
+    app.options.roots = vec![app.path("mine")];
+    app.add_channek("work", &plugin(&[script("twin", OK, &[], json!({}))]));
+    let definition = json!({"id": "demo.speech", "inputs": [{"key": "text", "type": "file"}]});
+    app.add_channek(
+        "work",
+        &channek_manifest("other.x", json!({"contributes": {"capability.definition": [definition]}})),
+    );
+    app.set_card(json!({"plugins": ["demo.say", "other.x"]}));
+    assert_eq!(artifact(&call(&app, json!({}))), b"hello");
 }

@@ -171,10 +171,9 @@ impl Source for Discovery<'_> {
                 }
             }
         }
-        let mut named = Vec::new();
         for (at, path) in (0..).zip(&self.named) {
             match self.channel_plugin(path, &mut scan.probe) {
-                Ok(folder) => named.push((Scope::Workspace, folder)),
+                Ok(folder) => found.push((Scope::Workspace, folder)),
                 Err(problem) => {
                     let fault =
                         Diagnostic::error("channel-plugin-path", "", format!("the plugin path `{path}` {problem}"));
@@ -182,12 +181,10 @@ impl Source for Discovery<'_> {
                 }
             }
         }
-        let extra = found.split_off(found.partition_point(|(scope, _)| *scope != Scope::Root));
-        let mut seen = HashSet::default();
-        if !named.is_empty() || !extra.is_empty() {
-            seen.extend(found.iter().map(|(_, (path, _))| path.clone()));
+        if !self.named.is_empty() || !self.site.roots.is_empty() {
+            let mut seen = HashSet::default();
+            found.retain(|(_, (path, _))| seen.insert(path.clone()));
         }
-        found.extend(named.into_iter().chain(extra).filter(|(_, (path, _))| seen.insert(path.clone())));
 
         let (scopes, jobs): (Vec<_>, Vec<_>) = (found.into_iter())
             .map(|(scope, (path, real))| (scope, Examination { path, real, is_builtin: scope == Scope::Builtin }))
@@ -204,7 +201,7 @@ impl Source for Discovery<'_> {
         for mut place in places {
             let (folder, number) = (scan.unit(place.unit), tables.next_number());
             let id = folder.id.as_str();
-            if folder.manifest.is_none() && matches!(place.scope, Scope::Builtin | Scope::User) {
+            if folder.manifest.is_none() && place.scope != Scope::Workspace {
                 installed.entry(id).or_insert(number);
             }
             if let Some(summary) = folder.manifest.as_ref() {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use nodejs_semver::{Range, Version};
 use serde_json::Value;
 
-use super::manifest::{COMMANDS, Contribution, DEFINITIONS, PROVIDERS, REQUIREMENTS, each_string};
+use super::manifest::{COMMANDS, Contribution, DEFINITIONS, PROVIDERS, REQUIREMENTS, SETTINGS, each_string};
 use super::template::placeholders;
 use super::{Manifest, Tier};
 use crate::fizz::shared::Fault;
@@ -22,6 +22,7 @@ const PERMISSIONS: [&str; 8] = [
     "shell:openExternal",
     "ai:control",
 ];
+const MAX_DECLARATIONS: usize = 500;
 const MAX_BACKGROUND_TASKS: usize = 4;
 const MIN_INTERVAL_SECONDS: f64 = 60.0;
 
@@ -29,6 +30,10 @@ const MIN_INTERVAL_SECONDS: f64 = 60.0;
 pub fn rejections(manifest: &Manifest, folder: &str, is_builtin: bool) -> Vec<Fault> {
     if !manifest.0.is_object() {
         return vec![Fault::error("V1", "", "the manifest is not an object")];
+    }
+    if let Some(key) = overlong_list(manifest) {
+        let message = format!("plugplan reads at most {MAX_DECLARATIONS} declarations under `{key}`");
+        return vec![Fault::error("manifest-limit", member("/contributes", key), message)];
     }
     let mut rules = Rules { manifest, root: &manifest.0, faults: Vec::new() };
     rules.basics();
@@ -45,6 +50,14 @@ pub fn rejections(manifest: &Manifest, folder: &str, is_builtin: bool) -> Vec<Fa
     rules.providers();
     rules.requirements();
     rules.faults
+}
+
+/// These lists refer to each other, so their lengths multiply.
+fn overlong_list(manifest: &Manifest) -> Option<&'static str> {
+    let lists = [(DEFINITIONS, ""), (SETTINGS, ""), (PROVIDERS, "capabilities"), (REQUIREMENTS, "providers")];
+    let size =
+        |key, inner| -> usize { manifest.contributions(key).map(|item| item.value[inner].items().len().max(1)).sum() };
+    lists.into_iter().find(|(key, inner)| size(*key, *inner) > MAX_DECLARATIONS).map(|(key, _)| key)
 }
 
 /// A version as semver.org spells it. The parser alone also takes `v1.2.3` and `01.2.3`.

@@ -94,7 +94,7 @@ fn render_capability(capability: &Capability, page: &mut Page) {
             .reason
             .zip(provider.message.as_ref())
             .map(|(reason, message)| warning(format!("{reason}: {message}")));
-        let reach = if provider.offline { "offline" } else { "needs the app" };
+        let reach = if provider.offline { "runs without the app" } else { "needs the app" };
         [
             plain(&provider.provider_id),
             dim(&provider.kind),

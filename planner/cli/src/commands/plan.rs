@@ -4,6 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use plugplan_planner::protocol::{Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
 use plugplan_planner::{Answer, Error, Options, Origin, Request};
 use plugplan_registry::fizz::shared::{Document, existing};
+use plugplan_registry::json::Position;
 
 use super::list::render_diagnostic;
 use crate::page::{Page, bad, count, dim, good, joined, notable, plain, strong, warning};
@@ -46,7 +47,14 @@ fn read_observed(file: &Path) -> Result<Observed, Error> {
     let options = Options::default();
     let path = existing(&options, &options.environment(), file)?;
     let facts = Document::read_object(&options.files, &path)?.value;
-    serde_json::from_value(facts).map_err(|error| Error::bad_request(error.to_string()).in_file(path))
+    serde_json::from_value(facts).map_err(|error| {
+        // Only the text knows where the fault is.
+        let in_text = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Observed>(&bytes).err());
+        let position = in_text
+            .filter(|error| error.is_data())
+            .map(|error| Position { line: error.line() as u32, column: error.column() as u32 });
+        Error::bad_request(error.to_string()).in_file(&path).at(position)
+    })
 }
 
 fn origin_parser() -> impl TypedValueParser<Value = Origin> {

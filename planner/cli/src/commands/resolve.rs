@@ -92,7 +92,7 @@ impl Args {
 }
 
 pub fn show(request: ResolveRequest, run: &Run) -> Status {
-    run.answer_for(Host::Channek, &Request::Resolve(request.into()), |answer, page| {
+    run.answer_for(Host::Channek, &Request::Resolve(request), |answer, page| {
         if let Answer::Resolve(answer) = answer {
             render(answer, page);
         }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Installation;
 use super::inputs::CallValues;
-use super::installation::Verdict;
+use super::installation::{Verdict, is_trusted};
 use super::params::Params;
 use super::readiness;
 use crate::protocol::*;
@@ -59,9 +59,11 @@ impl Installation {
     }
 
     /// The capability without its providers. The definition that counts is a usable plugin's, and of the highest scope.
-    pub(super) fn definition(&self, id: &str) -> Result<Capability> {
+    /// A channel's own plugin has no say in a call unless it is among the `trusted`.
+    pub(super) fn definition(&self, id: &str, trusted: Option<&[String]>) -> Result<Capability> {
         let mut definers: Vec<_> =
             self.catalog.declaring(Posted::Defined as u8, id).map(|(plugin, _)| plugin).collect();
+        definers.retain(|plugin| plugin.scope() != Scope::Workspace || is_trusted(*plugin, trusted));
         definers.sort_by_key(|plugin| {
             (self.verdict(*plugin) != Verdict::Usable, plugin.scope() != Scope::Builtin, plugin.scope() != Scope::User)
         });
@@ -107,7 +109,7 @@ impl Installation {
                     message,
                 }
             });
-            capabilities.push(Capability { providers: providers.collect(), ..self.definition(id)? });
+            capabilities.push(Capability { providers: providers.collect(), ..self.definition(id, None)? });
         }
         let plugins =
             behind.into_iter().map(|number| self.plugin_readiness(self.catalog.candidate(number), &request.probes));

@@ -105,7 +105,7 @@ impl Installation {
             );
         };
         for id in self.capability_ids() {
-            let capability = self.definition(id)?;
+            let capability = self.definition(id, None)?;
             for plugin in &capability.definition_conflicts {
                 warn(
                     "definition-conflict",

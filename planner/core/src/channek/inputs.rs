@@ -100,7 +100,7 @@ impl Installation {
 
     /// Fails unless a real call could be made with the request's inputs: none is missing, and each file exists.
     pub fn check_inputs(&self, request: &ResolveRequest) -> Result<()> {
-        let declared = self.definition(&request.capability)?.inputs;
+        let declared = self.definition(&request.capability, request.trusted.as_deref())?.inputs;
         let values = self.call_values(request, &declared)?;
         if let Some(key) = values.missing(&declared).next() {
             let error = Error::new("bad-input", format!("`{}` needs the input `{key}`", request.capability));

@@ -180,3 +180,8 @@ pub(super) fn satisfies(plugin: Candidate<'_>, range: &str) -> bool {
         .zip(Version::parse(version(plugin)).ok())
         .is_some_and(|(range, version)| range.satisfies(&version))
 }
+
+/// With no list, trust is not in question.
+pub(super) fn is_trusted(plugin: Candidate<'_>, trusted: Option<&[String]>) -> bool {
+    plugin.scope() == Scope::Builtin || trusted.is_none_or(|trusted| trusted.iter().any(|id| id == plugin.id()))
+}

@@ -240,7 +240,8 @@ impl Lints<'_> {
                 self.add(
                     Warning,
                     "secret-in-manifest",
-                    member(&format!("{at}/{table}"), name),
+                    // Not at the value, which a report would quote.
+                    provider.pointer("/id"),
                     format!("`{name}` looks secret; declare it under `credentials`"),
                 );
             }

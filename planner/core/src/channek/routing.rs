@@ -6,7 +6,6 @@ use plugplan_registry::channek::manifest::{Contribution, PROVIDERS};
 use plugplan_registry::channek::validate::looks_secret;
 use plugplan_registry::channek::{Candidate, Posted};
 use plugplan_registry::files::Kind;
-use plugplan_registry::fizz::shared::Scope;
 use plugplan_registry::json::Lenient;
 use serde_json::{Map, Value};
 
@@ -14,7 +13,7 @@ use super::Installation;
 use super::contract::provider_breaches;
 use super::fill::{Filler, Refusal, refuse};
 use super::inputs::CallValues;
-use super::installation::Verdict;
+use super::installation::{Verdict, is_trusted};
 use super::params::Params;
 use super::readiness::{self, Requirement};
 use crate::Result;
@@ -132,8 +131,7 @@ impl Installation {
         if let Some(reason) = reason {
             return refuse(reason, format!("{}: {}", plugin.id(), self.cause(plugin).message));
         }
-        let is_trusted = request.trusted.as_ref().is_none_or(|trusted| trusted.iter().any(|id| id == plugin.id()));
-        if !is_trusted && plugin.scope() != Scope::Builtin {
+        if !is_trusted(plugin, request.trusted.as_deref()) {
             return refuse("not-approved", format!("it needs --trust {}", plugin.id()));
         }
         if preferences.turned_off.contains(&provider) {
@@ -155,7 +153,7 @@ impl Installation {
 
     /// The chain for a capability, with the calls as they are to be made. It runs nothing and reads no credential.
     pub fn resolve(&self, request: &ResolveRequest) -> Result<ResolveAnswer> {
-        let definition = self.definition(&request.capability)?;
+        let definition = self.definition(&request.capability, request.trusted.as_deref())?;
         let values = self.call_values(request, &definition.inputs)?;
         let ranked = self.ranked(request, &values)?;
         let mut answer = ResolveAnswer {
