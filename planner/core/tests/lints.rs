@@ -144,6 +144,8 @@ lints! {
     a_rejection_that_openclaw_only_warns_of: Error "host-too-old" "2099",
         file("package.json", r#"{"openclaw": {"install": {"minHostVersion": ">=2099.1.1"}}}"#),
         file("package.json", r#"{"openclaw": {"install": {"minHostVersion": ">=2026.1.1"}}}"#);
+    a_refusal_behind_a_missing_entry: Error "manifest-schema-missing" "configSchema",
+        config(json!({})).file(".openclaw/extensions/b/openclaw.plugin.json", "{id: 'b'}"), config(json!({}));
     no_entry_at_all: Error "no-entry" "index.js",
         config(json!({})).file(".openclaw/extensions/b/openclaw.plugin.json", "{id: 'b', configSchema: {}}"),
         config(json!({})).file(".openclaw/extensions/b/readme.txt", "");
@@ -232,6 +234,8 @@ fn one_fault_gives_one_finding_at_its_position() {
     let places =
         |answer: CheckAnswer| Vec::from_iter(answer.findings.into_iter().map(|at| (at.code, at.line, at.column)));
     assert_eq!(places(check(&file("openclaw.plugin.json", source))), [("value-dropped".into(), Some(2), Some(33))]);
+    let refused = check(&file("openclaw.plugin.json", "{id: 'a', configSchema: {}, categories: 1}"));
+    assert_eq!(places(refused), [("manifest-field-invalid".into(), Some(1), Some(29))]);
     assert_eq!(check(&manifest(json!({"configSchema": {"type": "dict"}}))).findings.len(), 1);
     assert_eq!(check(&config(json!({"plugins": {"slots": {"memory": "gone"}}}))).findings.len(), 1);
 }
@@ -240,7 +244,7 @@ fn one_fault_gives_one_finding_at_its_position() {
 fn a_folder_is_checked_apart_from_the_installation() {
     let installation = with(json!({"configSchema": {"required": ["key"]}}), json!({"plugins": {"alow": []}}))
         .plugin(json!({"id": "b", "configSchema": {"type": "dict"}}))
-        .file("notes/readme.txt", "");
+        .file("notes/package.json", "{,}");
     let codes = |path| {
         let answer = check_paths(&installation, &[path]);
         (answer.boots, answer.findings.into_iter().map(|finding| finding.code).collect::<Vec<_>>().join(" "))
@@ -248,5 +252,5 @@ fn a_folder_is_checked_apart_from_the_installation() {
     assert_eq!(codes(FOLDER), (true, String::new()));
     assert_eq!(codes(".openclaw/extensions/a/openclaw.plugin.json"), (true, String::new()));
     assert_eq!(codes(".openclaw/extensions"), (false, "schema-invalid never-activated".into()));
-    assert_eq!(codes("notes"), (true, "no-plugin".into()));
+    assert_eq!(codes("notes"), (true, "no-plugin package-ignored".into()));
 }

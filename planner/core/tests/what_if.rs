@@ -155,6 +155,7 @@ fn an_upgrade_shows_what_is_gone_and_what_is_too_old() {
     let stops: Vec<_> = answer.stops.iter().map(|stop| (&*stop.plugin_id, stop.state, &*stop.cause.code)).collect();
     assert_eq!(stops, [("guard", State::Blocked, "plugin-api-mismatch"), ("browser", State::Unknown, "not-installed")]);
     assert_eq!(answer.lost.providers, ["llm"]);
+    assert!(answer.other_host.unwrap().note.unwrap().contains("2027.1.1 is planned with the rules of"));
 }
 
 #[test]

@@ -75,6 +75,7 @@ impl Args {
             None => planner.answer(&Request::Diff(request))?,
         };
         let Answer::Diff(answer) = &response.answer else { unreachable!("a diff is answered with a diff") };
+        answer.other_host.iter().flat_map(|host| &host.note).for_each(|note| run.remark(note));
         verdict(run.print(&response, |_, page| render(answer, page)), exit_code && !answer.is_empty())
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use moment::moment;
 use plugplan_planner::protocol::Outcome;
-use plugplan_planner::{Environment, Error, Planner};
+use plugplan_planner::{Environment, Error, Host, Planner};
 use plugplan_registry::paths;
 pub use store::{FORMAT, Store};
 use xxhash_rust::xxh3::xxh3_64;
@@ -51,14 +51,18 @@ fn with_environment<T>(planner: &Planner, work: impl FnOnce(&Environment) -> T) 
 
 pub fn store_of(planner: &Planner) -> Store {
     with_environment(planner, |environment| {
-        let options = planner.options();
+        let (options, host) = (planner.options(), planner.host().name);
         let absolute = |path: &Option<PathBuf>| path.as_ref().map(|path| environment.absolute(path));
         let main = match planner.openclaw() {
             Some(installation) => installation.config_file().to_owned(),
-            None => absolute(&options.home).unwrap_or_else(|| environment.home()),
+            None => {
+                let data = environment.filled("FIZZ_DATA_DIR").filter(|_| host == Host::Fizz).map(PathBuf::from);
+                absolute(&options.config.clone().or(data).or(options.home.clone()))
+                    .unwrap_or_else(|| environment.home())
+            }
         };
         let places = [Some(main), absolute(&options.workspace), absolute(&options.settings)];
-        let name = store_name(planner.host().name.label(), &places);
+        let name = store_name(host.label(), &places);
         Store { folder: state_folder(environment).join("history").join(name) }
     })
 }

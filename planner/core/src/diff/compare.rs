@@ -22,7 +22,7 @@ impl DiffAnswer {
 
     /// Whether nothing differs.
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        *self == Self { other_host: self.other_host.clone(), ..Self::default() }
     }
 
     fn add(&mut self, id: &str, before: Option<&PluginOutcome>, after: Option<&PluginOutcome>) {

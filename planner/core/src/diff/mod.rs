@@ -15,6 +15,7 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
     }
     let other = what_if(today, request)?;
     let mut answer = DiffAnswer::between(&today.outcome()?, &other.outcome()?);
+    answer.other_host = request.host_dir.is_some().then(|| other.host());
     if let Some((before, after)) = today.openclaw().zip(other.openclaw()) {
         after.complete_diff(before, &mut answer);
     }

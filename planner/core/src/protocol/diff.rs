@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Cause, State};
+use super::{Cause, HostInfo, State};
 use crate::Diagnostic;
 
 /// What to compare today's plan with. The parts combine, and apply in the order in which they stand here.
@@ -35,6 +35,9 @@ pub struct DiffAnswer {
     pub lost: Offerings,
     /// The faults that the change brings, and for which the host would refuse to start.
     pub boot_faults: Vec<Diagnostic>,
+    /// For an upgrade: the other side's host, and the rules by which it was planned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_host: Option<HostInfo>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

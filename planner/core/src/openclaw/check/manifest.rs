@@ -7,7 +7,7 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use plugplan_registry::json::{self, Lenient, Located, Syntax, push_segment};
 use plugplan_registry::openclaw::config::dotted;
-use plugplan_registry::openclaw::manifest::{ArchivedManifest, MAX_MANIFEST_BYTES};
+use plugplan_registry::openclaw::manifest::{self, ArchivedManifest, MAX_MANIFEST_BYTES};
 use plugplan_registry::openclaw::{ArchivedFolder, Field, MANIFEST_FILE};
 use plugplan_registry::text;
 use serde_json::Value;
@@ -90,6 +90,10 @@ impl Installation {
         let is_native = target.folder.manifest_file.as_deref() == Some(MANIFEST_FILE);
         let kept = Some(&target.folder.manifest).filter(|manifest| !manifest.id.is_empty());
         let mut findings = Vec::new();
+        // Discovery says nothing of the manifest where it has already found no entry file.
+        if let Some(refusal) = (kept.is_none() && is_native).then(|| manifest::read(&bytes, None).err()).flatten() {
+            findings.push(Diagnostic::error(refusal.code, &path, refusal.message).at(refusal.position));
+        }
         let mut lints = Lints::default();
         let root = json::parse(&bytes, Syntax::Json5).ok().filter(|root| is_native && root.is_object());
         if let Some((root, kept)) = root.as_ref().zip(kept) {

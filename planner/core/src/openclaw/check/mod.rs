@@ -84,7 +84,8 @@ impl Installation {
 
         let admitted =
             self.plugins().flat_map(|plugin| [Some(plugin.folder().path.as_str()), plugin.source()]).flatten();
-        let found = admitted.chain(findings.iter().map(|finding| finding.path.as_str()));
+        let refused = findings.iter().filter(|finding| finding.code != "package-ignored");
+        let found = admitted.chain(refused.map(|finding| finding.path.as_str()));
         let filled: HashSet<_> = found.flat_map(|path| Path::new(path).ancestors()).collect();
         let empty = roots.iter().filter(|root| !filled.contains(root.as_path()) && !filled.contains(&*real(root)));
         let no_plugin = |root| {
