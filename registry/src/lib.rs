@@ -14,6 +14,7 @@ pub mod json;
 pub mod openclaw;
 mod options;
 pub mod paths;
+mod sqlite;
 pub mod text;
 
 pub use diagnostic::{ArchivedDiagnostic, Diagnostic, Level};
@@ -21,3 +22,4 @@ pub use environment::Environment;
 pub use error::{Error, Result};
 pub use files::Files;
 pub use options::{Cache, Host, Options, Progress};
+pub use sqlite::expect_another_sqlite;

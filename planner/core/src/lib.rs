@@ -34,5 +34,7 @@ pub mod testing;
 pub use planner::Planner;
 pub use plugplan_registry::index::{Opening, Staleness};
 pub use plugplan_registry::openclaw::Origin;
-pub use plugplan_registry::{Cache, Diagnostic, Environment, Error, Files, Host, Level, Options, Progress, Result};
+pub use plugplan_registry::{
+    Cache, Diagnostic, Environment, Error, Files, Host, Level, Options, Progress, Result, expect_another_sqlite,
+};
 pub use protocol::{Answer, Request, Response};
