@@ -117,11 +117,14 @@ fn rejected(sighting: &Sighting, cause: Diagnostic) -> Rejected {
 }
 
 impl Candidate<'_> {
-    fn rejected(&self, level: Level, code: &str, message: String) -> Rejected {
+    fn manifest_or_folder(&self) -> String {
         let manifest_file = self.folder.manifest_file.as_ref().map(|file| format!("{}/{file}", self.folder.path));
-        let path =
-            manifest_file.filter(|file| file.ends_with(MANIFEST_FILE)).unwrap_or_else(|| self.folder.path.to_string());
-        rejected(&self.sighting, Diagnostic::new(level, code, path, message).about(self.entry.id.as_str()))
+        manifest_file.filter(|file| file.ends_with(MANIFEST_FILE)).unwrap_or_else(|| self.folder.path.to_string())
+    }
+
+    fn entry_as_discovered(&self) -> String {
+        let below = self.entry.source.strip_prefix(self.folder.root.as_str()).unwrap_or_default();
+        format!("{}{below}", self.folder.path)
     }
 }
 
@@ -181,7 +184,9 @@ fn shadowed(loser: &Candidate<'_>, winner: &Candidate<'_>) -> Rejected {
     };
     // Installing a plugin over its bundled copy is how users update it.
     let level = if (winning, losing) == (Rank::Recorded, Rank::Bundled) { Level::Note } else { Level::Warning };
-    loser.rejected(level, "shadowed", format!("`{}` runs from {} instead: {rule}", loser.entry.id, winner.folder.path))
+    let message = format!("`{}` runs from {} instead: {rule}", loser.entry.id, winner.folder.path);
+    let cause = Diagnostic::new(level, "shadowed", loser.manifest_or_folder(), message);
+    rejected(&loser.sighting, cause.about(loser.entry.id.as_str()))
 }
 
 fn by_folded_id<'a>(candidates: impl Iterator<Item = Candidate<'a>>) -> IndexMap<Cow<'a, str>, Vec<Candidate<'a>>> {
@@ -211,7 +216,8 @@ fn uncontested<'a>(
             let rival = &group[usize::from(at == 0)];
             let message =
                 format!("OpenClaw loads neither this nor `{}` in {}: {problem}", rival.entry.id, rival.folder.path);
-            rejections.push(candidate.rejected(Level::Error, code, message));
+            let cause = Diagnostic::error(code, candidate.entry_as_discovered(), message);
+            rejections.push(rejected(&candidate.sighting, cause.about(candidate.entry.id.as_str())));
         }
     }
     kept
