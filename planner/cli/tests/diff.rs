@@ -59,3 +59,13 @@ fn an_allowlist_says_what_it_keeps_and_drops() {
     insta::assert_snapshot!(sandbox.transcript(&["allowlist"]));
     assert_eq!(sandbox.json(&["allowlist", "--keep", "browser"])["diff"]["stops"], serde_json::json!([]));
 }
+
+#[test]
+fn another_host_is_compared_and_recorded_in_the_same_way() {
+    let sandbox = Sandbox::of_fixture("fizz");
+    let ask = |args: &[&str]| sandbox.json(&[args, &["--host", "fizz", "--host-dir", "host"]].concat());
+    assert_eq!(ask(&["diff", "--set", "globalPluginSettings.disabled[1]=tables"])["stops"][0]["pluginId"], "tables");
+    std::fs::remove_dir_all(sandbox.path("home/.fizz/plugins/outline")).unwrap();
+    assert_eq!(ask(&["diff", "--since", "last"])["stops"][0]["pluginId"], "outline");
+    assert_eq!(ask(&["assert", "--starts", "tables", "--not-starts", "notify"])["passed"], true);
+}

@@ -72,6 +72,11 @@ fn channel_plugin() -> Value {
     json!({"channels": ["pager"], "channelConfigs": {"pager": {"schema": {}}}})
 }
 
+fn nested(depth: usize) -> InMemory {
+    let known = r#""id": "a", "configSchema": {}, "activation": {"onStartup": true}"#;
+    file("openclaw.plugin.json", &format!(r#"{{{known}, "_x": {}{}}}"#, "[".repeat(depth), "]".repeat(depth)))
+}
+
 fn speaker(config: Value) -> InMemory {
     let config = merged(json!({"tts": {"provider": "acme"}}), config);
     with(json!({"contracts": {"speechProviders": ["acme"]}}), config)
@@ -138,6 +143,7 @@ lints! {
         manifest(channel_plugin());
     a_flood_of_faults: Warning "too-many-findings" "first 100",
         manifest(json!({"skills": vec![0; 10_000]})), manifest(json!({"skills": vec!["s"; 10_000]}));
+    nesting_past_the_limit: Warning "manifest-too-deep" "skipped", nested(50_000), nested(100);
     a_missing_entry: Error "entry-missing" "dist/index.js",
         file("package.json", r#"{"openclaw": {"extensions": ["dist/index.js"]}}"#),
         file("package.json", r#"{"openclaw": {"extensions": ["index.js"]}}"#);

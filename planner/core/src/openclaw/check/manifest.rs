@@ -96,6 +96,10 @@ impl Installation {
         }
         let mut lints = Lints::default();
         let root = json::parse(&bytes, Syntax::Json5).ok().filter(|root| is_native && root.is_object());
+        if is_native && kept.is_some() && root.is_none() {
+            let message = format!("most lints were skipped: the manifest is nested more than {} deep", json::MAX_DEPTH);
+            findings.push(Diagnostic::warning("manifest-too-deep", &path, message));
+        }
         if let Some((root, kept)) = root.as_ref().zip(kept) {
             lint_activation(root, kept, target, &mut lints);
             lint_declarations(root, kept, target, &mut lints);
