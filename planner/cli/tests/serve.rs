@@ -234,6 +234,25 @@ fn a_config_broken_from_the_start_gives_errors_until_it_is_mended() {
 }
 
 #[test]
+fn it_follows_the_other_hosts() {
+    for (host, manifest, config) in [
+        ("fizz", "home/.fizz/plugins/outline/plugin.json", "home/.fizz-server/agent-core.json"),
+        ("channek", "home/.channek/plugins/demo.say/manifest.json", "home/channels/diary/.channek/plugins.json"),
+    ] {
+        let sandbox = Sandbox::of_fixture(host);
+        let workspace = if host == "fizz" { "home/projects/notes" } else { "home/channels/diary" };
+        let _server = serve(&sandbox, &["--host-dir", "host", "--workspace", workspace]);
+        let mut client = Client::connect(&sandbox);
+        assert_eq!(client.ask(json!({"op": "subscribe"}))["event"], "subscribed");
+        sandbox.write(manifest, "{");
+        assert_eq!(client.read()["event"], "changed", "{host}");
+        sandbox.write(config, "{");
+        while client.read()["event"] != "stale" {}
+        assert!(client.ask(json!({"op": "list"}))["stale"].is_object(), "{host}");
+    }
+}
+
+#[test]
 fn subscribers_get_differences_and_faults() {
     let sandbox = Sandbox::openclaw();
     sandbox.set_config(&json!({}));

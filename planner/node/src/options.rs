@@ -57,6 +57,8 @@ enum Index {
 }
 
 pub fn parse(json: &str) -> Result<Options, Error> {
+    // Every open begins here, and this process may be the gateway, whose `node:sqlite` holds the state database.
+    plugplan_planner::expect_another_sqlite();
     // By way of a value, so that no message gives a position in text that the caller never saw.
     let given: OpenOptions = (serde_json::from_str(json).and_then(serde_json::from_value))
         .map_err(|error| Error::new("bad-options", error.to_string()))?;

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync } from "node:fs";
+import { createRequire, isBuiltin } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
@@ -149,6 +150,29 @@ test("a slow refresh does not undo a later one", async (t) => {
   planner.refresh();
   await Promise.allSettled([slow]);
   assert.ok(!starts(planner, "browser"));
+});
+
+test("Fizz and Channek answer too", (t) => {
+  const fizz = open(sandbox(t, "fizz").options).plan({ kind: "context", context: "turn" });
+  assert.deepEqual([fizz.host.name, fizz.pluginIds.includes("word-count")], ["fizz", true]);
+  const channek = open(sandbox(t, "channek").options);
+  assert.deepEqual([channek.list().host.name, channek.why("demo.say").pluginId], ["channek", "demo.say"]);
+  assert.throws(() => channek.plan({ kind: "provider", provider: "a" }), { code: "bad-request" });
+});
+
+test("a gateway in the same process keeps its database's locks", { skip: !isBuiltin("node:sqlite") }, async (t) => {
+  const { options, root } = sandbox(t);
+  const file = join(root, "home/.openclaw/state/openclaw.sqlite");
+  mkdirSync(join(file, ".."));
+  const database = new (require("node:sqlite").DatabaseSync)(file);
+  database.exec("PRAGMA journal_mode = WAL; CREATE TABLE config_machine_state (state_key, value_json, updated_at_ms)");
+  (await openAsync(options)).refresh().tools();
+  // A process that finds no other's lock takes itself for the last user, and deletes the log.
+  const visit =
+    "const d = new (require('node:sqlite').DatabaseSync)(process.argv[1]); d.exec('PRAGMA user_version'); d.close()";
+  execFileSync(process.execPath, ["--no-warnings", "--eval", visit, file]);
+  assert.ok(existsSync(`${file}-wal`));
+  database.close();
 });
 
 test("a panic becomes an exception", (t) => {

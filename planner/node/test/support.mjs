@@ -8,11 +8,11 @@ export const repository = fileURLToPath(new URL("../../..", import.meta.url));
 export const binary = process.env.PLUGPLAN_BINARY ?? join(repository, "target/debug/plugplan");
 export const CONFIG = "home/.openclaw/openclaw.json";
 
-/** A scratch copy of the OpenClaw demo, removed when the test ends. */
-export function sandbox(test) {
+/** A scratch copy of a host's demo, removed when the test ends. */
+export function sandbox(test, host = "openclaw") {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "plugplan-")));
   test.after(() => rmSync(root, { recursive: true, force: true }));
-  cpSync(join(repository, "fixtures/openclaw"), root, { recursive: true });
+  cpSync(join(repository, "fixtures", host), root, { recursive: true });
   const write = (path, contents) => {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), typeof contents === "string" ? contents : JSON.stringify(contents, null, 2));

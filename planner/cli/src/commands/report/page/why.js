@@ -6,7 +6,7 @@ const MAX_NAMES_SHOWN = 12;
 const section = (title, items, list = "ul.plain") =>
   items.length > 0 && element("section", element("h3", title), element(list, ...items));
 
-/** @param {Cause} cause @param {string | null} root The plugin's folder, which the first step names. */
+/** @param {Cause} cause @param {string | null} root Files in this folder go by their short names. */
 function causeItem({ message, path, line, key, field }, root) {
   const file = path?.startsWith(`${root}/`) ? path.slice(`${root}/`.length) : path;
   const where = [key ?? field, file && place(file, line)].filter(Boolean).join(" in ");
@@ -43,6 +43,8 @@ function whyPanel({ id, name, description, state, why, hasAllFixes }) {
     ? why.fixes.map((fix) => fixItem(fix, id))
     : [element("li", "Run ", element("code", `plugplan why ${shellWord(id)}`), " for the edits.")];
   const item = (/** @type {Cause} */ cause) => causeItem(cause, why.rootDir);
+  // The first step says where the plugin is.
+  const chain = why.chain.map((cause, at) => (at === 0 ? causeItem(cause, null) : item(cause)));
   const findings = findingsByPlugin.get(id) ?? [];
   const isReported = (/** @type {Cause} */ cause) =>
     findings.some((it) => it.path === cause.path && it.line === cause.line);
@@ -53,7 +55,7 @@ function whyPanel({ id, name, description, state, why, hasAllFixes }) {
     (name || description) && element("p.blurb", name && element("strong", `${name} `), description),
     element(
       "div",
-      section("How it is decided", why.chain.map(item), "ol.chain"),
+      section("How it is decided", chain, "ol.chain"),
       section("Auto-enabled by", why.autoEnabledBy.filter((cause) => !isInChain(cause)).map(item)),
       section("Other copies", why.copies.map(item)),
       section("Dropped from the manifest", why.dropped.filter((cause) => !isReported(cause)).map(item)),
