@@ -313,7 +313,7 @@ fn check_names_what_a_channel_asks_in_vain() {
     app.write(&format!("{CHANNEK_USER}/demo.say/say.py"), "");
     app.set_card(json!({
         "requires": {"app": ">=1", "plugins": [{"id": "demo.gone"}], "providers": [{"capability": "demo.speech"}, {"capability": "demo.none"}]},
-        "pluginSettings": {"demo.say": {"host": "s3cret", "extra": "s3cret", "rate": 2}},
+        "pluginSettings": {"demo.say": {"host": "s3cret", "extra": "s3cret", "rate": 2}, "Demo.Say": {}},
     }));
     let expected = [
         "S1",
@@ -323,6 +323,7 @@ fn check_names_what_a_channel_asks_in_vain() {
         "card-needs-plugin",
         "definition-conflict",
         "no-requirements",
+        "unknown-id",
     ];
     assert_eq!(app.check(&[]), expected);
     assert!(!app.ask(json!({"op": "check"})).to_string().contains("s3cret"));

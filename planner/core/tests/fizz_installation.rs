@@ -91,7 +91,8 @@ fn each_list_governs_only_its_own_roots() {
     switch_off(&app, &["w", "u"], &["b"]);
     assert_eq!(offered(&app, "turn"), ["builtin/b", "workspace/w"]);
     assert_eq!(app.check(&[]), ["switch-has-no-effect"; 2]);
-    switch_off(&app, &[], &["w"]);
+    switch_off(&app, &["U ", "removed"], &["w"]);
+    assert_eq!(app.check(&[]), ["unknown-id"]);
     assert_eq!(offered(&app, "turn"), ["builtin/b", "user/u"]);
 }
 

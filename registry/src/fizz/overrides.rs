@@ -54,7 +54,10 @@ impl Overrides {
         if let Err((message, position)) = overrides.load(files, root) {
             let fault =
                 Diagnostic::error("plugins-yml", &overrides.path, format!("{message}, so Fizz loads no plugin"));
-            overrides.fault = Some(fault.at(position));
+            let has_odd_spaces = overrides.source.contains(['\t', '\u{a0}']);
+            let help =
+                has_odd_spaces.then(|| "the file has tabs or no-break spaces, where YAML wants plain ones".to_owned());
+            overrides.fault = Some(Diagnostic { help, ..fault.at(position) });
             overrides.entries.clear();
         }
         let targets = overrides.entries.iter().enumerate().rev().map(|(at, entry)| (entry.target.clone(), at));

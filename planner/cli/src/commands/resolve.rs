@@ -3,7 +3,7 @@ use plugplan_planner::{Answer, Error, Host, Options, Planner, Request};
 use serde_json::Value;
 
 use super::capabilities::{Assumed, readiness};
-use crate::page::{Page, bad, dim, plain, strong, warning};
+use crate::page::{Page, bad, dim, place, plain, strong, warning};
 use crate::run::{Run, Status};
 
 const EXAMPLES: &str = "\
@@ -80,7 +80,12 @@ impl Run {
     }
 
     pub fn answer_for(&self, host: Host, request: &Request, render: impl FnOnce(&Answer, &mut Page)) -> Status {
-        self.print(&self.open_for(host)?.answer(request)?, render)?;
+        let planner = self.open_for(host)?;
+        self.print(&planner.answer(request)?, render)?;
+        let failures = planner.fizz().into_iter().flat_map(|installation| installation.failures());
+        failures.for_each(|fault| {
+            self.remark(&format!("{}: {}", place(&fault.path, fault.line, fault.column), fault.message))
+        });
         Ok(std::process::ExitCode::SUCCESS)
     }
 }

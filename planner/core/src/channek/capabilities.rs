@@ -53,7 +53,7 @@ impl Installation {
         }
         let help = match near_matches(id, self.capability_ids()).first() {
             Some(near) => format!("did you mean `{near}`?"),
-            None => "`plugplan capabilities` lists them".to_owned(),
+            None => "`plugplan capabilities` lists them, and `plugplan list` the plugins that were rejected".to_owned(),
         };
         Err(Error::new("unknown-capability", format!("no plugin defines or provides `{id}`")).with_help(help))
     }

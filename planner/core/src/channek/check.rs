@@ -89,6 +89,12 @@ impl Installation {
             .documents()
             .filter(|document| self.state.user.as_ref().is_none_or(|user| user.path != document.path));
         findings.extend(of_app.filter_map(|document| document.looseness()));
+        if let Some(file) = &self.state.enablement {
+            let mut ids: Vec<_> =
+                self.state.switches.iter().map(|(id, switch)| (id.as_str(), switch.pointer.clone())).collect();
+            ids.sort();
+            findings.extend(self.misspelt_ids(file, ids.into_iter()));
+        }
         findings.extend(self.shared_name_findings()?);
         findings.extend(self.setting_findings()?);
         findings.extend(self.card_findings()?);
@@ -135,7 +141,10 @@ impl Installation {
         for (layer, (document, base)) in
             FILE_LAYERS.into_iter().filter_map(|layer| Some((layer, layer.document(&self.state)?)))
         {
-            for (id, values) in document.value.pointer(base).into_iter().flat_map(|all| all.members()) {
+            let by_plugin = || document.value.pointer(base).into_iter().flat_map(|all| all.members());
+            let ids = by_plugin().map(|(id, _)| (id, member(base, id))).filter(|(id, _)| id.contains('.'));
+            findings.extend(self.misspelt_ids(document, ids));
+            for (id, values) in by_plugin() {
                 let Some(plugin) = self.catalog.plugin(id) else { continue };
                 let manifest = self.reread(plugin)?.manifest;
                 let params = Params::declared(&manifest);

@@ -153,6 +153,11 @@ impl Installation {
         findings.extend(self.link_findings());
         findings.extend(self.override_findings());
         findings.extend(self.list_findings());
+        let knows_others = !self.state.document.value["workspaces"].items().is_empty() && self.state.project.is_none();
+        findings.extend(self.site.project.as_ref().filter(|_| knows_others).map(|project| {
+            let message = format!("{} is none of Fizz's projects, so no project's list applies", project.display());
+            Diagnostic::note("unknown-project", &self.state.document.path, message)
+        }));
         for PackageConflict { package, kept, dropped } in
             self.packages().roots.into_iter().flat_map(|root| root.conflicts)
         {
@@ -211,14 +216,17 @@ impl Installation {
             [(&self.state.global, false)].into_iter().chain(self.state.project.iter().map(|list| (list, true)))
         {
             let items = document.value.pointer(&list.pointer).map_or(&[][..], Value::items);
-            for (at, id) in items.iter().enumerate().filter_map(|(at, id)| Some((at, id.as_str()?))) {
+            let ids =
+                items.iter().enumerate().filter_map(|(at, id)| Some((id.as_str()?, format!("{}/{at}", list.pointer))));
+            findings.extend(self.misspelt_ids(document, ids.clone()));
+            for (id, pointer) in ids {
                 let is_governed = |copy: Candidate<'_>| (copy.scope() == Scope::Workspace) == is_project;
                 let Some(plugin) = self.catalog.plugin(id).filter(|_| !self.catalog.copies(id).any(is_governed)) else {
                     continue;
                 };
                 let message =
                     format!("this list cannot switch off `{id}`, which is a {} plugin", plugin.scope().label());
-                let position = document.position(&format!("{}/{at}", list.pointer));
+                let position = document.position(&pointer);
                 findings
                     .push(Diagnostic::warning("switch-has-no-effect", &document.path, message).at(position).about(id));
             }

@@ -13,6 +13,9 @@ use crate::protocol::*;
 use crate::suggest::near_matches;
 use crate::{Diagnostic, Error, Options, Result};
 
+/// Each unknown id is compared with all plugins.
+const MAX_SPELT_IDS: usize = 100;
+
 /// What becomes of a plugin, in brief.
 #[derive(Clone, Copy)]
 pub(crate) struct Standing {
@@ -211,6 +214,18 @@ pub(crate) trait Roster: Sized {
         };
         let edits = vec![Edit { path: paths::text(&document.path), patch }];
         Some(Fix { description, edits, starts: only_in(&after, self), stops: only_in(self, &after) })
+    }
+
+    /// Warnings for the ids in `document` that name no plugin but nearly do. Each comes with the pointer to it.
+    /// An id that is near none is likely left from a plugin since removed.
+    fn misspelt_ids<'a>(&self, document: &Document, ids: impl Iterator<Item = (&'a str, String)>) -> Vec<Diagnostic> {
+        let catalog = self.catalog();
+        let warning = |(id, pointer): (&str, String)| {
+            let near = *near_matches(text::trim(id), catalog.plugins().map(Candidate::id)).first()?;
+            let warning = Diagnostic::warning("unknown-id", &document.path, format!("no plugin has the id `{id}`"));
+            Some(warning.at(document.position(&pointer)).with_help(format!("did you mean `{near}`?")))
+        };
+        ids.filter(|(id, _)| catalog.copies(id).next().is_none()).take(MAX_SPELT_IDS).filter_map(warning).collect()
     }
 
     /// The folders that a `check` request names.
