@@ -1,5 +1,6 @@
 //! What the benchmarks share: the pinned OpenClaw, and installations to time.
 
+pub mod command;
 mod home;
 mod peer;
 

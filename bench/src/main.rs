@@ -3,10 +3,11 @@
 //! `cargo run --release -p plugplan-bench [-- 83 1063]`
 
 use std::io;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
 
+use plugplan_bench::command::{cargo, plugplan, target_folder, whole_command};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, workspace_root};
 use serde_json::Value;
 
@@ -20,54 +21,10 @@ const ROWS: [(&str, &str, &str, u32); 6] = [
     ("Tool discovery", "tools", "tools", 20),
 ];
 
-struct Measured {
-    median: Duration,
-    peak_mebibytes: Option<f64>,
-}
-
-fn cargo(args: &[&str]) -> io::Result<()> {
-    let status = Command::new(env!("CARGO")).args(args).current_dir(workspace_root()).stdout(Stdio::null()).status()?;
-    if status.success() { Ok(()) } else { Err(io::Error::other(format!("cargo {} failed", args.join(" ")))) }
-}
-
-fn target_folder() -> PathBuf {
-    std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace_root().join("target"), PathBuf::from)
-}
-
 fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
     let estimates = std::fs::read(target_folder().join(format!("criterion/{plugins}/{name}/new/estimates.json")))?;
     let nanos = serde_json::from_slice::<Value>(&estimates)?["median"]["point_estimate"].as_f64();
     nanos.map(|nanos| Duration::from_secs_f64(nanos / 1e9)).ok_or_else(|| io::Error::other("criterion left no median"))
-}
-
-/// Runs the command once. Gives its peak memory in bytes, where the system reports that.
-fn run_once(command: &mut Command) -> io::Result<Option<u64>> {
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    #[cfg(unix)]
-    let (status, peak) = wait4::Wait4::wait4(&mut child).map(|usage| (usage.status, Some(usage.rusage.maxrss)))?;
-    #[cfg(not(unix))]
-    let (status, peak) = (child.wait()?, None);
-    if status.success() { Ok(peak) } else { Err(io::Error::other(format!("{command:?} ended with {status}"))) }
-}
-
-/// The first run fills caches and is not counted.
-fn whole_command(command: &mut Command, runs: usize) -> io::Result<Measured> {
-    run_once(command)?;
-    let (mut times, mut peak) = (Vec::new(), None);
-    for _ in 0..runs {
-        let start = Instant::now();
-        peak = peak.max(run_once(command)?);
-        times.push(start.elapsed());
-    }
-    times.sort();
-    Ok(Measured { median: times[runs / 2], peak_mebibytes: peak.map(|bytes| bytes as f64 / f64::from(1 << 20)) })
-}
-
-impl std::fmt::Display for Measured {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:.2?}", self.median)?;
-        self.peak_mebibytes.map_or(Ok(()), |peak| write!(f, ", {peak:.0} MiB"))
-    }
 }
 
 fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
@@ -93,11 +50,7 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
         criterion_median(plugins, "stat-floor")?
     );
 
-    let ours = |args: &[&str]| {
-        let mut command = Command::new(target_folder().join("release/plugplan"));
-        command.env_clear().env("HOME", home).current_dir(home).arg("--host-dir").arg(&peer.package).args(args);
-        whole_command(&mut command, (50_000 / plugins).max(15))
-    };
+    let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), (50_000 / plugins).max(15));
     let theirs = whole_command(
         peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]),
         3,
