@@ -44,16 +44,20 @@ pub struct Meta {
     pub links: u64,
 }
 
+#[cfg(unix)]
+pub(crate) fn since_epoch(seconds: i64, nanos: i64) -> Duration {
+    Duration::new(seconds.max(0) as u64, nanos as u32)
+}
+
 impl From<fs::Metadata> for Meta {
     #[cfg(unix)]
     fn from(meta: fs::Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
-        let time = |seconds: i64, nanos: i64| Duration::new(seconds.max(0) as u64, nanos as u32);
         Self {
             kind: meta.file_type().into(),
             size: meta.len(),
-            modified: time(meta.mtime(), meta.mtime_nsec()),
-            changed: time(meta.ctime(), meta.ctime_nsec()),
+            modified: since_epoch(meta.mtime(), meta.mtime_nsec()),
+            changed: since_epoch(meta.ctime(), meta.ctime_nsec()),
             inode: meta.ino(),
             mode: meta.mode(),
             owner: meta.uid(),

@@ -8,6 +8,7 @@ pub mod parallel;
 mod postings;
 mod probe;
 mod scan;
+mod shortcut;
 mod store;
 
 use std::path::{Path, PathBuf};
@@ -189,7 +190,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
 
     fn refreshed<S: Source<Unit = U, Tables = T>>(self, source: &S, options: &Options) -> Result<Self> {
         let sealed = &self.sealed;
-        let doubts = parallel::map(sealed.unit_count(), 200, |unit| sealed.stamps(unit).doubt());
+        let doubts = parallel::map_with(sealed.unit_count(), 200, |disk, unit| sealed.stamps(unit).doubt_by(disk));
         let outer = sealed.provenance().stamps.doubt();
         let (mut changed, mut recent) = (Vec::from_iter(source.changed(sealed.tables())?), Vec::new());
         for doubt in doubts.iter().chain([&outer]).flatten() {

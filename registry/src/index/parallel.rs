@@ -11,5 +11,18 @@ pub(super) fn all<T: Sync>(items: &[T], holds: impl Fn(&T) -> bool + Sync + Send
 
 /// `work(0)`, `work(1)` and so on, in that order. Uses threads from `threshold` items on.
 pub fn map<R: Send>(count: usize, threshold: usize, work: impl Fn(usize) -> R + Sync + Send) -> Vec<R> {
-    if count < threshold { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
+    map_with(count, threshold, |(), at| work(at))
+}
+
+/// As [`map`], with some state that each run of items shares.
+pub(super) fn map_with<S: Default, R: Send>(
+    count: usize,
+    threshold: usize,
+    work: impl Fn(&mut S, usize) -> R + Sync + Send,
+) -> Vec<R> {
+    if count >= threshold {
+        return (0..count).into_par_iter().map_init(S::default, work).collect();
+    }
+    let mut state = S::default();
+    (0..count).map(|at| work(&mut state, at)).collect()
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rkyv::{Archive, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::shortcut::Shortcut;
 use crate::files::{Files, Kind, Meta};
 use crate::paths;
 
@@ -181,22 +182,28 @@ impl ArchivedStamps {
 
     /// Asks every question again. `None` means that all answers stand.
     pub fn doubt(&self) -> Option<Doubt> {
-        let disk = Files::default();
-        let (mut path, mut doubt) = (PathBuf::with_capacity(256), None);
+        self.doubt_by(&mut Shortcut::default())
+    }
+
+    pub(super) fn doubt_by(&self, disk: &mut Shortcut) -> Option<Doubt> {
+        // Most plugin folders lie side by side.
+        let folder = self.base.rsplit_once('/').map_or("", |(parent, _)| parent);
+        let (mut buffer, mut doubt) = (PathBuf::with_capacity(256), None);
         // Backwards, so that a changed file is named rather than the folder that changed with it.
         for stamp in self.stamps.iter().rev() {
-            path = joined(&self.base, &stamp.path, path);
+            buffer = joined(&self.base, &stamp.path, buffer);
+            let path = buffer.to_str().unwrap_or_default();
             let answer = match stamp.question {
-                ArchivedQuestion::Lstat => digest(&disk.lstat(&path)),
-                ArchivedQuestion::Stat => digest(&disk.stat(&path)),
-                ArchivedQuestion::Kind => kind_digest(&disk.stat(&path)),
-                ArchivedQuestion::RealPath => path_digest(&disk.real(&path)),
+                ArchivedQuestion::Lstat => digest(&disk.stat(folder, path, false)),
+                ArchivedQuestion::Stat => digest(&disk.stat(folder, path, true)),
+                ArchivedQuestion::Kind => kind_digest(&disk.stat(folder, path, true)),
+                ArchivedQuestion::RealPath => path_digest(&Files::default().real(&buffer)),
             };
             if answer != stamp.answer {
-                return Some(Doubt::Changed(path));
+                return Some(Doubt::Changed(buffer));
             }
             if stamp.recent {
-                doubt = Some(Doubt::Recent(path.clone()));
+                doubt = Some(Doubt::Recent(buffer.clone()));
             }
         }
         doubt
