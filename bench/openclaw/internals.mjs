@@ -1,6 +1,6 @@
 // Hands out OpenClaw's internal functions by name. Its bundle has hashed file names and renamed exports.
 import { readdirSync, readFileSync } from "node:fs";
-import { registerHooks } from "node:module";
+import nodeModule from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
@@ -21,7 +21,9 @@ export async function internals(packageFolder, names) {
     if (!chunk) throw new Error(`this OpenClaw has no function ${name}`);
     return chunk.url;
   });
-  registerHooks({
+  // Node 20's types, which the npm package is checked against, lack this function.
+  /** @type {any} */ (nodeModule).registerHooks({
+    /** @type {(url: string, context: object, next: Function) => object} */
     load(url, context, next) {
       const loaded = next(url, context);
       const wanted = namesByUrl.get(url);

@@ -54,7 +54,9 @@ const allowlist = openclaw.createPluginToolAllowlist();
 const figures = {
   plugins: plugins.length,
   load,
-  startup: median(1, () => openclaw.resolveGatewayStartupPluginPlanFromRegistry({ ...planInputs, config: autoEnable() })),
+  startup: median(1, () =>
+    openclaw.resolveGatewayStartupPluginPlanFromRegistry({ ...planInputs, config: autoEnable() }),
+  ),
   trigger: median(100, (call) => {
     const trigger = TRIGGERS[call % TRIGGERS.length];
     return openclaw.resolveManifestActivationPlan({ trigger, normalizedConfig, manifestRecords: plugins });
