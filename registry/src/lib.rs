@@ -14,6 +14,7 @@ pub mod json;
 pub mod openclaw;
 mod options;
 pub mod paths;
+pub mod scoped;
 mod sqlite;
 pub mod text;
 

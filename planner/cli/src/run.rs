@@ -4,10 +4,10 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use plugplan_planner::protocol::ErrorResponse;
-use plugplan_planner::{Answer, Error, Options, Planner, Request, Response};
+use plugplan_planner::{Answer, Error, Host, Options, Planner, Request, Response};
 
 use crate::args::Shared;
-use crate::page::{Page, bad, dim, plain, warning};
+use crate::page::{Page, bad, dim, place, plain, warning};
 use crate::progress::Meter;
 
 pub enum Failure {
@@ -65,6 +65,25 @@ impl Run {
         self.print(&planner.answer(request)?, render)?;
         // The process is about to end, and unmapping the index would only delay that.
         std::mem::forget(planner);
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Opens the installation for a command that only `host` has, so that `--host` is not needed.
+    pub fn open_for(&self, host: Host) -> Result<Planner, Error> {
+        let options = self.options()?;
+        if let Some(named) = options.host.filter(|named| *named != host) {
+            return Err(Error::bad_request(format!("this command is for {host}, not {named}")));
+        }
+        self.open_with(Options { host: Some(host), ..options })
+    }
+
+    pub fn answer_for(&self, host: Host, request: &Request, render: impl FnOnce(&Answer, &mut Page)) -> Status {
+        let planner = self.open_for(host)?;
+        self.print(&planner.answer(request)?, render)?;
+        let failures = planner.fizz().into_iter().flat_map(|installation| installation.failures());
+        failures.for_each(|fault| {
+            self.remark(&format!("{}: {}", place(&fault.path, fault.line, fault.column), fault.message))
+        });
         Ok(ExitCode::SUCCESS)
     }
 

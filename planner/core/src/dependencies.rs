@@ -30,10 +30,11 @@ impl Dependencies {
         self.in_cycle[plugin as usize]
     }
 
-    /// `plugin` and all that it needs, nearest first.
-    pub fn closure(&self, plugin: u32) -> impl Iterator<Item = u32> {
-        let mut walk = Bfs::new(&self.graph, NodeIndex::from(plugin));
-        std::iter::from_fn(move || walk.next(&self.graph).map(|node| node.index() as u32))
+    /// `plugin` and all that it needs, nearest first. With `alone`, just `plugin`.
+    pub fn closure(&self, plugin: u32, alone: bool) -> impl Iterator<Item = u32> {
+        let mut walk = (!alone).then(|| Bfs::new(&self.graph, NodeIndex::from(plugin)));
+        let reached = std::iter::from_fn(move || walk.as_mut()?.next(&self.graph).map(|node| node.index() as u32));
+        reached.chain(alone.then_some(plugin))
     }
 
     /// `plugins` and all that they need, each once and after what it needs. Within a cycle there is no such order.
@@ -55,7 +56,8 @@ mod tests {
     fn finds_cycles_at_the_end_of_a_long_chain() {
         let graph =
             Dependencies::new(100_002, (0..100_000).map(|plugin| (plugin, plugin + 1)).chain([(100_000, 99_999)]));
-        assert_eq!(graph.closure(0).count(), 100_001);
+        assert_eq!(graph.closure(0, false).count(), 100_001);
+        assert!(graph.closure(0, true).eq([0]));
         assert!(graph.needs_first([0]).into_iter().eq((0..=100_000).rev()));
         assert_eq!(
             [99_998, 99_999, 100_000, 100_001].map(|plugin| graph.is_in_cycle(plugin)),

@@ -28,6 +28,7 @@ pub mod fizz;
 pub mod openclaw;
 mod planner;
 pub mod protocol;
+mod roster;
 mod suggest;
 pub mod testing;
 

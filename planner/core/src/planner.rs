@@ -101,7 +101,6 @@ impl Planner {
         self.hosted.inputs()
     }
 
-    #[allow(dead_code)]
     pub(crate) fn config(&self) -> Value {
         self.hosted.config()
     }

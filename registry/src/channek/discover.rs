@@ -10,11 +10,9 @@ use super::manifest::Declared;
 use super::validate::{rejections, stays_below};
 use super::{MANIFEST_FILE, Manifest, Site, State, Summary};
 use crate::files::{Kind, is_absent};
-use crate::fizz::shared::{
-    Fault, Folder, MAX_MANIFEST_BYTES, Place, Scope, Tables, TablesBuilder, located, read_manifest,
-};
 use crate::index::{Job, Probe, Scan, Source, owned};
 use crate::json::Lenient;
+use crate::scoped::{Fault, Folder, MAX_MANIFEST_BYTES, Place, Scope, Tables, TablesBuilder, located, read_manifest};
 use crate::{Diagnostic, Host, Result, paths};
 
 /// The kinds of posting.

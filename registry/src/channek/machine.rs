@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::files::Kind;
-use crate::fizz::shared::MAX_MANIFEST_BYTES;
 use crate::json::{self, Lenient, Shape, Syntax};
+use crate::scoped::MAX_MANIFEST_BYTES;
 use crate::{Environment, Files};
 
 /// The program `name` on `PATH`. Relative entries are passed over: they would depend on the working folder.

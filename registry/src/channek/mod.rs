@@ -11,10 +11,10 @@ pub use discover::{Discovery, Examined, Posted, examine, plugin_folders};
 pub use manifest::{Manifest, Summary, Tier};
 pub use site::{Site, State, Switch};
 
-use crate::fizz::shared;
+use crate::scoped;
 
-pub type Catalog = shared::Catalog<Summary>;
-pub type Candidate<'a> = shared::Candidate<'a, Summary>;
+pub type Catalog = scoped::Catalog<Summary>;
+pub type Candidate<'a> = scoped::Candidate<'a, Summary>;
 
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// The release of the app whose rules these are.

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::validate::member;
-use crate::fizz::shared::{Document, existing, existing_folder, home};
 use crate::json::{self, Lenient};
+use crate::scoped::{Document, existing, existing_folder, home};
 use crate::{Environment, Error, Options, Result, paths};
 
 const CARD_FILE: &str = "channel.json";

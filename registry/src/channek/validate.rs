@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::manifest::{COMMANDS, Contribution, DEFINITIONS, PROVIDERS, REQUIREMENTS, SETTINGS, each_string};
 use super::template::placeholders;
 use super::{Manifest, Tier};
-use crate::fizz::shared::Fault;
 use crate::json::{Lenient, push_segment};
+use crate::scoped::Fault;
 
 const PERMISSIONS: [&str; 8] = [
     "workspace:read",

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use rkyv::Archived;
 
-use super::shared::{Folder, MAX_MANIFEST_BYTES, Place, Tables, TablesBuilder, located, read_manifest};
 use super::{MANIFEST_FILE, Manifest, Root, Site};
 use crate::files::{Kind, is_absent};
 use crate::index::{Job, Probe, Scan, Source};
 use crate::json::Lenient;
+use crate::scoped::{Folder, MAX_MANIFEST_BYTES, Place, Tables, TablesBuilder, located, read_manifest};
 use crate::{Diagnostic, Host, Result, paths};
 
 pub struct Discovery<'a>(pub &'a Site);

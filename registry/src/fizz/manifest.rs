@@ -3,8 +3,8 @@
 use rkyv::Archive;
 use serde_json::{Map, Value};
 
-use super::shared::Fault;
 use crate::json::{Lenient, push_segment};
+use crate::scoped::Fault;
 use crate::text;
 
 const FIELDS: [&str; 11] = [

@@ -3,7 +3,7 @@
 mod discover;
 pub mod manifest;
 mod overrides;
-pub mod shared;
+
 mod site;
 pub mod sources;
 mod state;
@@ -14,8 +14,10 @@ pub use overrides::{Override, Overrides};
 pub use site::{Root, Site};
 pub use state::{DisabledList, State};
 
-pub type Catalog = shared::Catalog<Manifest>;
-pub type Candidate<'a> = shared::Candidate<'a, Manifest>;
+use crate::scoped;
+
+pub type Catalog = scoped::Catalog<Manifest>;
+pub type Candidate<'a> = scoped::Candidate<'a, Manifest>;
 
 pub const MANIFEST_FILE: &str = "plugin.json";
 /// Marks a folder as the built-in root.

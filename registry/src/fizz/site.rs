@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shared::{Scope, existing, existing_folder, home};
 use super::{BUILTIN_MARKER, MANIFEST_FILE};
+use crate::scoped::{Scope, existing, existing_folder, home};
 use crate::{Environment, Files, Options, Result};
 
 const BUILTIN_VARIABLE: &str = "FIZZ_BUILTIN_PLUGINS_DIR";

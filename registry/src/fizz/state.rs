@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::Site;
-use super::shared::Document;
 use crate::json::{Lenient, push_segment};
+use crate::scoped::Document;
 use crate::{Environment, Options, Result, paths};
 
 /// The ids that one list switches off.

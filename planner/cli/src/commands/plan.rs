@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use plugplan_planner::protocol::{Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
 use plugplan_planner::{Answer, Error, Options, Origin, Request};
-use plugplan_registry::fizz::shared::{Document, existing};
 use plugplan_registry::json::Position;
+use plugplan_registry::scoped::{Document, existing};
 
 use super::list::render_diagnostic;
 use crate::page::{Page, bad, count, dim, good, joined, notable, plain, strong, warning};

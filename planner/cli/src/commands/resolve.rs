@@ -1,9 +1,9 @@
 use plugplan_planner::protocol::{Call, CallTerms, ResolveAnswer, ResolveRequest, ResultRule};
-use plugplan_planner::{Answer, Error, Host, Options, Planner, Request};
+use plugplan_planner::{Answer, Error, Host, Request};
 use serde_json::Value;
 
 use super::capabilities::{Assumed, readiness};
-use crate::page::{Page, bad, dim, place, plain, strong, warning};
+use crate::page::{Page, bad, dim, plain, strong, warning};
 use crate::run::{Run, Status};
 
 const EXAMPLES: &str = "\
@@ -66,27 +66,6 @@ impl CallArgs {
             }
         }
         Ok(request)
-    }
-}
-
-impl Run {
-    /// Opens the installation for a command that only `host` has, so that `--host` is not needed.
-    pub fn open_for(&self, host: Host) -> Result<Planner, Error> {
-        let options = self.options()?;
-        if let Some(named) = options.host.filter(|named| *named != host) {
-            return Err(Error::bad_request(format!("this command is for {host}, not {named}")));
-        }
-        self.open_with(Options { host: Some(host), ..options })
-    }
-
-    pub fn answer_for(&self, host: Host, request: &Request, render: impl FnOnce(&Answer, &mut Page)) -> Status {
-        let planner = self.open_for(host)?;
-        self.print(&planner.answer(request)?, render)?;
-        let failures = planner.fizz().into_iter().flat_map(|installation| installation.failures());
-        failures.for_each(|fault| {
-            self.remark(&format!("{}: {}", place(&fault.path, fault.line, fault.column), fault.message))
-        });
-        Ok(std::process::ExitCode::SUCCESS)
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(&Request::Why(WhyRequest { name: self.name, agent: self.agent }), |answer, page| {
+        run.answer(&Request::Why(WhyRequest { name: self.name, agent: self.agent, brief: false }), |answer, page| {
             if let Answer::Why(answer) = answer {
                 render(answer, self.verbose, page);
             }

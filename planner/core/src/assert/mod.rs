@@ -57,7 +57,7 @@ impl<'a> Judge<'a> {
     fn record(&mut self, expected: String, failure: Option<String>, name: Option<&str>) -> &mut Assertion {
         let why = name.filter(|_| failure.is_some() && self.explained < MAX_EXPLAINED).and_then(|name| {
             self.explained += 1;
-            let request = WhyRequest { name: name.to_owned(), agent: self.request.agent.clone() };
+            let request = WhyRequest { name: name.to_owned(), agent: self.request.agent.clone(), brief: false };
             match self.planner.answer(&Request::Why(request)).ok()?.answer {
                 Answer::Why(why) => Some(why),
                 _ => None,

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use plugplan_registry::channek::manifest::{DEFINITIONS, Declared, PROVIDERS};
 use plugplan_registry::channek::{Candidate, Catalog, Examined, MANIFEST_FILE, Posted, RULES, Summary, Tier};
-use plugplan_registry::fizz::shared::{Scope, located};
 use plugplan_registry::index::owned;
 use plugplan_registry::json::Lenient;
 use plugplan_registry::paths;
+use plugplan_registry::scoped::{Scope, located};
 use serde_json::Value;
 
 use super::activation::{STARTUP_EVENTS, event_problem, reason_labels};
@@ -17,9 +17,9 @@ use super::installation::{Unmet, Verdict, needs, satisfies, version};
 use super::params::Params;
 use super::routing::for_display;
 use super::{Installation, lints};
-use crate::fizz::roster::{Edited, Roster, Standing, by_hand, filled, keyed, narrowed};
 use crate::planner::Hosted;
 use crate::protocol::*;
+use crate::roster::{Edited, Roster, Standing, by_hand, filled, keyed, narrowed};
 use crate::{Diagnostic, Error, Host, Options, Result};
 
 impl Hosted for Installation {
@@ -181,9 +181,10 @@ impl Roster for Installation {
             .or(events().any(|event| event == name).then_some("trigger"))
     }
 
-    fn deepen(&self, plugin: Candidate<'_>, answer: &mut WhyAnswer) {
+    fn deepen(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
         let graph = &self.resolution().graph;
-        let closure: Vec<_> = graph.closure(plugin.number).map(|number| self.catalog.candidate(number)).collect();
+        let closure: Vec<_> =
+            graph.closure(plugin.number, brief).map(|number| self.catalog.candidate(number)).collect();
         let mut seen = HashSet::default();
         for (dependent, (id, _)) in closure.iter().flat_map(|member| needs(*member).map(move |needed| (member, needed)))
         {
@@ -199,7 +200,7 @@ impl Roster for Installation {
                 Dependency { plugin_id: id.to_owned(), required_by: dependent.id().to_owned(), status, in_cycle };
             answer.dependencies.extend(seen.insert(id).then_some(dependency));
         }
-        if answer.state >= State::Disabled {
+        if answer.state >= State::Disabled && !brief {
             answer.fixes.push(self.fix(plugin, &closure));
         }
         answer.dropped = self.reread(plugin).map(|examined| Self::dropped(plugin, &examined)).unwrap_or_default();

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use plugplan_registry::channek::manifest::DEFINITIONS;
 use plugplan_registry::channek::{Candidate, Posted};
-use plugplan_registry::fizz::shared::Scope;
 use plugplan_registry::json::Lenient;
+use plugplan_registry::scoped::Scope;
 use serde_json::Value;
 
 use super::Installation;

@@ -6,17 +6,17 @@ use foldhash::HashMap;
 use nodejs_semver::Range;
 use plugplan_registry::channek::validate::member;
 use plugplan_registry::channek::{Examined, MANIFEST_FILE, examine, plugin_folders};
-use plugplan_registry::fizz::shared::{Scope, located};
 use plugplan_registry::index::{Probe, parallel};
 use plugplan_registry::json::Lenient;
 use plugplan_registry::paths;
+use plugplan_registry::scoped::{Scope, located};
 
 use super::inputs::CallValues;
 use super::installation::Verdict;
 use super::params::{FILE_LAYERS, Params};
 use super::{Installation, lints};
-use crate::fizz::roster::{Roster, check_answer, nothing_to_check};
 use crate::protocol::{CheckAnswer, CheckRequest, ResolveRequest};
+use crate::roster::{Roster, check_answer, nothing_to_check};
 use crate::{Diagnostic, Error, Level, Result};
 
 impl Installation {

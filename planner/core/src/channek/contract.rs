@@ -4,8 +4,8 @@ use plugplan_registry::channek::manifest::Contribution;
 use plugplan_registry::channek::template::{Placeholder, pieces};
 use plugplan_registry::channek::validate::{member, stays_below};
 use plugplan_registry::channek::{Manifest, Tier};
-use plugplan_registry::fizz::shared::Fault;
 use plugplan_registry::json::Lenient;
+use plugplan_registry::scoped::Fault;
 use serde_json::Value;
 
 use super::params::Params;

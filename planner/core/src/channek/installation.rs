@@ -8,9 +8,9 @@ use nodejs_semver::{Range, Version};
 use plugplan_registry::channek::{
     Candidate, Catalog, Discovery, Examined, MANIFEST_FILE, RULES, Site, State, examine, validate,
 };
-use plugplan_registry::fizz::shared::Scope;
 use plugplan_registry::index::Probe;
 use plugplan_registry::paths;
+use plugplan_registry::scoped::Scope;
 
 use super::activation::Activation;
 use crate::dependencies::Dependencies;

@@ -8,8 +8,8 @@ use plugplan_registry::channek::manifest::{
 use plugplan_registry::channek::template::{Placeholder, pieces, placeholders};
 use plugplan_registry::channek::validate::{is_dotted, looks_secret, member};
 use plugplan_registry::channek::{Manifest, Tier, machine};
-use plugplan_registry::fizz::shared::Fault;
 use plugplan_registry::json::Lenient;
+use plugplan_registry::scoped::Fault;
 use plugplan_registry::{Files, regex};
 use serde_json::Value;
 

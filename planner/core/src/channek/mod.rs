@@ -17,7 +17,7 @@ mod readiness;
 mod routing;
 
 use plugplan_registry::channek::Site;
-use plugplan_registry::fizz::shared::named_host;
+use plugplan_registry::scoped::named_host;
 
 pub use glob::Glob;
 pub use inputs::scalar_text;

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use plugplan_registry::channek::manifest::Setting;
 use plugplan_registry::channek::validate::option_value;
 use plugplan_registry::channek::{Manifest, State};
-use plugplan_registry::fizz::shared::Document;
 use plugplan_registry::json::Lenient;
+use plugplan_registry::scoped::Document;
 use serde_json::Value;
 
 /// Weakest first.

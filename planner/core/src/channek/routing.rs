@@ -17,8 +17,8 @@ use super::installation::{Verdict, is_trusted};
 use super::params::Params;
 use super::readiness::{self, Requirement};
 use crate::Result;
-use crate::fizz::roster::Roster;
 use crate::protocol::*;
+use crate::roster::Roster;
 
 const HIDDEN: &str = "***";
 

@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use plugplan_registry::fizz::shared::{Scope, located};
 use plugplan_registry::fizz::{Candidate, Catalog, MANIFEST_FILE, Manifest, RULES};
 use plugplan_registry::json::Lenient;
 use plugplan_registry::paths;
+use plugplan_registry::scoped::{Scope, located};
 use serde_json::{Value, json};
 
 use super::installation::Scan;
 use super::observe::observe;
-use super::roster::{Edited, Roster, Standing, by_hand, filled, keyed, narrowed};
 use super::{Context, Installation};
 use crate::planner::Hosted;
 use crate::protocol::*;
+use crate::roster::{Edited, Roster, Standing, by_hand, filled, keyed, narrowed};
 use crate::{Diagnostic, Error, Host, Options, Result};
 
 impl Hosted for Installation {
@@ -131,12 +131,12 @@ impl Roster for Installation {
             .then_some("package"))
     }
 
-    fn deepen(&self, plugin: Candidate<'_>, answer: &mut WhyAnswer) {
+    fn deepen(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
         answer.dropped =
             self.reread(plugin).map(|(_, bytes, value)| Self::dropped(plugin, &bytes, &value)).unwrap_or_default();
         let switches = self.off_switches(plugin);
         answer.chain.extend(switches.iter().filter(|switch| **switch != answer.cause).cloned());
-        answer.fixes.extend(self.fix(plugin, &switches));
+        answer.fixes.extend((!brief).then(|| self.fix(plugin, &switches)).flatten());
         let other = self.global_copy(plugin.id()).filter(|copy| copy.number != plugin.number);
         answer.caveats.extend(other.map(|copy| {
             format!(

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use plugplan_registry::files::Kind;
-use plugplan_registry::fizz::shared::{Fault, Folder, MAX_MANIFEST_BYTES, Scope, located, read_manifest};
 use plugplan_registry::fizz::{Candidate, MANIFEST_FILE, Manifest, Overrides, Root, examine, sources};
 use plugplan_registry::index::{Probe, parallel};
 use plugplan_registry::json::Lenient;
+use plugplan_registry::scoped::{Fault, Folder, MAX_MANIFEST_BYTES, Scope, located, read_manifest};
 use serde_json::Value;
 
 use super::Installation;
-use super::roster::{Roster, check_answer, nothing_to_check};
 use crate::protocol::{CheckAnswer, CheckRequest, PackageConflict};
+use crate::roster::{Roster, check_answer, nothing_to_check};
 use crate::{Diagnostic, Error, Level, Result};
 
 const MAX_INSTALL_FILES: usize = 200;

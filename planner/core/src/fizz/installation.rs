@@ -1,9 +1,9 @@
 //! One Fizz installation: which plugins are on, and which each context is offered.
 
-use plugplan_registry::fizz::shared::{MAX_MANIFEST_BYTES, Scope, read_manifest};
 use plugplan_registry::fizz::{
     Candidate, Catalog, DisabledList, Discovery, MANIFEST_FILE, Manifest, Override, Overrides, Site, State,
 };
+use plugplan_registry::scoped::{MAX_MANIFEST_BYTES, Scope, read_manifest};
 use serde_json::{Map, Value};
 
 use super::Context;

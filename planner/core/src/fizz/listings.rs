@@ -8,9 +8,9 @@ use plugplan_registry::index::parallel;
 use plugplan_registry::{paths, text};
 
 use super::installation::Scan;
-use super::roster::Roster;
 use super::{Context, Installation};
 use crate::protocol::*;
+use crate::roster::Roster;
 use crate::{Error, Result};
 
 impl Installation {

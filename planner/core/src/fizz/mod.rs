@@ -6,10 +6,9 @@ mod context;
 mod installation;
 mod listings;
 mod observe;
-pub(crate) mod roster;
 
 use plugplan_registry::fizz::Site;
-use plugplan_registry::fizz::shared::named_host;
+use plugplan_registry::scoped::named_host;
 
 pub use context::Context;
 pub use installation::Installation;

@@ -12,6 +12,7 @@ use super::channels::switches;
 use super::evaluation::Evaluation;
 use super::policy::{EntrySetting, Meaning, Verdict};
 use super::startup::{Call, Obstacle, Startup};
+use crate::dependencies::Dependencies;
 use crate::protocol::{Cause, Event, Reason, State};
 
 /// Contracts that grant a right to a plugin that is already loaded. They load nothing.
@@ -47,6 +48,8 @@ pub(super) enum Ground {
     HintDropped,
     SlotNotHeld,
     ChannelNotSetUp,
+    /// Its channel is set up, but an installed plugin runs one only once the config names it.
+    ChannelOwnerNotChosen,
     HintIsFalse,
     NoHint,
 }
@@ -56,7 +59,7 @@ impl Ground {
         match self {
             Self::Reason(reason) => reason.label(),
             Self::Verdict(verdict) => verdict_code(verdict),
-            Self::NotChosen(_) => "not-explicitly-enabled",
+            Self::NotChosen(_) | Self::ChannelOwnerNotChosen => "not-explicitly-enabled",
             Self::Capitals => "id-has-capitals",
             Self::HintDropped => "startup-hint-dropped",
             Self::SlotNotHeld => "slot-not-held",
@@ -93,6 +96,7 @@ pub(super) struct Explainer<'a, 'e> {
     pub locator: Locator<'a>,
     /// The positions in `policy.entries` of the entries that name each plugin, built on first need.
     entries: std::cell::OnceCell<foldhash::HashMap<u32, Vec<usize>>>,
+    pub dependencies: std::cell::OnceCell<Dependencies>,
 }
 
 impl Installation {
@@ -106,6 +110,7 @@ impl Installation {
             startup,
             locator: Locator::new(&self.config),
             entries: Default::default(),
+            dependencies: Default::default(),
         })
     }
 }
@@ -291,6 +296,7 @@ impl<'a> Explainer<'a, '_> {
         let is_startup_hint = |pointer: &str| {
             pointer == "/activation" || text::fold(pointer).replace(['_', '-'], "") == "/activation/onstartup"
         };
+        let is_set_up = |channel| self.evaluation.channels.written(channel).is_meaningful();
         let ground = match obstacle {
             Obstacle::NotChosen(_) | Obstacle::Off(_, Verdict::NotAllowed | Verdict::WorkspaceDefault)
                 if !plugin.id_is_folded() =>
@@ -306,6 +312,9 @@ impl<'a> Explainer<'a, '_> {
                 Ground::HintDropped
             }
             Obstacle::NotCalled if manifest.is_memory || manifest.is_context_engine => Ground::SlotNotHeld,
+            Obstacle::NotCalled if !plugin.is_bundled() && plugin.values(Field::Channels).any(is_set_up) => {
+                if plugin.id_is_folded() { Ground::ChannelOwnerNotChosen } else { Ground::Capitals }
+            }
             Obstacle::NotCalled if plugin.fields().has(Field::Channels) => Ground::ChannelNotSetUp,
             Obstacle::NotCalled if manifest.on_startup.is_some() => Ground::HintIsFalse,
             Obstacle::NotCalled => Ground::NoHint,
@@ -340,6 +349,10 @@ impl<'a> Explainer<'a, '_> {
                 in_manifest("a context engine starts only while plugins.slots.contextEngine names it", "kind")
             }
             Ground::ChannelNotSetUp => in_manifest("none of its channels is configured", "channels"),
+            Ground::ChannelOwnerNotChosen => in_manifest(
+                "its channel is configured, but an installed plugin runs one only if the config enables it by name",
+                "channels",
+            ),
             Ground::HintIsFalse => in_manifest(
                 "its manifest says not to start it, and nothing in the config calls for it",
                 "activation.onStartup",

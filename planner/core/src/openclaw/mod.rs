@@ -13,6 +13,7 @@ mod explain;
 mod installation;
 mod owners;
 mod policy;
+mod preview;
 mod schema;
 mod startup;
 mod tools;

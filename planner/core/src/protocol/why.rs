@@ -16,6 +16,9 @@ pub struct WhyRequest {
     /// For a tool: whose tool policy counts.
     #[serde(default)]
     pub agent: Option<String>,
+    /// Leaves out what costs more the more plugins there are: the search for fixes, and indirect dependencies.
+    #[serde(default)]
+    pub brief: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -20,8 +20,8 @@ pub struct Explained {
     description: Option<String>,
 }
 
-fn why_request(plugin: &PluginOutcome) -> WhyRequest {
-    WhyRequest { name: plugin.id.clone(), agent: None }
+fn why_request(plugin: &PluginOutcome, brief: bool) -> WhyRequest {
+    WhyRequest { name: plugin.id.clone(), agent: None, brief }
 }
 
 fn why(planner: &Planner, request: WhyRequest) -> Result<WhyAnswer> {
@@ -33,13 +33,16 @@ fn why(planner: &Planner, request: WhyRequest) -> Result<WhyAnswer> {
 pub fn explain_all(planner: &Planner) -> Result<Vec<Explained>> {
     let mut plugins = planner.outcome()?.plugins;
     plugins.sort_by_key(|plugin| plugin.state);
-    let requests: Vec<_> = plugins.iter().map(why_request).collect();
+    let requests: Vec<_> = plugins.iter().map(|plugin| why_request(plugin, true)).collect();
     let answers = match planner.openclaw() {
-        Some(installation) => installation.why_without_search(&requests)?,
+        Some(installation) => installation.why_all(&requests)?,
         None => requests.into_iter().map(|request| why(planner, request)).collect::<Result<_>>()?,
     };
     let explained = plugins.into_iter().zip(answers).map(|(outcome, why)| {
-        let has_all_fixes = planner.openclaw().is_none() || matches!(outcome.state, State::Starts | State::Blocked);
+        let has_all_fixes = match planner.openclaw() {
+            Some(_) => matches!(outcome.state, State::Starts | State::Blocked),
+            None => outcome.state < State::Disabled || !why.fixes.is_empty(),
+        };
         Explained { outcome, why, has_all_fixes, name: None, description: None }
     });
     Ok(explained.collect())
@@ -53,7 +56,7 @@ pub fn add_fixes(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
         (why.dropped.is_empty() && outcome.state != State::Idle, outcome.origin == "bundled")
     });
     for plugin in unsearched.into_iter().take(searches) {
-        plugin.why.fixes = why(planner, why_request(&plugin.outcome))?.fixes;
+        plugin.why.fixes = why(planner, why_request(&plugin.outcome, false))?.fixes;
         plugin.has_all_fixes = true;
     }
     // A patch can repeat what the config says, and a page gets passed around.

@@ -5,7 +5,6 @@ mod keys;
 mod manifest;
 mod owners;
 mod policy;
-mod preview;
 
 use std::path::{Path, PathBuf};
 

@@ -74,7 +74,7 @@ impl<'a> Explainer<'a, '_> {
 
     /// For a name that leads to no plugin: how to install it, or what it may be a slip for.
     pub(super) fn way_to_get(&self, name: &str) -> Option<String> {
-        let request = WhyRequest { name: name.to_owned(), agent: None };
+        let request = WhyRequest { name: name.to_owned(), agent: None, brief: true };
         let answer = matches!(self.subject(name, None), Ok(Subject::Nothing)).then(|| self.why(&request).ok())??;
         (answer.fixes.into_iter().next().map(|fix| fix.description))
             .or_else(|| answer.near_matches.first().map(|likely| format!("did you mean `{likely}`?")))
@@ -158,7 +158,7 @@ impl<'a> Explainer<'a, '_> {
         let graph = self.dependency_graph();
         let mut findings = Vec::new();
         for plugin in self.evaluation.catalog.plugins().filter(|plugin| self.installation.is_enabled(*plugin)) {
-            for needed in self.requirements(plugin, &graph) {
+            for needed in self.requirements(plugin, graph) {
                 let (level, code, problem) = match needed.status {
                     DependencyStatus::Missing => (Level::Warning, "dependency-unmet", "is not installed"),
                     DependencyStatus::Disabled => (Level::Warning, "dependency-unmet", "is disabled"),

@@ -25,14 +25,10 @@ const SETUP_FILES: [&str; 4] = ["setup-api.js", "setup-api.mjs", "setup-api.ts",
 
 impl<'a> Explainer<'a, '_> {
     pub fn why(&self, request: &WhyRequest) -> Result<WhyAnswer> {
-        self.why_with(request, true)
-    }
-
-    fn why_with(&self, request: &WhyRequest, seeks_fixes: bool) -> Result<WhyAnswer> {
         let answer = match self.subject(&request.name, request.agent.as_deref())? {
             Subject::Plugin { took_for, plugin, tool, also } => {
                 let also = also.iter().map(|other| other.id().to_owned()).collect();
-                let answer = self.why_plugin(plugin, tool, request.agent.as_deref(), seeks_fixes)?;
+                let answer = self.why_plugin(plugin, tool, request)?;
                 WhyAnswer { took_for: Some(took_for), also, ..answer }
             }
             Subject::Rejected { took_for, rejected, folder } => {
@@ -47,9 +43,9 @@ impl<'a> Explainer<'a, '_> {
         &self,
         plugin: Plugin<'a>,
         tool: Option<&'a ArchivedTool>,
-        agent: Option<&str>,
-        seeks_fixes: bool,
+        request: &WhyRequest,
     ) -> Result<WhyAnswer> {
+        let agent = request.agent.as_deref();
         let (state, ground) = self.state(plugin);
         let cause = self.cause(plugin, ground);
         let found = Cause::new("admitted", format!("discovery admits it as a {} plugin", plugin.origin().label()))
@@ -78,8 +74,8 @@ impl<'a> Explainer<'a, '_> {
             copies: self.copies(plugin.id(), None),
             dropped: self.dropped(plugin),
             events: self.events(plugin),
-            dependencies: self.dependencies(plugin),
-            fixes: goal.filter(|_| seeks_fixes).map(|goal| fixes::find(self.installation, goal)).unwrap_or_default(),
+            dependencies: self.dependencies(plugin, request.brief),
+            fixes: goal.filter(|_| !request.brief).map(|goal| fixes::find(self.installation, goal)).unwrap_or_default(),
             caveats: self.caveats(plugin, state),
             ..WhyAnswer::default()
         };
@@ -146,14 +142,14 @@ impl<'a> Explainer<'a, '_> {
     }
 
     /// `requiresPlugins` as a graph. OpenClaw only warns about it, so it never changes a plan.
-    pub fn dependency_graph(&self) -> Dependencies {
+    pub fn dependency_graph(&self) -> &Dependencies {
         let catalog = self.evaluation.catalog;
         let edges = catalog.plugins().filter(|plugin| plugin.fields().has(Field::RequiresPlugins)).flat_map(|plugin| {
             plugin
                 .values(Field::RequiresPlugins)
                 .filter_map(move |id| Some((plugin.number, catalog.with_folded_id(&text::fold(id))?.number)))
         });
-        Dependencies::new(catalog.len(), edges)
+        self.dependencies.get_or_init(|| Dependencies::new(catalog.len(), edges))
     }
 
     /// What the plugin itself requires.
@@ -176,14 +172,14 @@ impl<'a> Explainer<'a, '_> {
         })
     }
 
-    fn dependencies(&self, plugin: Plugin<'a>) -> Vec<Dependency> {
+    fn dependencies(&self, plugin: Plugin<'a>, only_direct: bool) -> Vec<Dependency> {
         if !plugin.fields().has(Field::RequiresPlugins) {
             return Vec::new();
         }
         let (graph, mut seen) = (self.dependency_graph(), foldhash::HashSet::default());
         let all = graph
-            .closure(plugin.number)
-            .flat_map(|number| self.requirements(self.evaluation.catalog.plugin(number), &graph));
+            .closure(plugin.number, only_direct)
+            .flat_map(|number| self.requirements(self.evaluation.catalog.plugin(number), graph));
         all.filter(|dependency| seen.insert(dependency.plugin_id.clone())).collect()
     }
 
@@ -228,9 +224,9 @@ impl<'a> Explainer<'a, '_> {
 }
 
 impl Installation {
-    /// Answers many requests from one evaluation. It leaves out the fixes that only planning again can find.
-    pub fn why_without_search(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
-        self.explain(|explainer| requests.iter().map(|request| explainer.why_with(request, false)).collect())
+    /// Answers many requests from one evaluation.
+    pub fn why_all(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
+        self.explain(|explainer| requests.iter().map(|request| explainer.why(request)).collect())
     }
 
     /// Adds the line to each cause that points at a field of the plugin's manifest.

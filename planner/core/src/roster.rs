@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use plugplan_registry::fizz::shared::{Candidate, Catalog, Document, MAX_MANIFEST_BYTES, existing_folder};
 use plugplan_registry::index::Stored;
 use plugplan_registry::json::{Located, Position, pointer_segments};
+use plugplan_registry::scoped::{Candidate, Catalog, Document, MAX_MANIFEST_BYTES, existing_folder};
 use plugplan_registry::{paths, text};
 use serde_json::Value;
 
@@ -46,7 +46,7 @@ pub(crate) trait Roster: Sized {
     /// What `name` is to the plugin, such as `command`, if the plugin declares it.
     fn declares(plugin: Plugin<'_, Self>, name: &str) -> Option<&'static str>;
     /// Adds what only this host knows of a plugin.
-    fn deepen(&self, plugin: Plugin<'_, Self>, answer: &mut WhyAnswer);
+    fn deepen(&self, plugin: Plugin<'_, Self>, brief: bool, answer: &mut WhyAnswer);
 
     fn manifest_path(plugin: Plugin<'_, Self>) -> PathBuf {
         plugin.path().join(Self::MANIFEST_FILE)
@@ -177,7 +177,7 @@ pub(crate) trait Roster: Sized {
         let found = Cause::new("discovered", format!("it is a valid {} plugin", subject.scope().label()));
         answer.chain = vec![found.at(&Self::manifest_path(subject), None), answer.cause.clone()];
         answer.events = self.events(subject);
-        self.deepen(subject, &mut answer);
+        self.deepen(subject, request.brief, &mut answer);
         answer
     }
 
