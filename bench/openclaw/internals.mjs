@@ -1,5 +1,5 @@
 // Hands out OpenClaw's internal functions by name. Its bundle has hashed file names and renamed exports.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import nodeModule from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -10,7 +10,7 @@ import { pathToFileURL } from "node:url";
  * @returns {Promise<Record<string, (...args: any[]) => any>>}
  */
 export async function internals(packageFolder, names) {
-  const dist = join(packageFolder, "dist");
+  const dist = realpathSync(join(packageFolder, "dist"));
   // Smallest first: the large single-file bundles repeat the functions of the ordinary chunks.
   const chunks = readdirSync(dist)
     .filter((file) => file.endsWith(".mjs"))

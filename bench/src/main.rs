@@ -1,6 +1,6 @@
 //! Times plugplan beside OpenClaw on the same installations, and prints the ratios.
 //!
-//! `cargo run --release -p plugplan-bench [-- 83 1063]`
+//! `cargo run -p plugplan-bench [-- 83 1063]`
 
 use std::io;
 use std::path::Path;
@@ -28,6 +28,11 @@ fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
 }
 
 fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
+    // First, because it leaves the state database that every real installation has.
+    let their_list = whole_command(
+        peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]),
+        3,
+    )?;
     let timed = peer
         .command(home)
         .arg(workspace_root().join("bench/openclaw/time.mjs"))
@@ -51,16 +56,12 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
     );
 
     let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), (50_000 / plugins).max(15));
-    let theirs = whole_command(
-        peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]),
-        3,
-    )?;
     let list = ours(&["list", "--json"])?;
     let target =
         [(83, "300×"), (1_063, "150×")].iter().find(|(size, _)| *size == plugins).map_or("", |(_, target)| target);
     println!(
-        "| {plugins} | `list --json`, the whole command | {theirs} | {list} | {:.0}× | {target} |",
-        ratio(theirs.median, list.median)
+        "| {plugins} | `list --json`, the whole command | {their_list} | {list} | {:.0}× | {target} |",
+        ratio(their_list.median, list.median)
     );
     for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", "anthropic"], &["tools"], &["check", "--json"]]
     {

@@ -1,6 +1,6 @@
 //! Times each command on extreme installations, and on ones a tenth of the size, to show how the cost grows.
 //!
-//! `cargo run --release -p plugplan-bench --bin extremes [-- NAME…]`
+//! `cargo run -p plugplan-bench --bin extremes [-- NAME…]`
 
 use std::path::Path;
 use std::{fs, io};

@@ -15,6 +15,7 @@ use crate::paths;
 const FINE_CLOCK_MARGIN: Duration = Duration::from_millis(25);
 /// The same, on a file system that keeps whole seconds.
 const COARSE_CLOCK_MARGIN: Duration = Duration::from_millis(2500);
+const SYNC_MARGIN: Duration = Duration::from_secs(3);
 
 #[derive(Archive, Serialize, Clone, Copy)]
 enum Question {
@@ -120,6 +121,14 @@ impl<'a> Probe<'a> {
     pub fn stat(&mut self, path: &Path) -> io::Result<Meta> {
         let meta = self.files.stat(path);
         self.push_meta(path, Question::Stat, &meta);
+        meta
+    }
+
+    /// As [`Self::stat`], for a log whose entries count only once the writer has synced them, which can take a while.
+    pub fn stat_log(&mut self, path: &Path) -> io::Result<Meta> {
+        let meta = self.files.stat(path);
+        let recent = meta.as_ref().is_ok_and(|meta| meta.size > 0 && meta.modified + SYNC_MARGIN > self.started);
+        self.push(path, Question::Stat, digest(&meta), recent);
         meta
     }
 

@@ -13,7 +13,7 @@ use super::examine::{Gates, Inspection, Subject};
 use super::manifest::Named;
 use super::release::RELEASE;
 use super::state::{self, InstallRecord};
-use super::{Config, Folder, Origin, Site, agents, host, npm, site};
+use super::{Config, Folder, Origin, Site, agents, host, npm, site, state_cache};
 use crate::files::{Kind, is_absent};
 use crate::index::{Probe, Scan, Source, owned};
 use crate::json::{self, Lenient, Syntax};
@@ -25,6 +25,7 @@ const SKIPPED_FOLDERS: [&str; 10] =
 /// Everything that steers discovery, apart from the files themselves.
 pub struct Discovery<'a> {
     site: &'a Site,
+    options: &'a Options,
     gates: Gates,
     bundled: Option<PathBuf>,
     /// The `extensions` folder of a source checkout.
@@ -39,7 +40,7 @@ pub struct Discovery<'a> {
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(site: &'a Site, config: &Config, options: &Options) -> Result<Self> {
+    pub fn new(site: &'a Site, config: &Config, options: &'a Options) -> Result<Self> {
         let (environment, files) = (&config.environment, &options.files);
         let unbundled = environment
             .filled("OPENCLAW_DISABLE_BUNDLED_PLUGINS")
@@ -59,6 +60,7 @@ impl<'a> Discovery<'a> {
             environment.filled("OPENCLAW_PLUGIN_CATALOG_PATHS").or(environment.filled("OPENCLAW_MPM_CATALOG_PATHS"));
         Ok(Self {
             site,
+            options,
             gates: Gates {
                 host_version: version.unwrap_or(RELEASE).to_owned(),
                 nix: environment.get("OPENCLAW_NIX_MODE") == Some("1"),
@@ -126,7 +128,7 @@ impl Source for Discovery<'_> {
         let database = self.site.database();
         let mut state_probe = Probe::new(scan.probe.unrecorded(), Path::new(""));
         state::stamp(&database, &mut state_probe);
-        let state = state::read(&database)?;
+        let state = state_cache::read(&database, self.options)?;
 
         let bundled =
             self.bundled.iter().chain(&self.sources).filter_map(|folder| scan.probe.real(folder).ok()).collect();
@@ -164,8 +166,8 @@ impl Source for Discovery<'_> {
     /// A running gateway writes its database all the time, so a new stamp only prompts a look at the rows.
     fn changed(&self, tables: &Archived<Tables>) -> Result<Option<PathBuf>> {
         let database = self.site.database();
-        let differs =
-            tables.extras.state_stamps.doubt().is_some() && state::read(&database)? != owned(&tables.extras.state);
+        let differs = tables.extras.state_stamps.doubt().is_some()
+            && state_cache::read(&database, self.options)? != owned(&tables.extras.state);
         Ok(differs.then_some(database))
     }
 

@@ -19,6 +19,7 @@ pub mod release;
 mod root;
 mod site;
 pub mod state;
+mod state_cache;
 pub mod version;
 
 pub use catalog::{ArchivedRejected, Catalog, Origin, Plugin, PluginNo, Tables};

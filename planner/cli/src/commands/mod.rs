@@ -32,6 +32,7 @@ use crate::run::{Run, Status};
 macro_rules! commands {
     ($($(#[$about:meta])* $name:ident $module:ident,)*) => {
         #[derive(Subcommand)]
+        #[command(defer = true)]
         pub enum Command { $($(#[$about])* $name($module::Args),)* }
 
         impl Command {

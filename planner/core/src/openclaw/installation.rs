@@ -39,7 +39,7 @@ impl Installation {
         let site = Site::locate(options, environment.clone())?;
         let config = Config::open(&site, options)?;
         let catalog = Catalog::open(&Discovery::new(&site, &config, options)?, options, &environment)?;
-        let kept = Options { environment: None, config_value: None, ..options.clone() };
+        let kept = Options { environment: Some(environment), config_value: None, ..options.clone() };
         Ok(Self::assemble(kept.into(), site.into(), options.files.clone(), config, catalog))
     }
 

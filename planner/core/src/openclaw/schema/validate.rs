@@ -22,7 +22,7 @@ pub(in crate::openclaw) fn violations(schema: &Value, settings: &Value) -> Vec<V
     if filled.members().next().is_none() && accepts_empty_object(schema) {
         return Vec::new();
     }
-    let Some(validator) = compile(schema) else { return Vec::new() };
+    let Some(validator) = compile(schema, &filled) else { return Vec::new() };
     let violation = |error: jsonschema::ValidationError<'_>| Violation {
         pointer: error.instance_path().as_str().to_owned(),
         message: error.masked_with("the value").to_string(),
@@ -37,7 +37,7 @@ pub(in crate::openclaw) fn violations(schema: &Value, settings: &Value) -> Vec<V
 
 /// `None` if the schema cannot be compiled.
 pub(super) fn accepts(schema: &Value, value: &Value) -> Option<bool> {
-    compile(schema).map(|validator| validator.is_valid(value))
+    compile(schema, value).map(|validator| validator.is_valid(value))
 }
 
 /// Most plugins have no settings, and compiling a validator costs far more than this look.
@@ -50,16 +50,26 @@ fn accepts_empty_object(schema: &Value) -> bool {
     })
 }
 
-fn compile(schema: &Value) -> Option<Validator> {
+fn has_references(schema: &Value) -> bool {
+    schema.members().any(|(key, part)| matches!(key, "$ref" | "$dynamicRef") || has_references(part))
+        || schema.items().iter().any(has_references)
+}
+
+/// A validator that is good for `value`, and for `value` with members left out.
+fn compile(schema: &Value, value: &Value) -> Option<Validator> {
+    // A reference could lead into a part that was left out.
+    let value = (!has_references(schema)).then_some(value);
     let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
     (options.should_validate_formats(true).with_format("uri", |text| url::Url::parse(text).is_ok()))
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS))
-        .build(&in_current_draft(schema))
+        .build(&in_current_draft(schema, value))
         .ok()
 }
 
 /// OpenClaw reads every draft's keywords at once, whatever `$schema` says, and of the formats enforces only `uri`.
-fn in_current_draft(schema: &Value) -> Value {
+/// Given the `subject`, this leaves out the properties that it lacks: they cost the most to compile.
+fn in_current_draft(schema: &Value, subject: Option<&Value>) -> Value {
+    let whole = |part| in_current_draft(part, None);
     let Some(keywords) = schema.as_object() else { return schema.clone() };
     let (is_tuple, is_nullable) = (schema["items"].is_array(), schema["nullable"] == true);
     let mut converted = Map::new();
@@ -75,13 +85,17 @@ fn in_current_draft(schema: &Value) -> Value {
                     .filter(|name| *name != "null");
                 ("type", types.cloned().chain(["null".into()]).collect())
             }
-            "items" if is_tuple => ("prefixItems", value.items().iter().map(in_current_draft).collect()),
-            "additionalItems" if is_tuple => ("items", in_current_draft(value)),
-            key if MAP_KEYWORDS.contains(&key) || key == "dependencies" => {
-                (key, value.members().map(|(name, part)| (name, in_current_draft(part))).collect())
+            "items" if is_tuple => ("prefixItems", value.items().iter().map(whole).collect()),
+            "additionalItems" if is_tuple => ("items", whole(value)),
+            "properties" if let Some(subject) = subject => {
+                let present = |(name, part)| Some((name, in_current_draft(part, Some(subject.get(name)?))));
+                ("properties", value.members().filter_map(present).collect())
             }
-            key if LIST_KEYWORDS.contains(&key) => (key, value.items().iter().map(in_current_draft).collect()),
-            key if SINGLE_KEYWORDS.contains(&key) => (key, in_current_draft(value)),
+            key if MAP_KEYWORDS.contains(&key) || key == "dependencies" => {
+                (key, value.members().map(|(name, part)| (name, whole(part))).collect())
+            }
+            key if LIST_KEYWORDS.contains(&key) => (key, value.items().iter().map(whole).collect()),
+            key if SINGLE_KEYWORDS.contains(&key) => (key, whole(value)),
             key => (key, value.clone()),
         };
         converted.insert(key.to_owned(), value);
