@@ -159,3 +159,23 @@ fn a_link_loop_is_passed_over() {
     }
     assert_eq!(sandbox.json(&["plan", "command", "go"]), plan);
 }
+
+#[test]
+fn cached_state_rows_follow_the_database() {
+    let sandbox = Sandbox::openclaw();
+    sandbox.set_config(&json!({"plugins": {"allow": ["notes"]}}));
+    fs::create_dir_all(sandbox.path("home/.openclaw/state")).unwrap();
+    let write = |sql: &str| {
+        let database = rusqlite::Connection::open(sandbox.path("home/.openclaw/state/openclaw.sqlite"));
+        database.unwrap().execute_batch(sql).unwrap();
+        // Until a stamp has settled, the database would be read whatever the cache holds.
+        std::thread::sleep(Duration::from_millis(60));
+    };
+    let state = || sandbox.json(&["why", "ollama"])["state"].clone();
+    write("CREATE TABLE config_machine_state (state_key TEXT, value_json TEXT)");
+    assert_eq!(state(), "disabled");
+    write("INSERT INTO config_machine_state VALUES ('something.else', '1')");
+    assert_eq!(sandbox.json(&["index"])["stale"], Value::Null);
+    write(r#"INSERT INTO config_machine_state VALUES ('plugins.bundledDiscovery', '"compat"')"#);
+    assert_eq!(state(), "on-demand");
+}
