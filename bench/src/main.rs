@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use plugplan_bench::command::{cargo, plugplan, target_folder, whole_command};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, workspace_root};
+use plugplan_planner::openclaw::Installation;
 use serde_json::Value;
 
 /// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
@@ -63,8 +64,12 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
         "| {plugins} | `list --json`, the whole command | {their_list} | {list} | {:.0}× | {target} |",
         ratio(their_list.median, list.median)
     );
-    for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", "anthropic"], &["tools"], &["check", "--json"]]
-    {
+    // The dearest `why`: one of its fixes edits a manifest, so it runs discovery again.
+    let installation = Installation::open(&plugplan_bench::options(peer, home)).map_err(io::Error::other)?;
+    let started: Vec<_> = installation.startup().entries.iter().map(|entry| entry.plugin.number).collect();
+    let mut waiting = installation.plugins().filter(|plugin| !plugin.is_bundled() && !started.contains(&plugin.number));
+    let installed = waiting.next().map_or("", |plugin| plugin.id());
+    for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", installed], &["tools"], &["check", "--json"]] {
         println!("| {plugins} | `{}`, the whole command | | {} | | |", args.join(" "), ours(args)?);
     }
     Ok(())

@@ -89,7 +89,9 @@ impl Reasons {
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = Reason> {
         const SHIFT: u32 = Reason::StartupHint as u32;
-        let mut rest = self.0.rotate_right(SHIFT);
+        // The bits may come from an index file.
+        const KNOWN: u64 = (1 << Reason::ALL.len()) - 1;
+        let mut rest = (self.0 & KNOWN).rotate_right(SHIFT);
         std::iter::from_fn(move || {
             let next = (rest != 0).then(|| Reason::ALL[((rest.trailing_zeros() + SHIFT) % u64::BITS) as usize]);
             rest &= rest.wrapping_sub(1);
@@ -113,6 +115,11 @@ mod tests {
     use plugplan_registry::openclaw::Field;
 
     use super::*;
+
+    #[test]
+    fn bits_that_stand_for_no_reason_are_passed_over() {
+        assert_eq!(Reasons(u64::MAX).iter().count(), Reason::ALL.len());
+    }
 
     #[test]
     fn trigger_reasons_are_numbered_as_their_fields() {
