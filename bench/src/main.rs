@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use plugplan_bench::command::{cargo, plugplan, target_folder, whole_command};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, workspace_root};
-use plugplan_planner::openclaw::Installation;
+use plugplan_planner::Planner;
 use serde_json::Value;
 
 /// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
@@ -65,10 +65,10 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
         ratio(their_list.median, list.median)
     );
     // The dearest `why`: one of its fixes edits a manifest, so it runs discovery again.
-    let installation = Installation::open(&plugplan_bench::options(peer, home)).map_err(io::Error::other)?;
-    let started: Vec<_> = installation.startup().entries.iter().map(|entry| entry.plugin.number).collect();
-    let mut waiting = installation.plugins().filter(|plugin| !plugin.is_bundled() && !started.contains(&plugin.number));
-    let installed = waiting.next().map_or("", |plugin| plugin.id());
+    let outcome = Planner::open(&plugplan_bench::options(peer, home)).and_then(|planner| planner.outcome());
+    let plugins_now = outcome.map_err(io::Error::other)?.plugins;
+    let unhinted = plugins_now.iter().find(|plugin| plugin.origin == "global" && plugin.code == "no-startup-hint");
+    let installed = unhinted.map_or("", |plugin| &plugin.id);
     for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", installed], &["tools"], &["check", "--json"]] {
         println!("| {plugins} | `{}`, the whole command | | {} | | |", args.join(" "), ours(args)?);
     }
