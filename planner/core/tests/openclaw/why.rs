@@ -128,4 +128,18 @@ fn dependencies_are_reported_and_change_no_plan() {
         rows(&home.why("a")["dependencies"], &["pluginId", "status", "inCycle"]),
         ["b not-started true", "gone missing false", "a met true", "c disabled false"]
     );
+    let brief = home.ask(json!({"op": "why", "name": "b", "brief": true}));
+    assert_eq!(
+        (rows(&brief["dependencies"], &["pluginId"]), &brief["fixes"]),
+        (vec!["a".into(), "c".into()], &json!([]))
+    );
+}
+
+#[test]
+fn a_configured_channel_needs_its_installed_plugin_named() {
+    let home = Home::new();
+    home.add(GLOBAL, "beeper", json!({"channels": ["pager"]}));
+    assert_eq!(home.why("beeper")["cause"]["code"], "channel-not-configured");
+    home.set_config(json!({"channels": {"pager": {"number": "1"}}}));
+    assert_eq!(home.why("beeper")["cause"]["code"], "not-explicitly-enabled");
 }
