@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Config, Site, site};
 use crate::json::Lenient;
@@ -84,6 +84,43 @@ impl<'a> Roster<'a> {
             self.data_owner()
         }
     }
+}
+
+/// The top-level keys that [`migrated_blocks`] stands in for.
+pub const MIGRATED_KEYS: [&str; 2] = ["agents", "talk"];
+
+/// Those blocks as OpenClaw rewrites them on reading: the agents are keyed by id, and the `default` mark among several
+/// becomes the roles that it stood for.
+pub fn migrated_blocks(config: &Value) -> Value {
+    let roster = Roster::of(config);
+    let without = |value: &Value, keys: &[&str]| -> Value {
+        value.members().filter(|(key, _)| !keys.contains(key)).map(|(key, value)| (key, value.clone())).collect()
+    };
+    let mut blocks = json!({"agents": without(roster.block, &["list"])});
+    let entry = |agent: &Agent<'_>| (agent.id.to_string(), without(agent.settings, &["id", "default"]));
+    blocks["agents"]["entries"] = roster.agents.iter().map(entry).collect();
+    if let Some(talk) = config.get("talk") {
+        blocks["talk"] = talk.clone();
+    }
+    let Some(owner) = roster.data_owner().filter(|_| roster.agents.len() > 1) else { return blocks };
+    let with_owner = |role: &Value| {
+        let mut role = without(role, &[]);
+        role["agentId"] = role.get("agentId").cloned().unwrap_or_else(|| owner.id.as_ref().into());
+        role
+    };
+    let mut with_heartbeat = roster.agents.iter().map(|agent| agent.settings).chain([roster.defaults]);
+    let roles = [
+        ("heartbeat", with_heartbeat.all(|settings| settings["heartbeat"].is_null())),
+        ("systemAgent", true),
+        ("authInheritance", owner.id != MAIN_AGENT),
+        ("sessionStore", config["session"]["store"].text().is_some_and(|store| !store.contains("{agentId}"))),
+    ];
+    blocks["talk"] = with_owner(&config["talk"]);
+    blocks["agents"]["defaults"] = without(roster.defaults, &[]);
+    for (role, _) in roles.into_iter().filter(|(_, is_given)| *is_given) {
+        blocks["agents"]["defaults"][role] = with_owner(&roster.defaults[role]);
+    }
+    blocks
 }
 
 /// The workspace of each agent, without repeats.

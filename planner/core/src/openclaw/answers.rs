@@ -11,9 +11,9 @@ use plugplan_registry::{paths, text};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::config_paths::{ConfigPaths, path_segments};
 use super::evaluation::PROVIDER_CONTRACTS;
 use super::explain::Explainer;
-use super::startup::{matching_value, path_segments};
 use super::tools::ToolJudge;
 use super::why::Subject;
 use super::{Entry, Installation, TriggerKind, TriggerOptions};
@@ -137,11 +137,12 @@ impl Installation {
     }
 
     fn config_path_answer(&self, path: &str, options: &TriggerOptions<'_>) -> PlanAnswer {
+        let paths = ConfigPaths::of(&self.config.value);
         let concerns_path = |pattern: &str| {
             path_segments(pattern)
                 .zip(path_segments(path))
                 .all(|(own, asked)| own == asked || own == "*" || asked == "*")
-                && matching_value(&self.config.value, path_segments(pattern)).is_some()
+                && paths.find(pattern).is_some()
         };
         let is_wanted = |entry: &Entry<'_>| {
             entry.reasons.contains(Reason::ConfigPathHint)

@@ -8,6 +8,7 @@ mod auto_enable;
 mod boot;
 mod channels;
 mod check;
+mod config_paths;
 mod evaluation;
 mod explain;
 mod installation;

@@ -8,6 +8,7 @@ use plugplan_registry::openclaw::{Field, Origin, Plugin, PluginNo};
 use plugplan_registry::text;
 use serde_json::Value;
 
+use super::config_paths::{ConfigPaths, path_segments};
 use super::evaluation::Evaluation;
 use super::policy::{Marks, Meaning, Standing, Verdict, View, plugin_veto};
 use super::schema;
@@ -88,29 +89,6 @@ fn gate(reason: Reason) -> Gate {
         Reason::MemoryDreamingSidecar => Gate::Open,
         _ => Gate::Provider,
     }
-}
-
-/// Whether a value that is present counts as on: it is neither `false` nor `{enabled: false}`.
-pub(super) fn is_switched_on(value: &Value) -> bool {
-    *value != false && value["enabled"] != false
-}
-
-pub(super) fn path_segments(pattern: &str) -> impl Iterator<Item = &str> + Clone {
-    pattern.split('.').map(text::trim).filter(|segment| !segment.is_empty())
-}
-
-/// The first value that matches the rest of an `onConfigPaths` pattern and is switched on.
-pub(super) fn matching_value<'a, 'p>(
-    value: &'a Value,
-    mut pattern: impl Iterator<Item = &'p str> + Clone,
-) -> Option<&'a Value> {
-    let Some(segment) = pattern.next() else { return is_switched_on(value).then_some(value) };
-    if segment == "*" {
-        let mut children = value.items().iter().chain(value.members().map(|(_, member)| member));
-        return children.find_map(|child| matching_value(child, pattern.clone()));
-    }
-    let item = || segment.parse::<usize>().ok().filter(|at| at.to_string() == segment).and_then(|at| value.get(at));
-    matching_value(if value.is_array() { item() } else { value.get(segment) }?, pattern)
 }
 
 /// The calls of one config, and what becomes of them.
@@ -219,11 +197,12 @@ impl<'a, 'e> Startup<'a, 'e> {
 
     fn call_config_paths(&mut self) {
         let Evaluation { catalog, config, .. } = self.evaluation;
-        for key in config.members().map(|(key, _)| key).chain(["*"]) {
+        let paths = ConfigPaths::of(config);
+        for key in paths.keys().chain(["*"]) {
             for plugin in catalog.declaring(Field::OnConfigPaths, &text::fold(key)) {
-                let patterns = plugin.values(Field::OnConfigPaths).map(path_segments);
-                let mut from_here = patterns.filter(|pattern| pattern.clone().next() == Some(key));
-                if let Some(at) = from_here.find_map(|pattern| matching_value(config, pattern)) {
+                let patterns = plugin.values(Field::OnConfigPaths);
+                let mut from_here = patterns.filter(|pattern| path_segments(pattern).next() == Some(key));
+                if let Some(at) = from_here.find_map(|pattern| paths.find(pattern)) {
                     self.call(plugin, Reason::ConfigPathHint, Some(Field::OnConfigPaths), at);
                 }
             }

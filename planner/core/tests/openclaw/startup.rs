@@ -254,3 +254,18 @@ fn a_config_path_matches_patterns_at_above_and_below_it() {
         json!(["above", "at", "below"])
     );
 }
+
+#[test]
+fn config_paths_see_the_agents_as_openclaw_rewrites_them() {
+    let home = Home::new();
+    for (id, pattern) in [("keyed", "agents.entries.main"), ("listed", "agents.list"), ("talker", "talk")] {
+        home.add(GLOBAL, id, json!({"activation": {"onConfigPaths": [pattern]}}));
+    }
+    let started =
+        |agents| home.startup_with(json!({"agents": agents, "plugins": {"allow": ["keyed", "listed", "talker"]}}));
+    assert_eq!(started(json!({})), ["keyed activation-config-path-hint"]);
+    assert_eq!(
+        started(json!({"list": [{"id": "a", "default": true}, {"id": "b"}]})),
+        ["talker activation-config-path-hint"]
+    );
+}

@@ -8,8 +8,8 @@ use plugplan_registry::text;
 use serde_json::Value;
 
 use super::{Choice, member_named};
+use crate::openclaw::config_paths::is_switched_on;
 use crate::openclaw::policy::Policy;
-use crate::openclaw::startup::is_switched_on;
 
 /// Any other key of a `tts` block that holds an object is a provider's settings.
 const TTS_SETTINGS: [&str; 12] = [
