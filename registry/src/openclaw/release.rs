@@ -1,5 +1,7 @@
 //! What OpenClaw keeps in its code rather than in manifests, as of release 2026.9.6.
 
+pub mod tables;
+
 /// The release whose rules these are.
 pub const RELEASE: &str = "2026.9.6";
 

@@ -1,0 +1,83 @@
+//! What a release does with the keys of earlier ones.
+
+use super::{List, Shape, Text, Words};
+
+/// The old keys of one object in the config.
+#[derive(Debug, Clone, Copy)]
+pub struct OldKeys {
+    /// The keys that lead to the object. `*` is any key, and `[]` any item.
+    pub path: Words,
+    /// Of several for one key, the first that fits its value applies.
+    pub keys: List<OldKey>,
+}
+
+/// A key that a migration takes away.
+///
+/// Its targets are written as file paths are, from the object that holds the key: `a/b`, `../a` or `/a`. In a target,
+/// `$` is the old key's own name. A target that is set already keeps its value.
+#[derive(Debug, Clone, Copy)]
+pub struct OldKey {
+    /// `*` for any key.
+    pub key: Text,
+    /// The values that are old. `None` for all.
+    pub when: Option<Shape>,
+    pub fate: Fate,
+    /// Targets that get a fixed value, each with that value as JSON.
+    pub sets: List<(Text, Text)>,
+    /// How many of the objects around the key go with it, if it leaves them empty.
+    pub prunes: u8,
+}
+
+/// What becomes of an old key's value.
+#[derive(Debug, Clone, Copy)]
+pub enum Fate {
+    Dropped,
+    Moved(Text),
+    /// Moved; and where an object is there already, that gains the keys which it lacks.
+    Merged(Text),
+    /// It arrives in another form, such as milliseconds for seconds. No plan reads such a value.
+    Converted(Text),
+}
+
+/// A migration, or a trait of a release's migrations, that no list of keys can state. Each names its function in OpenClaw.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// Every read keys the agents by id and spells out the `default` mark: `migratePersistedImplicitMainRoster`.
+    RosterOnRead,
+    /// Every read drops the old context limits of agents and providers: `migrateLegacyContextBudgetConfig`.
+    ContextBudgetOnRead,
+    /// Every read drops GitHub Copilot's `discovery.enabled`: `removeLegacyCopilotDiscovery`.
+    CopilotDiscoveryOnRead,
+    /// The gateway migrates a config that it refuses, and starts if that mends it: `planAutomaticConfigRepair`.
+    RepairAtStart,
+    /// A plugin's migration can mend a key of the core. Later releases stop before it runs: `resolveStartupConfigSnapshot`.
+    PluginsRepairCoreKeys,
+    /// `plugins.installs` moves into the state database: `importShippedPluginInstallConfigForDoctor`.
+    InstallRecords,
+    /// Nothing is migrated while `agents.defaults.models` has a key with no provider: `materializeModelPolicyAllowlist`.
+    BareModelsStopRepair,
+    /// A profile that hides a configured tool which `allow` names gives way: `addProfileConfiguredSectionGrants`.
+    ProfileGrants,
+    /// An agent's `agentRuntime` moves to its models: `preserveLegacyWholeAgentRuntimePolicy`.
+    AgentRuntime,
+    /// The Codex providers become `openai`: `migrateLegacyOpenAICodexProvider`.
+    CodexProvider,
+    /// Retired ids in `plugins.allow`, `deny` and `slots` are replaced: `rewritePluginIdList`.
+    PluginIds,
+    /// `security` and `ask` become `tools.exec.mode`: `migrateExecMode`.
+    ExecMode,
+    /// The models of each kind of media join `tools.media.models`: `consolidateMediaCapabilityConfig`.
+    MediaModels,
+    /// Renamed tools are replaced in every tool policy: `migrateLegacyToolNamePolicies`.
+    ToolNames,
+    /// `alsoAllow` joins the `allow` beside it, where that changes no grant: `profileDoesNotNeedExtras`.
+    AlsoAllow,
+    /// What is no host name leaves the egress proxy's lists: `isValidExactHostname`.
+    EgressHosts,
+    /// An `agents.list` with odd or repeated ids is keyed too: `migrateAgentEntries`.
+    AgentList,
+    /// Several agents with no default get `ownership: "explicit"`: `LEGACY_CONFIG_MIGRATIONS_RUNTIME_ENTRIES`.
+    Ownership,
+    /// Among such agents, `main` becomes the system agent: `resolveMissingLegacySystemAgent`.
+    SystemAgent,
+}
