@@ -48,7 +48,6 @@ fn each_rule_has_its_code() {
     let requirement = |fields| ("/contributes/plugin.requirement", json!([apps::merged(json!({"id": "py"}), fields)]));
     let (args, env, credentials) =
         (at(PROVIDER, "/invoke/args/-"), at(PROVIDER, "/invoke/env/SAY_API_KEY"), at(PROVIDER, "/credentials"));
-    let host_default = at(FIELDS, "/1/default");
     let config_field = |field| ("/channelConfig", json!([{"id": "s", "fields": [field]}]));
     let cases = [
         (("/manifestVersion", json!(2)), "V1"),
@@ -83,7 +82,6 @@ fn each_rule_has_its_code() {
             (credentials.as_str(), json!([{"kind": "env", "name": "T", "as": {"header": "Authorization"}}])),
             "credential-as",
         ),
-        ((host_default.as_str(), Value::Null), "setting-default"),
     ];
     for (edit, code) in cases {
         assert_eq!(rejections(std::slice::from_ref(&edit)), [code], "{edit:?}");
@@ -163,8 +161,21 @@ fn a_user_plugin_is_off_in_a_channel_until_switched_on() {
     }
     app.write("work/.channek/plugins.json", json!([{"id": "demo.say", "enabled": "no"}]));
     assert_eq!(app.try_ask(json!({"op": "list"})).unwrap_err().position().unwrap().line, 4);
+    for file in [json!({"plugin": [off]}), json!({"entries": {"demo.say": false}}), json!({"say": {"enabled": false}})]
+    {
+        app.write("work/.channek/plugins.json", &file);
+        assert_eq!(app.try_ask(json!({"op": "list"})).unwrap_err().code(), "config-shape", "{file}");
+    }
     app.options.workspace = None;
     assert_eq!(app.why("demo.say")["state"], "on-demand");
+}
+
+#[test]
+fn a_setting_with_no_default_costs_no_plugin() {
+    for kind in ["string", "boolean"] {
+        let app = App::channek(&[edited(say(), &[(&at(FIELDS, "/-"), json!({"key": "more", "type": kind}))])]);
+        assert_eq!(app.why("demo.say")["state"], "on-demand", "{kind}");
+    }
 }
 
 #[test]
@@ -265,6 +276,8 @@ fn each_lint_fires_on_its_own_fault() {
         ("", "/contributes/capability.definition/-", json!({"id": "channek.sing"}), "reserved-capability"),
         ("", "/contributes/ui.settingsSection/0/provider", json!("demo.nope"), "undeclared-provider"),
         (FIELDS, "/2/default", Value::Null, "setting-default"),
+        (FIELDS, "/1/default", Value::Null, "setting-default"),
+        (FIELDS, "/1/default", json!(1), "setting-default"),
         (FIELDS, "/0/default", json!("/Users/ann/venv/bin/python"), "machine-path"),
         (FIELDS, "/0/snapshot", json!(true), "snapshot-ignored"),
         (FIELDS, "/0/scope", json!("machine"), "unknown-scope"),

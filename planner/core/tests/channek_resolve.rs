@@ -198,6 +198,33 @@ fn no_secret_is_shown() {
     assert!(!answer.to_string().contains("s3cret"));
 }
 
+#[test]
+fn a_urls_password_is_hidden_wherever_a_setting_puts_it() {
+    let body = |kind, template| json!({"body": {"kind": kind, "template": template}});
+    let places = [
+        ("/args", json!(["say.py", "--server={{params.host}}"])),
+        ("/env", json!({"SERVER": "{{params.host}}"})),
+        ("/cwd", json!("{{params.host}}")),
+        ("", http("{{params.host}}/say", json!({}))),
+        ("", http("https://b.example/?via={{params.rate}}", json!({}))),
+        ("", http("https://b.example/", json!({"headers": {"X-Via": "{{params.host}}"}}))),
+        ("", http("https://b.example/", body("json", json!({"via": ["{{params.host}}"]})))),
+        ("", http("https://b.example/", body("form", json!("via={{params.host}}")))),
+        ("credentials", json!([{"kind": "app-secret", "secretId": "{{params.host}}"}])),
+    ];
+    let url = "https://ann:s3cret@a.example";
+    let shown = |mut app: App| {
+        app.set_user_settings(json!({"demo.say": {"host": url, "rate": url}}));
+        format!("{} {}", resolve(&app, json!({})), app.ask(json!({"op": "capabilities"})))
+    };
+    let probe = json!({"kind": "command", "program": {"lookup": "curl"}, "args": ["{{params.host}}"]});
+    let probed = edited(say(), &[("/contributes/plugin.requirement", json!([{"id": "up", "probe": probe}]))]);
+    for app in places.map(|place| say_with(&[place])).into_iter().chain([App::channek(&[probed])]) {
+        let text = shown(app);
+        assert!(text.contains("***") && text.contains("a.example") && !text.contains("s3cret"), "{text}");
+    }
+}
+
 /// A is a module, B and D are HTTP providers of which only D has its credential, and C is a command.
 fn four_providers() -> App {
     let needing = |name| json!([{"kind": "env", "name": name}]);
@@ -246,6 +273,47 @@ fn ranks_by_name_then_offline_then_credentials() {
     assert_eq!(chain(&app, json!({"only": ["D"]})), "D");
     prefer(&app, &["B"], false);
     assert_eq!(chain(&app, json!({})), "");
+}
+
+#[test]
+fn an_off_switch_that_cannot_be_read_lets_nothing_run() {
+    let wish = |wish| json!({"requires": {"providers": [wish]}});
+    let cases = [
+        (wish(json!({"capability": "demo.speech", "fallback": "false"})), json!({})),
+        (wish(json!({"id": "demo.speech", "fallback": false})), json!({})),
+        (json!({"requires": {"providers": {"capability": "demo.speech", "fallback": false}}}), json!({})),
+        (json!({}), json!({"providers": {"off": "C"}})),
+        (json!({}), json!({"providers": {"off": [{"id": "C"}]}})),
+        (json!({}), json!({"providers": {"disabled": ["C"]}})),
+        (json!({}), json!({"providers": ["C"]})),
+    ];
+    let mut app = four_providers();
+    for (card, settings) in cases {
+        app.set_card(card.clone());
+        app.set_user_settings(settings.clone());
+        let answer = resolve(&app, json!({}));
+        assert_eq!(each(&answer["skipped"], "reason"), ["refused"; 4], "{card} {settings}");
+        let check = app.ask(json!({"op": "check"}));
+        let finding = check["findings"].as_array().unwrap().iter().find(|found| found["code"] == "bad-preference");
+        assert_eq!(finding.unwrap()["level"], "error");
+        let place = format!("{}:{}:", finding.unwrap()["path"].as_str().unwrap(), finding.unwrap()["line"]);
+        assert!(each(&answer["skipped"], "message")[0].starts_with(&place), "{answer}");
+    }
+    app.options.settings = None;
+    app.set_card(wish(json!({"capability": "demo.other", "fallback": "false"})));
+    assert_eq!(chain(&app, json!({})), "CDA");
+}
+
+#[test]
+fn a_preference_that_does_nothing_is_pointed_out() {
+    let mut app = four_providers();
+    app.set_card(json!({"requires": {"providers": [{"capability": "demo.speech", "prefer": "D", "fallBack": false}]}}));
+    let answer = resolve(&app, json!({}));
+    assert_eq!(each(&answer["chain"], "providerId").concat(), "CDA");
+    assert!(answer["notes"][0].as_str().unwrap().ends_with("`prefer` must be a list of provider ids, not a string"));
+    assert!(answer["notes"][1].as_str().unwrap().ends_with("did you mean `fallback`?"));
+    app.set_user_settings(json!({"providers": {"off": ["c"]}}));
+    assert!(app.check(&[]).contains(&"unknown-id".to_owned()));
 }
 
 #[test]

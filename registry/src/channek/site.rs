@@ -123,6 +123,13 @@ fn switches(document: &Document) -> Result<HashMap<String, Switch>> {
     if !records.is_array() && !records.is_object() {
         return Err(refuse(base, format!("the plugin records are {}", json::type_name(records))));
     }
+    let is_record = |value: &Value| value.get("enabled").is_some();
+    for (key, value) in records.members().filter(|(key, _)| !key.contains('.')) {
+        // Passing over these would leave a plugin on that the file switches off.
+        if is_record(value) || value.items().iter().any(is_record) || value.members().any(|(id, _)| id.contains('.')) {
+            return Err(refuse(&member(base, key), format!("`{key}` is no plugin id, and no place for records")));
+        }
+    }
     let listed = records.items().iter().enumerate().map(|(at, record)| (at.to_string(), record["id"].text(), record));
     // A key with no dot is no plugin id, but something like the file's version.
     let keyed =

@@ -46,7 +46,6 @@ pub fn rejections(manifest: &Manifest, folder: &str, is_builtin: bool) -> Vec<Fa
     rules.dependencies();
     rules.extension_points();
     rules.channel_config();
-    rules.settings();
     rules.providers();
     rules.requirements();
     rules.faults
@@ -324,16 +323,6 @@ impl<'a> Rules<'a> {
                 if let Some(problem) = config_field_problem(field) {
                     self.reject("V17", format!("/channelConfig/{at}/fields/{number}"), problem);
                 }
-            }
-        }
-    }
-
-    fn settings(&mut self) {
-        for setting in self.manifest.settings() {
-            let (kind, default) = (setting.kind(), &setting.value["default"]);
-            if (kind == "string" && !default.is_string()) || (kind == "boolean" && !default.is_boolean()) {
-                let message = format!("the setting `{}` needs a `default` that is a {kind}", setting.key());
-                self.reject("setting-default", setting.pointer("/default"), message);
             }
         }
     }

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::activation::{STARTUP_EVENTS, event_problem, reason_labels};
 use super::installation::{Unmet, Verdict, needs, satisfies, version};
 use super::params::Params;
-use super::routing::for_display;
+use super::secrets::for_display;
 use super::{Installation, lints};
 use crate::planner::Hosted;
 use crate::protocol::*;

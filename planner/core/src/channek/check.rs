@@ -14,9 +14,10 @@ use plugplan_registry::scoped::{Scope, located};
 use super::inputs::CallValues;
 use super::installation::Verdict;
 use super::params::{FILE_LAYERS, Params};
-use super::{Installation, lints};
+use super::{Installation, lints, preferences};
 use crate::protocol::{CheckAnswer, CheckRequest, ResolveRequest};
 use crate::roster::{Roster, check_answer, nothing_to_check};
+use crate::suggest::near_matches;
 use crate::{Diagnostic, Error, Level, Result};
 
 impl Installation {
@@ -97,6 +98,8 @@ impl Installation {
         }
         findings.extend(self.shared_name_findings()?);
         findings.extend(self.setting_findings()?);
+        findings.extend(preferences::mistakes(&self.state, None));
+        findings.extend(self.unknown_providers_turned_off());
         findings.extend(self.card_findings()?);
         Ok(findings)
     }
@@ -171,6 +174,22 @@ impl Installation {
         Ok(findings)
     }
 
+    /// The ids in `providers.off` of the user's settings that switch nothing off.
+    fn unknown_providers_turned_off(&self) -> Vec<Diagnostic> {
+        let Some(user) = &self.state.user else { return Vec::new() };
+        let known: Vec<_> = self.catalog.plugins().flat_map(|plugin| self.provider_ids(plugin)).collect();
+        let mut findings = Vec::new();
+        for (number, id) in user.value["providers"]["off"].items().iter().enumerate() {
+            let Some(id) = id.text().filter(|id| !known.iter().any(|provider| provider == id)) else { continue };
+            let mut finding = Diagnostic::warning("unknown-id", &user.path, format!("no provider has the id `{id}`"));
+            if let Some(near) = near_matches(id, known.iter().map(String::as_str)).first() {
+                finding = finding.with_help(format!("did you mean `{near}`?"));
+            }
+            findings.push(finding.at(user.position(&format!("/providers/off/{number}"))));
+        }
+        findings
+    }
+
     /// What the card's `requires` asks for and cannot have.
     fn card_findings(&self) -> Result<Vec<Diagnostic>> {
         let (card, mut findings) = (&self.state.card, Vec::new());
@@ -202,7 +221,7 @@ impl Installation {
             add(level, "card-needs-plugin", format!("plugins/{at}"), format!("the card needs {id}, but {problem}"));
         }
         for (at, wish) in requires["providers"].items().iter().enumerate() {
-            let capability = wish["capability"].text().unwrap_or_default();
+            let Some(capability) = wish["capability"].text() else { continue };
             let request = ResolveRequest { capability: capability.to_owned(), ..ResolveRequest::default() };
             let ranked = self.ranked(&request, &CallValues::default())?;
             let refusals = ranked

@@ -184,15 +184,8 @@ impl Lints<'_> {
         }
         for setting in manifest.settings() {
             let (key, default) = (setting.key(), &setting.value["default"]);
-            if matches!(setting.kind(), "number" | "select" | "dynamicSelect" | "directory" | "file")
-                && default.is_null()
-            {
-                self.add(
-                    Warning,
-                    "setting-default",
-                    setting.pointer(""),
-                    format!("the setting `{key}` has no `default`"),
-                );
+            if let Some(problem) = default_problem(setting.kind(), default) {
+                self.add(Warning, "setting-default", setting.pointer(""), format!("the setting `{key}` {problem}"));
             }
             if default.as_str().is_some_and(is_machine_path) {
                 self.add(
@@ -451,5 +444,17 @@ impl Lints<'_> {
                 "only the app may write a `component` remedy",
             );
         }
+    }
+}
+
+/// What is wrong with the `default` of a setting of this kind. The plugin loads all the same.
+fn default_problem(kind: &str, default: &Value) -> Option<&'static str> {
+    match kind {
+        "string" | "boolean" | "number" | "select" | "dynamicSelect" | "directory" | "file" if default.is_null() => {
+            Some("has no `default`")
+        }
+        "string" if !default.is_string() => Some("needs a `default` that is a string"),
+        "boolean" if !default.is_boolean() => Some("needs a `default` that is true or false"),
+        _ => None,
     }
 }

@@ -13,8 +13,10 @@ mod inputs;
 mod installation;
 mod lints;
 mod params;
+mod preferences;
 mod readiness;
 mod routing;
+mod secrets;
 
 use plugplan_registry::channek::Site;
 use plugplan_registry::scoped::named_host;
@@ -22,6 +24,7 @@ use plugplan_registry::scoped::named_host;
 pub use glob::Glob;
 pub use inputs::scalar_text;
 pub use installation::Installation;
+pub use secrets::hide_url_passwords;
 
 use crate::planner::Hosted;
 use crate::{Host, Options, Planner, Result};

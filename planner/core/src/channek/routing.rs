@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use plugplan_registry::channek::manifest::{Contribution, PROVIDERS};
-use plugplan_registry::channek::validate::looks_secret;
 use plugplan_registry::channek::{Candidate, Posted};
 use plugplan_registry::files::Kind;
 use plugplan_registry::json::Lenient;
@@ -15,12 +14,12 @@ use super::fill::{Filler, Refusal, refuse};
 use super::inputs::CallValues;
 use super::installation::{Verdict, is_trusted};
 use super::params::Params;
+use super::preferences::{self, Preferences};
 use super::readiness::{self, Requirement};
-use crate::Result;
+use super::secrets::hide_url_passwords;
 use crate::protocol::*;
 use crate::roster::Roster;
-
-const HIDDEN: &str = "***";
+use crate::{Level, Result};
 
 pub(super) struct Ranked<'a> {
     pub plugin: Candidate<'a>,
@@ -40,36 +39,10 @@ impl Ranked<'_> {
     }
 }
 
-/// Whom the caller, the card and the user have named.
-struct Preferences<'a> {
-    /// The most wanted first.
-    named: Vec<&'a str>,
-    /// The ids beyond which no provider may run, and who says so.
-    limit: Option<(Vec<&'a str>, &'static str)>,
-    turned_off: Vec<&'a str>,
-}
-
 impl Installation {
-    fn preferences<'a>(&'a self, request: &'a ResolveRequest) -> Preferences<'a> {
-        let mut wishes = self.state.card.value["requires"]["providers"].items().iter();
-        let card = wishes.find(|wish| wish["capability"].text() == Some(&request.capability)).unwrap_or(&Value::Null);
-        let user = self.state.user.as_ref().map_or(&Value::Null, |user| &user.value["providers"]);
-        let asked = || request.prefer.iter().chain(&request.only).map(String::as_str).chain(card["prefer"].texts());
-        let limit = match request.only.is_empty() {
-            false => Some((request.only.iter().map(String::as_str).collect(), "--only names another")),
-            true => (card["fallback"] == false)
-                .then(|| (asked().collect(), "the card allows no fallback, and does not name it")),
-        };
-        Preferences {
-            named: asked().chain(user["prefer"].texts()).collect(),
-            limit,
-            turned_off: user["off"].texts().collect(),
-        }
-    }
-
     /// All providers of the request's capability, the first to be tried first.
     pub(super) fn ranked(&self, request: &ResolveRequest, values: &CallValues) -> Result<Vec<Ranked<'_>>> {
-        let preferences = self.preferences(request);
+        let preferences = Preferences::read(&self.state, request);
         let mut ranked = Vec::new();
         for (plugin, _) in self.catalog.declaring(Posted::Provided as u8, &request.capability) {
             let manifest = self.reread(plugin)?.manifest;
@@ -119,6 +92,9 @@ impl Installation {
         request: &ResolveRequest,
         preferences: &Preferences<'_>,
     ) -> Result<(), Refusal> {
+        if let Some(mistake) = preferences.mistakes.iter().find(|mistake| mistake.level == Level::Error) {
+            return refuse("refused", preferences::in_words(mistake));
+        }
         if let Some((_, message)) = preferences.limit.as_ref().filter(|(allowed, _)| !allowed.contains(&provider)) {
             return refuse("not-named", *message);
         }
@@ -171,6 +147,8 @@ impl Installation {
         };
         let undeclared = values.inputs.keys().filter(|key| !is_declared(key));
         answer.notes.extend(undeclared.map(|key| format!("{} declares no input `{key}`", request.capability)));
+        let mistakes = preferences::mistakes(&self.state, Some(&request.capability));
+        answer.notes.extend(mistakes.iter().filter(|mistake| mistake.level != Level::Error).map(preferences::in_words));
         for provider in ranked {
             let (offline, plugin_id) = (provider.is_offline(), provider.plugin.id().to_owned());
             let Ranked { provider_id, readiness, route, notes, .. } = provider;
@@ -194,7 +172,7 @@ fn lack(credential: &Credential) -> Result<(), Refusal> {
         CredentialSource::AppSecret { .. } => "can be read only by the app",
         _ => "is missing or empty",
     };
-    refuse("missing-credential", format!("{} {problem}", credential.source))
+    refuse("missing-credential", hide_url_passwords(&format!("{} {problem}", credential.source)))
 }
 
 fn pending_probes(requirements: &[Requirement], provider: &str) -> Result<Vec<PendingProbe>, Refusal> {
@@ -207,22 +185,4 @@ fn pending_probes(requirements: &[Requirement], provider: &str) -> Result<Vec<Pe
         .filter(|requirement| requirement.status.severity != "optional")
         .filter_map(|requirement| requirement.pending.clone())
         .collect())
-}
-
-/// Hides what looks like a secret that a manifest or setting spells out, where it should have been a credential.
-pub(super) fn for_display(mut answer: ResolveAnswer) -> ResolveAnswer {
-    for link in &mut answer.chain {
-        let table = match &mut link.call {
-            Call::Command(call) => &mut call.env,
-            Call::Http(call) => {
-                if let Some(mut url) = url::Url::parse(&call.url).ok().filter(|url| url.password().is_some()) {
-                    call.url = url.set_password(Some(HIDDEN)).map(|()| url.into()).unwrap_or_default();
-                }
-                &mut call.headers
-            }
-            Call::Module | Call::Host { .. } => continue,
-        };
-        table.iter_mut().filter(|(name, _)| looks_secret(name)).for_each(|(_, value)| *value = HIDDEN.to_owned());
-    }
-    answer
 }
