@@ -72,6 +72,12 @@ impl Diagnostic {
         Self::new(Level::Note, code, path, message)
     }
 
+    /// For a folder whose name is not UTF-8. Every host runs on Node, which lists such a folder and cannot open it.
+    pub fn misnamed_folder(path: &Path) -> Self {
+        let message = "this folder's name is not UTF-8, so the host cannot open it";
+        Self::warning("folder-unreadable", path, message).with_help("rename the folder")
+    }
+
     pub fn at(self, position: Option<Position>) -> Self {
         Self { line: position.map(|at| at.line), column: position.map(|at| at.column), ..self }
     }

@@ -10,7 +10,7 @@ use std::{fmt, fs};
 
 use crate::paths;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Kind {
     #[default]
     File,
@@ -141,7 +141,8 @@ impl Files {
         fs::canonicalize(path).or_else(|error| if self.pretends_in(path) { Ok(path.to_owned()) } else { Err(error) })
     }
 
-    /// The folder's entries, in byte order.
+    /// The folder's entries, in byte order. A name that is not UTF-8 comes as Node gives it, with U+FFFD for the bad
+    /// bytes, and so leads nowhere; see [`crate::Diagnostic::misnamed_folder`].
     pub fn list(&self, folder: &Path) -> io::Result<Vec<(String, Kind)>> {
         let mut entries = Vec::new();
         match fs::read_dir(folder) {

@@ -13,6 +13,7 @@ pub mod index;
 pub mod json;
 pub mod openclaw;
 mod options;
+pub mod own_folder;
 pub mod paths;
 pub mod scoped;
 mod sqlite;

@@ -14,6 +14,11 @@ pub fn text(path: &Path) -> String {
     path.to_str().map_or_else(|| path.to_string_lossy().into_owned(), str::to_owned)
 }
 
+/// Whether [`text`] may have made `name` of one that is not UTF-8.
+pub fn has_replaced_bytes(name: &str) -> bool {
+    name.contains(char::REPLACEMENT_CHARACTER)
+}
+
 /// The last component, or nothing.
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()

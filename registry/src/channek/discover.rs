@@ -84,7 +84,7 @@ pub fn examine(path: &Path, real: &Path, is_builtin: bool, probe: &mut Probe<'_>
             Err(io::Error::other("this link leads out of the plugin"))
         }
         Kind::Link => probe.read(&file, MAX_MANIFEST_BYTES),
-        _ => probe.unrecorded().read_known(&file, &meta, MAX_MANIFEST_BYTES),
+        _ => probe.read_known(&file, &meta, MAX_MANIFEST_BYTES),
     });
     let (bytes, value) = read_manifest(&file, read)?;
     let manifest = Manifest(value);

@@ -10,11 +10,11 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use memmap2::{Mmap, MmapOptions};
+use memmap2::MmapMut;
 use rkyv::api::high::{HighDeserializer, HighSerializer, HighValidator};
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::{Failure, Panic};
@@ -26,10 +26,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::probe::{ArchivedStamps, Stamps};
 
 /// Raise this when the layout changes, and when a manifest would be read differently.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 const MAGIC: &[u8; 8] = b"plugplan";
 const HEADER: usize = 32;
 const ALIGNMENT: usize = 16;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A type that can be kept in an index. Derive rkyv's `Archive` and `Serialize` to get it.
 pub trait Stored:
@@ -113,9 +114,31 @@ struct Root<T> {
     tables: T,
 }
 
+/// Memory of this process's own. A mapping of the file would kill the process, and a gateway that embeds it, as soon
+/// as someone cut the file short or copied another over it.
 enum Storage {
-    Mapped(Mmap),
-    Built(AlignedVec),
+    Heap(AlignedVec),
+    /// Whole huge pages, of which this many bytes are used. A large file is copied to them about as fast as it is mapped.
+    Pages(MmapMut, usize),
+}
+
+impl Storage {
+    fn read(mut file: &File) -> io::Result<Self> {
+        let length = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
+        file.rewind()?;
+        if length < HUGE_PAGE / 4 {
+            let mut bytes = AlignedVec::with_capacity(length);
+            bytes.resize(length, 0);
+            file.read_exact(&mut bytes)?;
+            return Ok(Self::Heap(bytes));
+        }
+        let mut pages = MmapMut::map_anon(length.next_multiple_of(HUGE_PAGE))?;
+        // Where the system has no huge pages, the copy is only slower.
+        #[cfg(target_os = "linux")]
+        let _ = pages.advise(memmap2::Advice::HugePage);
+        file.read_exact(&mut pages[..length])?;
+        Ok(Self::Pages(pages, length))
+    }
 }
 
 impl Deref for Storage {
@@ -124,8 +147,8 @@ impl Deref for Storage {
     #[inline]
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Mapped(bytes) => bytes,
-            Self::Built(bytes) => bytes,
+            Self::Heap(bytes) => bytes,
+            Self::Pages(pages, length) => &pages[..*length],
         }
     }
 }
@@ -158,19 +181,27 @@ impl<U: Stored, T: Stored> Sealed<U, T> {
         let Ok(mut bytes) = rkyv::api::high::to_bytes_in::<_, Panic>(&Root { provenance, slots, tables }, bytes);
         let checksum = xxh3_64(&bytes[HEADER..]);
         bytes[..24].copy_from_slice([*MAGIC, FORMAT.to_le_bytes(), checksum.to_le_bytes()].as_flattened());
-        Self { bytes: Storage::Built(bytes), holds: PhantomData }
+        Self { bytes: Storage::Heap(bytes), holds: PhantomData }
     }
 
-    pub(super) fn map(file: &File) -> Result<Self, Unusable> {
-        // SAFETY: an index file is replaced by rename and never written in place, so the mapping does not change.
-        let bytes = unsafe { MmapOptions::new().populate().map(file) }.map_err(Unusable::Unreadable)?;
-        let (header, body) = bytes.split_at_checked(HEADER).ok_or(Unusable::Damaged)?;
-        let [magic, format, checksum, padding] = header.as_chunks::<8>().0 else { return Err(Unusable::Damaged) };
-        if magic == MAGIC && u64::from_le_bytes(*format) != FORMAT {
-            return Err(Unusable::OtherFormat(u64::from_le_bytes(*format)));
+    pub(super) fn read(mut file: &File) -> Result<Self, Unusable> {
+        let unusable = |error: io::Error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => Unusable::Damaged,
+            _ => Unusable::Unreadable(error),
+        };
+        // The header comes first, so that a large file that is no index is not read.
+        let mut header = [[0; 8]; HEADER / 8];
+        file.read_exact(header.as_flattened_mut()).map_err(unusable)?;
+        let [magic, format, checksum, padding] = header;
+        if magic != *MAGIC || padding != [0; 8] {
+            return Err(Unusable::Damaged);
         }
+        if u64::from_le_bytes(format) != FORMAT {
+            return Err(Unusable::OtherFormat(u64::from_le_bytes(format)));
+        }
+        let bytes = Storage::read(file).map_err(unusable)?;
         // rkyv's validation makes reading safe but misses most flipped bits; the checksum finds those.
-        if magic != MAGIC || *padding != [0; 8] || u64::from_le_bytes(*checksum) != xxh3_64(body) {
+        if bytes.get(HEADER..).map(xxh3_64) != Some(u64::from_le_bytes(checksum)) {
             return Err(Unusable::Damaged);
         }
         let root = rkyv::access::<ArchivedRoot<T>, Failure>(&bytes).map_err(|_| Unusable::Damaged)?;
@@ -180,18 +211,18 @@ impl<U: Stored, T: Stored> Sealed<U, T> {
         if !super::parallel::all(&root.slots, is_valid) {
             return Err(Unusable::Damaged);
         }
-        Ok(Self { bytes: Storage::Mapped(bytes), holds: PhantomData })
+        Ok(Self { bytes, holds: PhantomData })
     }
 
     #[inline]
     fn root(&self) -> &ArchivedRoot<T> {
-        // SAFETY: `build` serialized this type, and `map` validated it.
+        // SAFETY: `build` serialized this type, and `read` validated it.
         unsafe { rkyv::access_unchecked(&self.bytes) }
     }
 
     #[inline]
     fn stamped(&self, unit: usize) -> &ArchivedStamped<U> {
-        // SAFETY: `build` copied a valid archive to each slot, and `map` validated each.
+        // SAFETY: `build` copied a valid archive to each slot, and `read` validated each.
         unsafe { rkyv::access_unchecked(&self.bytes[self.root().slots[unit].range()]) }
     }
 

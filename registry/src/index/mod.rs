@@ -4,6 +4,7 @@
 //! files it was read from. The host's *tables* say which units are admitted, and who declares what.
 
 mod archive;
+mod eviction;
 pub mod parallel;
 mod postings;
 mod probe;
@@ -24,6 +25,7 @@ pub use probe::{ArchivedStamps, Doubt, Probe, Stamps};
 pub use scan::{Job, Scan};
 
 use crate::files::{current_user, is_absent, open_without_waiting};
+use crate::own_folder::{OwnFolder, is_root_visiting};
 use crate::{Cache, Environment, Error, Files, Host, Options, Result, paths};
 
 /// How one host finds its plugins.
@@ -104,22 +106,40 @@ impl<U: Stored, T: Stored> Index<U, T> {
         options: &Options,
         environment: &Environment,
     ) -> Result<Self> {
+        match &options.cache {
+            Cache::User => Self::open_cached(source, &OwnFolder::Cache.path(environment), options),
+            Cache::File(path) => Self::open_file(source, &environment.absolute(path), options),
+            Cache::Frozen(path) => Self::open_frozen(source, &environment.absolute(path), options),
+            Cache::Off => Self::build(source, options, &options.files, Staleness::Missing, Vec::new()),
+        }
+    }
+
+    fn open_cached<S: Source<Unit = U, Tables = T>>(source: &S, folder: &Path, options: &Options) -> Result<Self> {
+        let path = store::user_file(folder, S::HOST, &Self::key(source));
+        if is_root_visiting(folder) {
+            let mut index = Self::build(source, options, &options.files, Staleness::Missing, Vec::new())?;
+            index.opening.path = Some(paths::text(&path));
+            index.opening.unsaved = Some("root keeps no index in another user's folder".to_owned());
+            return Ok(index);
+        }
+        let index = Self::open_file(source, &path, options)?;
+        // Only a new file makes the folder grow.
+        if index.opening.stale == Some(Staleness::Missing) {
+            eviction::evict(folder);
+        }
+        Ok(index)
+    }
+
+    fn open_file<S: Source<Unit = U, Tables = T>>(source: &S, path: &Path, options: &Options) -> Result<Self> {
         let key = Self::key(source);
-        let path = match &options.cache {
-            Cache::Frozen(path) => return Self::open_frozen(source, &environment.absolute(path), options),
-            Cache::User => Some(store::user_file(environment, S::HOST, &key)),
-            Cache::File(path) => Some(environment.absolute(path)),
-            Cache::Off => None,
-        };
-        let stored = match path.as_deref().map(Self::map::<S>) {
-            Some(Ok(sealed)) if sealed.provenance().key == key && sealed.provenance().user_is_current() => Ok(sealed),
-            Some(Ok(_) | Err(Unusable::OtherFormat(_))) => Err(Staleness::Foreign),
-            Some(Err(Unusable::Unreadable(error))) if is_absent(&error) => Err(Staleness::Missing),
-            Some(Err(_)) => Err(Staleness::Damaged),
-            None => Err(Staleness::Missing),
+        let stored = match Self::read::<S>(path) {
+            Ok(sealed) if sealed.provenance().key == key && sealed.provenance().user_is_current() => Ok(sealed),
+            Ok(_) | Err(Unusable::OtherFormat(_)) => Err(Staleness::Foreign),
+            Err(Unusable::Unreadable(error)) if is_absent(&error) => Err(Staleness::Missing),
+            Err(_) => Err(Staleness::Damaged),
         };
         let private = options.cache == Cache::User;
-        if let Some(path) = path.as_deref().filter(|path| !private && stored.is_err() && store::is_foreign(path)) {
+        if !private && stored.is_err() && store::is_foreign(path) {
             let error = Error::new("index-refused", "this is not a plugplan index, so it was left as it is");
             return Err(error.in_file(path).with_help("pass another file to --index, or delete this one"));
         }
@@ -127,13 +147,11 @@ impl<U: Stored, T: Stored> Index<U, T> {
             Ok(sealed) => Self::of(sealed).refreshed(source, options)?,
             Err(stale) => Self::build(source, options, &options.files, stale, Vec::new())?,
         };
-        if let Some(path) = path {
-            if index.opening.stale.is_some() && !options.what_if && !options.files.pretends_anything() {
-                let published = store::publish(&path, index.sealed.bytes(), private);
-                index.opening.unsaved = published.err().map(|error| error.to_string());
-            }
-            index.opening.path = Some(paths::text(&path));
+        if index.opening.stale.is_some() && !options.what_if && !options.files.pretends_anything() {
+            let published = store::publish(path, index.sealed.bytes(), private);
+            index.opening.unsaved = published.err().map(|error| error.to_string());
         }
+        index.opening.path = Some(paths::text(path));
         Ok(index)
     }
 
@@ -160,8 +178,8 @@ impl<U: Stored, T: Stored> Index<U, T> {
         Self { sealed: Arc::new(sealed), opening }
     }
 
-    fn map<S: Source<Unit = U, Tables = T>>(path: &Path) -> Result<Sealed<U, T>, Unusable> {
-        let sealed = Sealed::map(&open_without_waiting(path).map_err(Unusable::Unreadable)?)?;
+    fn read<S: Source<Unit = U, Tables = T>>(path: &Path) -> Result<Sealed<U, T>, Unusable> {
+        let sealed = Sealed::read(&open_without_waiting(path).map_err(Unusable::Unreadable)?)?;
         if S::is_coherent(sealed.tables(), sealed.unit_count()) { Ok(sealed) } else { Err(Unusable::Damaged) }
     }
 
@@ -171,7 +189,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
                 .in_file(path)
                 .with_help("build it again with `plugplan index --index FILE`")
         };
-        let sealed = Self::map::<S>(path).map_err(|unusable| match unusable {
+        let sealed = Self::read::<S>(path).map_err(|unusable| match unusable {
             Unusable::Unreadable(error) => refuse(format!("cannot read the frozen index: {error}")),
             Unusable::OtherFormat(found) => refuse(format!("the frozen index has format {found}, not {FORMAT}")),
             Unusable::Damaged => refuse("the frozen index is damaged".to_owned()),

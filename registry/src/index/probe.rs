@@ -1,14 +1,15 @@
 //! Looks at files and remembers what it saw, so that a later open can tell whether the same would be seen again.
 
+use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rkyv::{Archive, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::shortcut::Shortcut;
-use crate::files::{Files, Kind, Meta};
+use crate::files::{Files, Kind, Meta, is_absent};
 use crate::paths;
 
 /// A file changed this recently could change again within the same clock tick and keep its stamp.
@@ -23,6 +24,12 @@ enum Question {
     Stat,
     Kind,
     RealPath,
+    /// What reading the file gives. Asked only where `stat` cannot vouch for that, as it costs more.
+    Contents {
+        limit: u32,
+    },
+    /// The same, for a folder's entries.
+    Listing,
 }
 
 #[derive(Archive, Serialize)]
@@ -60,8 +67,29 @@ fn digest(meta: &io::Result<Meta>) -> u64 {
 fn kind_digest(meta: &io::Result<Meta>) -> u64 {
     match meta {
         Ok(meta) => meta.kind as u64,
-        Err(error) => !(error.raw_os_error().unwrap_or_default() as u64),
+        Err(error) => error_digest(error),
     }
+}
+
+fn error_digest(error: &io::Error) -> u64 {
+    !(error.raw_os_error().unwrap_or_default() as u64)
+}
+
+fn contents_digest(contents: &io::Result<impl Hash>) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    match contents {
+        Ok(contents) => contents.hash(&mut hasher),
+        Err(error) => return error_digest(error),
+    }
+    hasher.finish()
+}
+
+/// Whether the times may be a constant that the maker of an image chose, rather than the kernel's record of a change.
+///
+/// squashfs and erofs give one time for both. In a reproducible image it is the same from build to build, and so are the
+/// inodes, so the next image can hold other contents under an equal stamp.
+fn has_fixed_times(meta: &Meta) -> bool {
+    meta.changed == meta.modified && meta.changed.subsec_nanos() == 0
 }
 
 fn path_digest(real: &io::Result<PathBuf>) -> u64 {
@@ -100,6 +128,9 @@ impl<'a> Probe<'a> {
             meta.changed + margin > self.started
         });
         self.push(path, question, digest(meta), recent);
+        if meta.as_ref().is_ok_and(|meta| meta.kind == Kind::Folder && has_fixed_times(meta)) {
+            self.push(path, Question::Listing, contents_digest(&self.files.list(path)), false);
+        }
     }
 
     /// Does not follow a link in the last component.
@@ -112,16 +143,34 @@ impl<'a> Probe<'a> {
     /// As [`Self::lstat`], for a name in a folder that has been stamped: its absence needs no stamp of its own.
     pub fn lstat_child(&mut self, path: &Path) -> io::Result<Meta> {
         let meta = self.files.lstat(path);
-        if meta.is_ok() {
+        if !meta.as_ref().is_err_and(is_absent) {
             self.push_meta(path, Question::Lstat, &meta);
         }
         meta
+    }
+
+    /// Whether a folder that has been stamped holds this name. Only a failure to tell needs a stamp of its own.
+    pub fn has_child(&mut self, path: &Path) -> bool {
+        let meta = self.files.lstat(path);
+        if meta.as_ref().is_err_and(|error| !is_absent(error)) {
+            self.push_meta(path, Question::Lstat, &meta);
+        }
+        meta.is_ok()
     }
 
     pub fn stat(&mut self, path: &Path) -> io::Result<Meta> {
         let meta = self.files.stat(path);
         self.push_meta(path, Question::Stat, &meta);
         meta
+    }
+
+    /// As [`Self::stat`], for a file that is then read by other means. If its stamp proves nothing, it is never trusted.
+    pub fn stat_database(&mut self, path: &Path) -> io::Result<Meta> {
+        let meta = self.stat(path)?;
+        if has_fixed_times(&meta) {
+            self.push(path, Question::Kind, meta.kind as u64, true);
+        }
+        Ok(meta)
     }
 
     /// As [`Self::stat`], for a log whose entries count only once the writer has synced them, which can take a while.
@@ -152,13 +201,28 @@ impl<'a> Probe<'a> {
     /// The folder's entries, in byte order.
     pub fn list(&mut self, folder: &Path) -> io::Result<Vec<(String, Kind)>> {
         self.stat(folder)?;
-        self.files.list(folder)
+        let entries = self.files.list(folder);
+        if entries.is_err() {
+            self.push(folder, Question::Listing, contents_digest(&entries), false);
+        }
+        entries
     }
 
     /// Reads a regular file of at most `limit` bytes, links followed.
     pub fn read(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         let meta = self.stat(path)?;
-        self.files.read_known(path, &meta, limit)
+        self.read_known(path, &meta, limit)
+    }
+
+    /// As [`Self::read`], for a file whose `meta` this probe has just given.
+    pub fn read_known(&mut self, path: &Path, meta: &Meta, limit: u64) -> io::Result<Vec<u8>> {
+        let contents = self.files.read_known(path, meta, limit);
+        // A failure can pass while the file's stamp stays: a lease ends, a disk comes back, a descriptor is freed.
+        if contents.is_err() || has_fixed_times(meta) {
+            let limit = u32::try_from(limit).unwrap_or(u32::MAX);
+            self.push(path, Question::Contents { limit }, contents_digest(&contents), false);
+        }
+        contents
     }
 
     /// Every path that has been looked at.
@@ -207,6 +271,10 @@ impl ArchivedStamps {
                 ArchivedQuestion::Stat => digest(&disk.stat(folder, path, true)),
                 ArchivedQuestion::Kind => kind_digest(&disk.stat(folder, path, true)),
                 ArchivedQuestion::RealPath => path_digest(&Files::default().real(&buffer)),
+                ArchivedQuestion::Contents { limit } => {
+                    contents_digest(&Files::default().read(&buffer, limit.to_native().into()))
+                }
+                ArchivedQuestion::Listing => contents_digest(&Files::default().list(&buffer)),
             };
             if answer != stamp.answer {
                 return Some(Doubt::Changed(buffer));
@@ -216,5 +284,48 @@ impl ArchivedStamps {
             }
         }
         doubt
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn doubt(stamps: &Stamps) -> Option<Doubt> {
+        let bytes = rkyv::to_bytes::<rkyv::rancor::Panic>(stamps).unwrap();
+        rkyv::access::<ArchivedStamps, rkyv::rancor::Panic>(&bytes).unwrap().doubt()
+    }
+
+    /// What an image's file system says of `path`, whatever it holds. No other lets a test choose the change time.
+    fn as_in_an_image(path: &Path) -> Meta {
+        Meta { modified: Duration::ZERO, changed: Duration::ZERO, ..Files::default().stat(path).unwrap() }
+    }
+
+    #[test]
+    fn a_file_with_fixed_times_is_compared_by_its_contents() {
+        let (folder, files) = (tempfile::tempdir().unwrap(), Files::default());
+        let file = folder.path().join("manifest");
+        fs::write(&file, "one").unwrap();
+        let mut probe = Probe::new(&files, folder.path());
+        probe.read_known(&file, &as_in_an_image(&file), 100).unwrap();
+        let stamps = probe.finish();
+        assert_eq!(doubt(&stamps), None);
+        fs::write(&file, "two").unwrap();
+        assert_eq!(doubt(&stamps), Some(Doubt::Changed(file)));
+    }
+
+    #[test]
+    fn a_folder_with_fixed_times_is_compared_by_its_entries() {
+        let (folder, files) = (tempfile::tempdir().unwrap(), Files::default());
+        let mut probe = Probe::new(&files, folder.path());
+        probe.push_meta(folder.path(), Question::Stat, &Ok(as_in_an_image(folder.path())));
+        let mut stamps = probe.finish();
+        // The real folder's times would give the change away.
+        stamps.stamps.retain(|stamp| !matches!(stamp.question, Question::Stat));
+        assert_eq!(doubt(&stamps), None);
+        fs::write(folder.path().join("new"), "").unwrap();
+        assert_eq!(doubt(&stamps), Some(Doubt::Changed(folder.path().to_owned())));
     }
 }

@@ -8,20 +8,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{FORMAT, looks_like_index};
 use crate::files::{current_user, open_without_waiting};
-use crate::{Environment, Host, paths};
+use crate::{Host, own_folder, paths};
 
 const DRAFT_PREFIX: &str = ".plugplan-draft-";
 /// No writer takes this long, so an older draft belongs to a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 /// The file for `key` in the user's cache folder. Releases with different formats do not share a name.
-pub(super) fn user_file(environment: &Environment, host: Host, key: &str) -> PathBuf {
-    let absolute = |name| environment.filled(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = environment.filled("PLUGPLAN_CACHE_DIR").map(|path| environment.absolute(path)).unwrap_or_else(|| {
-        let usual = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-        let caches = absolute("XDG_CACHE_HOME").or_else(|| absolute("LOCALAPPDATA"));
-        caches.unwrap_or_else(|| environment.home().join(usual)).join("plugplan")
-    });
+pub(super) fn user_file(folder: &Path, host: Host, key: &str) -> PathBuf {
     let digest = xxh3_64(format!("{key}\n{:?}", current_user()).as_bytes());
     folder.join(format!("{}-{digest:016x}-v{FORMAT}.index", host.label()))
 }
@@ -41,19 +35,14 @@ pub(super) fn is_foreign(path: &Path) -> bool {
 /// Replaces the file in one step, so that a reader sees the old index or the new one.
 ///
 /// Nothing is synced: after a power cut the checksum fails and the index is built again.
-#[cfg_attr(not(unix), expect(unused_variables))]
 pub(super) fn publish(path: &Path, bytes: &[u8], private: bool) -> io::Result<()> {
     let folder = paths::parent(path);
-    let (mut folders, mut drafts) = (std::fs::DirBuilder::new(), tempfile::Builder::new());
+    let mut drafts = tempfile::Builder::new();
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-        folders.mode(if private { 0o700 } else { 0o777 });
-        drafts.permissions(std::fs::Permissions::from_mode(if private { 0o600 } else { 0o644 }));
-    }
+    drafts.permissions(std::os::unix::fs::PermissionsExt::from_mode(if private { 0o600 } else { 0o644 }));
     drafts.prefix(DRAFT_PREFIX);
     let mut draft = drafts.tempfile_in(folder).or_else(|_| {
-        folders.recursive(true).create(folder)?;
+        if private { own_folder::create_private(folder) } else { std::fs::create_dir_all(folder) }?;
         drafts.tempfile_in(folder)
     })?;
     draft.write_all(bytes)?;

@@ -237,6 +237,10 @@ impl<'a> Walk<'a, '_, '_> {
         let mut jobs = Vec::with_capacity(entries.len());
         for (name, listed_kind) in entries {
             let shown = folder.join(&name);
+            if paths::has_replaced_bytes(&name) && listed_kind != Kind::File && !self.scan.probe.has_child(&shown) {
+                self.diagnostics.push(Diagnostic::misnamed_folder(&shown));
+                continue;
+            }
             let is_link = listed_kind == Kind::Link;
             match if is_link { self.scan.probe.kind(&shown).unwrap_or(Kind::Other) } else { listed_kind } {
                 Kind::File if with_files && is_code_file(&name) => {

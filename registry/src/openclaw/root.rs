@@ -32,7 +32,7 @@ impl<'a, 'p> Root<'a, 'p> {
         let relative = relative.as_ref();
         // A missing first component is covered by the folder's own stamp.
         let first = self.path.join(relative.iter().next().unwrap_or_default());
-        self.probe.unrecorded().lstat(&first).is_ok() && self.probe.exists(&self.path.join(relative))
+        self.probe.has_child(&first) && self.probe.exists(&self.path.join(relative))
     }
 
     /// Looks at `relative`, which has no `.` or `..` left but leading ones. No link may lie on the way.
@@ -65,7 +65,7 @@ impl<'a, 'p> Root<'a, 'p> {
         match self.find(relative) {
             Inside::Absent => Ok(None),
             Inside::Refused(reason) => Err(reason),
-            Inside::File(path, meta) => match self.probe.unrecorded().read_known(&path, &meta, limit) {
+            Inside::File(path, meta) => match self.probe.read_known(&path, &meta, limit) {
                 Ok(bytes) => Ok(Some(bytes)),
                 Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => Err(format!("it is {error}")),
                 Err(error) => Err(error.to_string()),

@@ -32,7 +32,7 @@ pub struct InstallRecord {
 
 /// Stamps the files that any write to the database touches.
 pub(super) fn stamp(database: &Path, probe: &mut Probe<'_>) {
-    let _ = (probe.stat(database), probe.stat_log(&sibling(database, "-wal")));
+    let _ = (probe.stat_database(database), probe.stat_log(&sibling(database, "-wal")));
 }
 
 pub(super) fn read(database: &Path) -> Result<State> {

@@ -54,9 +54,15 @@ pub fn located(mut faults: Vec<Fault>, path: &Path, bytes: &[u8], plugin_id: &st
 
 /// The bytes and the value of a strict JSON manifest.
 pub fn read_manifest(path: &Path, read: io::Result<Vec<u8>>) -> Result<(Vec<u8>, Value), Box<Diagnostic>> {
-    let bytes = read.map_err(|error| match is_absent(&error) {
-        true => Diagnostic::warning("manifest-missing", paths::parent(path), format!("no {} here", paths::name(path))),
-        false => Diagnostic::error("manifest-unreadable", path, error.to_string()),
+    let folder = paths::parent(path);
+    let bytes = read.map_err(|error| {
+        if !is_absent(&error) {
+            Diagnostic::error("manifest-unreadable", path, error.to_string())
+        } else if paths::has_replaced_bytes(paths::name(folder)) && !folder.exists() {
+            Diagnostic::misnamed_folder(folder)
+        } else {
+            Diagnostic::warning("manifest-missing", folder, format!("no {} here", paths::name(path)))
+        }
     })?;
     let value = json::parse(&bytes, Syntax::Json).map_err(|error| {
         Diagnostic::error("manifest-syntax", path, format!("invalid JSON: {}", error.message))

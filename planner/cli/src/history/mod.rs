@@ -5,12 +5,13 @@ mod moment;
 mod store;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use moment::moment;
 use plugplan_planner::protocol::Outcome;
 use plugplan_planner::{Environment, Error, Host, Planner};
+use plugplan_registry::own_folder::{self, OwnFolder};
 use plugplan_registry::paths;
 pub use store::{FORMAT, Store};
 use xxhash_rust::xxh3::xxh3_64;
@@ -22,22 +23,6 @@ use entry::Entry;
 const RECORD_PATIENCE: Duration = Duration::from_secs(1);
 /// How long a command that is about the history waits for it.
 pub const PATIENCE: Duration = Duration::from_secs(5);
-
-fn state_folder(environment: &Environment) -> PathBuf {
-    let absolute = |name| environment.filled(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    environment.filled("PLUGPLAN_STATE_DIR").map(|path| environment.absolute(path)).unwrap_or_else(|| {
-        let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
-        let states = absolute("XDG_STATE_HOME").or_else(|| absolute("LOCALAPPDATA"));
-        states.unwrap_or_else(|| environment.home().join(usual)).join("plugplan")
-    })
-}
-
-fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
 
 /// A change to this name would strand every user's history. The host's own folder is left out, as upgrades move it.
 fn store_name(host: &str, places: &[Option<PathBuf>]) -> String {
@@ -63,12 +48,12 @@ pub fn store_of(planner: &Planner) -> Store {
         };
         let places = [Some(main), absolute(&options.workspace), absolute(&options.settings)];
         let name = store_name(host.label(), &places);
-        Store { folder: state_folder(environment).join("history").join(name) }
+        Store { folder: OwnFolder::State.path(environment).join("history").join(name) }
     })
 }
 
 fn off_switch(environment: &Environment) -> PathBuf {
-    state_folder(environment).join("history-off")
+    OwnFolder::State.path(environment).join("history-off")
 }
 
 pub fn is_off(environment: &Environment) -> bool {
@@ -82,7 +67,7 @@ pub fn switch(environment: &Environment, is_on: bool) -> io::Result<()> {
     match is_on {
         true if file.exists() => std::fs::remove_file(file),
         true => Ok(()),
-        false => create_private_folder(paths::parent(&file)).and_then(|()| std::fs::write(file, "")),
+        false => own_folder::create_private(paths::parent(&file)).and_then(|()| std::fs::write(file, "")),
     }
 }
 

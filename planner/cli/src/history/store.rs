@@ -98,7 +98,7 @@ impl Store {
 
     pub fn lock(&self, patience: Duration) -> Result<Locked<'_>, Error> {
         let locked = || {
-            super::create_private_folder(&self.folder)?;
+            plugplan_registry::own_folder::create_private(&self.folder)?;
             let file = File::options().append(true).create(true).open(self.folder.join("lock"))?;
             patiently(patience, || file.try_lock()).map(|()| Locked { store: self, _lock: file })
         };

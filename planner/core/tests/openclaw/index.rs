@@ -73,3 +73,46 @@ fn a_what_if_publishes_no_index() {
     assert_eq!(rows(&home.list()["plugins"], &["id", "origin"]), ["a global"]);
     assert!(!home.path("cache").exists() && !home.path("home").exists());
 }
+
+#[test]
+fn an_open_planner_outlives_its_index_file() {
+    // The second index is large enough to be held in huge pages.
+    for tools in [1, 4_000] {
+        let (home, _) = home_with_index();
+        let names = Vec::from_iter((0..tools).map(|number| format!("a_tool_with_a_name_that_is_rather_long_{number}")));
+        for id in ["b", "c", "d"] {
+            home.add(GLOBAL, id, json!({"contracts": {"tools": names}}));
+        }
+        home.open();
+        let planner = Planner::open(&frozen(&home)).unwrap();
+        home.write("plugins.index", "");
+        assert_eq!(rows(&ask(&planner, json!({"op": "list"}))["plugins"], &["id"]), ["a", "b", "c", "d"]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_whose_name_is_not_utf8_is_reported() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let home = Home::new();
+    home.add(GLOBAL, "a", json!({}));
+    home.add(GLOBAL, "b\u{fffd}", json!({"id": "b"}));
+    fs::rename(home.path(GLOBAL).join("a"), home.path(GLOBAL).join(std::ffi::OsStr::from_bytes(b"caf\xe9"))).unwrap();
+    let list = home.list();
+    assert_eq!(rows(&list["plugins"], &["id"]), ["b"]);
+    assert_eq!(rows(&list["diagnostics"], &["code", "help"]), ["folder-unreadable rename the folder"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn root_keeps_no_index_in_another_users_folder() {
+    let home = Home::new();
+    home.add(GLOBAL, "a", json!({}));
+    fs::create_dir(home.path("cache")).unwrap();
+    // Only root may give a folder away. For anyone else the folder stays their own, and gets the index.
+    let is_given_away = std::os::unix::fs::chown(home.path("cache"), Some(12345), None).is_ok();
+    let index = home.ask(json!({"op": "index"}));
+    assert_eq!((&index["plugins"], index["unsaved"].is_string()), (&json!(1), is_given_away));
+    assert_eq!(home.path("cache/plugplan").exists(), !is_given_away);
+}
