@@ -155,6 +155,16 @@ fn sigterm_ends_connections_and_removes_the_socket() {
 }
 
 #[test]
+fn a_server_with_no_terminal_outlasts_sighup() {
+    let sandbox = Sandbox::openclaw();
+    let mut server = serve(&sandbox, &[]);
+    let id = server.child.id().to_string();
+    assert!(std::process::Command::new("kill").args(["-HUP", &id]).status().unwrap().success());
+    assert!(Client::connect(&sandbox).ask(json!({"op": "list"}))["plugins"].is_array());
+    assert_eq!(server.child.try_wait().unwrap(), None);
+}
+
+#[test]
 fn it_follows_plugins_that_come_change_and_go() {
     let sandbox = Sandbox::openclaw();
     sandbox.set_config(&json!({"plugins": {"entries": {"late": {"enabled": true}}}}));

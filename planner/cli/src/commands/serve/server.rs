@@ -1,6 +1,6 @@
 //! Accepts connections until a signal says to stop.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,6 +26,8 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 pub async fn serve(args: &Args, run: &Run) -> Status {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // SIGHUP says that the terminal has closed. A server that has none, as under `nohup`, goes on.
+    let (mut hangup, has_terminal) = (signal(SignalKind::hangup())?, std::io::stderr().is_terminal());
     let workspaces = Arc::new(Workspaces::new(run.options()?, args.max_workspaces.get().into())?);
     match workspaces.get(None)?.current().await?.fault() {
         Some(error) if is_worth_waiting_out(error) => _ = run.complain(error),
@@ -43,6 +45,7 @@ pub async fn serve(args: &Args, run: &Run) -> Status {
             accepted = socket.listener.accept() => accepted,
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
+            _ = hangup.recv(), if has_terminal => break,
         };
         while connections.try_join_next().is_some() {}
         match accepted {
