@@ -152,6 +152,15 @@ impl Page {
         AutoStream::always(io::stdout()).write_all(self.text.as_bytes())
     }
 
+    /// Adds the lines of another page.
+    pub fn append(&mut self, other: &Self) {
+        self.text.push_str(&other.text);
+    }
+
+    pub fn byte_count(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn print_to_stderr(self) {
         // There is nowhere left to report a failure of stderr.
         let _ = AutoStream::always(io::stderr()).write_all(self.text.as_bytes());

@@ -1,6 +1,6 @@
 //! Turns what a provider puts out into the call's result.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -25,8 +25,12 @@ pub(crate) struct Artifact {
     pub paths: Vec<String>,
 }
 
-/// Files by their path from the output folder, with what tells a rewritten one.
-type Listing = BTreeSet<(String, Duration, u64)>;
+/// What tells a file's contents from others: its inode, when it was written, and its size. Unlike the change time, these
+/// stay when only its mode, owner or name changes.
+type Version = (u64, Duration, u64);
+
+/// Files by their path from the output folder.
+type Listing = BTreeMap<String, Version>;
 
 pub(crate) enum Collector<'a> {
     Json {
@@ -116,9 +120,8 @@ impl<'a> Collector<'a> {
                 Ok(Artifact { path: Some(paths::text(&keep(part, save_as)?)), paths: Vec::new() })
             }
             Self::Files { output, glob, before } => {
-                let after = matching_files(output, glob)?;
-                let paths: Vec<_> =
-                    after.difference(&before).map(|(name, ..)| paths::text(&output.join(name))).collect();
+                let written = written_files(&before, matching_files(output, glob)?);
+                let paths: Vec<_> = written.iter().map(|name| paths::text(&output.join(name))).collect();
                 match paths.first().cloned() {
                     None => fail(format!("it wrote no file that matches {glob}")),
                     path => Ok(Artifact { path, paths }),
@@ -158,6 +161,15 @@ fn keep(mut part: NamedTempFile, wanted: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// The files of `after` that were written since `before`. New names come first, as an old file may only have been touched.
+fn written_files(before: &Listing, mut after: Listing) -> Vec<String> {
+    let old: HashSet<_> = before.values().collect();
+    after.retain(|_, version| !old.contains(&*version));
+    let mut names: Vec<_> = after.into_keys().collect();
+    names.sort_by_key(|name| before.contains_key(name));
+    names
+}
+
 /// Follows no link, and goes no deeper than the pattern can reach.
 fn matching_files(output: &Path, pattern: &str) -> io::Result<Listing> {
     let (files, glob) = (Files::default(), Glob::new(pattern));
@@ -170,7 +182,7 @@ fn matching_files(output: &Path, pattern: &str) -> io::Result<Listing> {
                 Kind::Folder if depth > 0 => pending.push((path + "/", depth - 1)),
                 Kind::File if glob.matches(&path) => {
                     let meta = files.lstat(&output.join(&path))?;
-                    found.insert((path, meta.changed, meta.size));
+                    found.insert(path, (meta.inode, meta.modified, meta.size));
                 }
                 _ => {}
             }

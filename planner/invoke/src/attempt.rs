@@ -46,7 +46,7 @@ impl Stage<'_> {
             Call::Command(call) => self.command(source, call).await,
             Call::Http(call) => {
                 let (secrets, mut collector) = self.prepare(&call.terms)?;
-                let answer = http::send(call, &secrets, &mut collector).await;
+                let answer = http::send(call, self.installation.environment(), &secrets, &mut collector).await;
                 secrets.hidden_in(answer.and_then(|()| collector.finish(self.output)))
             }
             Call::Module | Call::Host { .. } => {

@@ -1,6 +1,7 @@
 //! Runs a provider's program, with no shell and no more of the caller's environment than it needs.
 
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -83,9 +84,9 @@ fn start(
     let program =
         call.program_path.as_ref().ok_or_else(|| needs_setup(format!("`{}` is not on PATH", call.program)))?;
     if call.cwd_is_default {
-        std::fs::create_dir_all(&call.cwd)?;
+        create_work_folder(call.cwd.as_ref())?;
     }
-    let folder = std::path::Path::new(&call.cwd);
+    let folder = Path::new(&call.cwd);
     if !folder.is_absolute() || !folder.is_dir() {
         return Err(needs_setup(format!("its working folder {} does not exist", call.cwd)));
     }
@@ -109,6 +110,20 @@ fn start(
     })
 }
 
+/// What root makes in another user's home becomes that user's, or their app could not work in it.
+fn create_work_folder(folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    if !folder.exists() && plugplan_registry::own_folder::is_root_visiting(folder) {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        let parent = plugplan_registry::paths::parent(folder);
+        create_work_folder(parent)?;
+        std::fs::create_dir_all(folder)?;
+        let owner = parent.metadata()?;
+        return lchown(folder, Some(owner.uid()), Some(owner.gid()));
+    }
+    std::fs::create_dir_all(folder)
+}
+
 /// Calls `visit` with each line that is not blank, cut to `limit` bytes. A carriage return ends a line too.
 async fn each_line(pipe: Option<impl AsyncRead + Unpin>, limit: usize, mut visit: impl FnMut(&str)) -> io::Result<()> {
     let Some(mut pipe) = pipe.map(|pipe| BufReader::with_capacity(64 << 10, pipe)) else { return Ok(()) };
@@ -125,6 +140,8 @@ async fn each_line(pipe: Option<impl AsyncRead + Unpin>, limit: usize, mut visit
             }
             line.clear();
         }
+        // One read can bring thousands of lines. Without this, a flood of them keeps time-outs and signals waiting.
+        tokio::task::coop::consume_budget().await;
         if is_over {
             return Ok(());
         }

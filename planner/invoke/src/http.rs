@@ -2,25 +2,39 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use plugplan_planner::Environment;
 use plugplan_planner::protocol::{BodyKind, HttpCall};
 use plugplan_registry::json::Lenient;
 use plugplan_registry::text;
 use ureq::http::{Request, Response, StatusCode, header};
-use ureq::tls::TlsConfig;
-use ureq::{Agent, Body, Proxy};
-use url::{Host, Url};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::{Agent, Body, Proxy, ProxyProtocol};
+use url::Url;
 
 use crate::artifact::{Collector, MAX_RESULT_BYTES};
 use crate::attempt::Failure;
+use crate::proxy;
 use crate::secrets::Secrets;
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_COMPLAINT_BYTES: u64 = 64 << 10;
 /// Long enough for any call, and short enough to add to an instant.
 const MAX_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// Trusts the system's certificate authorities, which is where a company or a proxy puts its own, and Mozilla's, as
+/// a small container may have none.
+static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
+    let of_system = rustls_native_certs::load_native_certs().certs;
+    let all = of_system.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    let roots = RootCerts::from(all.map(|root| Certificate::from_der(root).to_owned()));
+    // rustls would rather have aws-lc, for its post-quantum key exchange, but that is far larger to build and link.
+    #[allow(deprecated)]
+    let crypto = Arc::new(rustls::crypto::ring::default_provider());
+    TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(crypto).build()
+});
 
 enum Payload {
     Nothing,
@@ -34,13 +48,19 @@ struct Exchange {
     headers: Vec<(String, String)>,
     payload: Payload,
     deadline: Instant,
+    environment: Environment,
 }
 
 fn no_answer(error: impl std::fmt::Display) -> Failure {
     Failure::NoAnswer(error.to_string())
 }
 
-pub(crate) async fn send(call: &HttpCall, secrets: &Secrets<'_>, collector: &mut Collector<'_>) -> Result<(), Failure> {
+pub(crate) async fn send(
+    call: &HttpCall,
+    environment: &Environment,
+    secrets: &Secrets<'_>,
+    collector: &mut Collector<'_>,
+) -> Result<(), Failure> {
     let (content_type, payload) = payload(call)?;
     let is_overridden = |name: &str| secrets.headers().any(|(secret, _)| secret.eq_ignore_ascii_case(name));
     let mut headers: Vec<_> =
@@ -50,8 +70,8 @@ pub(crate) async fn send(call: &HttpCall, secrets: &Secrets<'_>, collector: &mut
     }
     let deadline = Instant::now() + Duration::from_millis(call.terms.timeout_ms).min(MAX_WAIT);
     let url = Url::parse(&call.url).map_err(no_answer)?;
-    let (exchange, sink) =
-        (Exchange { method: call.method.clone(), url, headers, payload, deadline }, collector.sink()?);
+    let (method, environment, sink) = (call.method.clone(), environment.clone(), collector.sink()?);
+    let exchange = Exchange { method, url, headers, payload, deadline, environment };
     let body = match tokio::task::spawn_blocking(|| exchange.receive(sink)).await.map_err(no_answer)? {
         Err(Failure::NoAnswer(_)) if Instant::now() >= deadline => return Err(Failure::timed_out(&call.terms)),
         body => body?,
@@ -130,17 +150,11 @@ impl Exchange {
     }
 
     fn once(&self) -> Result<Response<Body>, Failure> {
-        let is_local = match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        // rustls would rather have aws-lc, for its post-quantum key exchange, but that is far larger to build and link.
-        #[allow(deprecated)]
-        let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let proxy = proxy::for_url(&self.url, &self.environment)?;
+        let is_tls_proxy = proxy.as_ref().map(Proxy::protocol) == Some(ProxyProtocol::Https);
         let config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
-            .proxy(Proxy::try_from_env().filter(|_| !is_local))
+            .tls_config(if self.url.scheme() == "https" || is_tls_proxy { TLS.clone() } else { TlsConfig::default() })
+            .proxy(proxy)
             .user_agent(concat!("plugplan/", env!("CARGO_PKG_VERSION")))
             .timeout_global(Some(self.deadline.saturating_duration_since(Instant::now())))
             .max_redirects(0)

@@ -23,6 +23,8 @@ mod attempt;
 mod chain;
 mod command;
 mod http;
+mod proxy;
+mod redaction;
 mod report;
 mod secrets;
 

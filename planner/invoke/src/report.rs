@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 /// Told of things as they happen. No credential is in the text.
+///
+/// While the listener is busy, no time-out or signal is seen, so it must not wait for anything.
 #[derive(Debug, Clone, Copy)]
 pub enum Event<'a> {
     /// A line that a provider or probe wrote to stderr.

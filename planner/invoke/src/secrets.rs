@@ -1,17 +1,20 @@
 //! The values of a call's credentials. They go to the provider, and are struck from all that it says.
 
+use plugplan_planner::channek::hide_url_passwords;
 use plugplan_planner::protocol::{Credential, CredentialSource};
 use plugplan_planner::{Environment, Files};
 use plugplan_registry::text;
 
 use crate::artifact::Artifact;
 use crate::attempt::Failure;
+use crate::redaction::Redactor;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
-/// A shorter line of a key file, such as a brace, gives nothing away.
-const MIN_SECRET_LINE: usize = 8;
 
-pub(crate) struct Secrets<'a>(Vec<(&'a Credential, String)>);
+pub(crate) struct Secrets<'a> {
+    values: Vec<(&'a Credential, String)>,
+    redactor: Redactor,
+}
 
 impl<'a> Secrets<'a> {
     /// Reads only those that the provider is to be handed.
@@ -30,27 +33,23 @@ impl<'a> Secrets<'a> {
             Ok((credential, value.filter(|value| !value.is_empty()).ok_or_else(lack)?))
         };
         let handed = credentials.iter().filter(|credential| credential.env.is_some() || credential.header.is_some());
-        handed.map(read).collect::<Result<_, _>>().map(Self)
+        let values: Vec<_> = handed.map(read).collect::<Result<_, Failure>>()?;
+        Ok(Self { redactor: Redactor::new(values.iter().map(|(_, value)| value.as_str())), values })
     }
 
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|(credential, value)| Some((credential.env.as_deref()?, value.as_str())))
+        self.values.iter().filter_map(|(credential, value)| Some((credential.env.as_deref()?, value.as_str())))
     }
 
     pub fn headers(&self) -> impl Iterator<Item = (String, String)> {
-        self.0.iter().filter_map(|(credential, value)| {
+        self.values.iter().filter_map(|(credential, value)| {
             let value = credential.scheme.as_ref().map_or_else(|| value.clone(), |scheme| format!("{scheme} {value}"));
             Some((credential.header.clone()?, value))
         })
     }
 
     pub fn hide(&self, text: &str) -> String {
-        let secrets = self.0.iter().flat_map(|(_, value)| {
-            [value.as_str()]
-                .into_iter()
-                .chain(value.lines().map(str::trim).filter(|line| line.len() >= MIN_SECRET_LINE))
-        });
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+        hide_url_passwords(&self.redactor.hide(text))
     }
 
     /// Also cuts a provider's complaint to a length that a person would read.

@@ -101,6 +101,44 @@ fn only_new_files_in_the_output_folder_count() {
 }
 
 #[test]
+fn an_earlier_file_is_a_result_only_if_it_was_written_again() {
+    let written = |source: &str| {
+        let result = json!({"result": {"kind": "files-in-outdir", "glob": "*.png"}});
+        let app = app(&[script("C", &format!(r#"cd "$1"; {source}"#), &["{{outputDir}}"], result)]);
+        app.write("out/a.png", "old");
+        call(&app, json!({})).paths.join(" ").replace(&app.text("out/"), "")
+    };
+    assert_eq!(written("chmod 600 a.png"), "");
+    assert_eq!(written("ln a.png b.png; mv a.png c.png"), "");
+    assert_eq!(written("echo new > b.png; chmod 600 *.png"), "b.png");
+    assert_eq!(written("echo newer > a.png; echo new > b.png"), "b.png a.png");
+}
+
+#[test]
+fn an_escaped_credential_or_a_urls_password_is_not_passed_on() {
+    let source = r#"printf '%s\n' 'key a%2Fb%2Bc for https://ann:pw@a.example' >&2; exit 1"#;
+    let credentials = json!([{"kind": "env", "name": "T", "as": {"env": "SAY_TOKEN"}}]);
+    let mut app = app(&[edited(script("C", source, &[], json!({})), &[("/credentials", credentials)])]);
+    app.set_variable("T", "a/b+c");
+    let (report, log) = call_logged(&app, json!({}), false);
+    assert_eq!(log, ["key *** for https://ann:***@a.example"]);
+    assert_eq!(report.attempts[0].error, format!("exit status 1: {}", log[0]));
+}
+
+#[test]
+fn the_work_folder_belongs_to_the_owner_of_the_home() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let app = app(&[script("C", OK, &[], json!({}))]);
+    // Only root may give a folder away.
+    let _ = chown(app.path("home/.channek"), Some(12345), None);
+    assert!(call(&app, json!({})).ok);
+    let owners = ["", "/plugin-work", "/plugin-work/demo.say"]
+        .map(|below| app.path(&format!("home/.channek{below}")).metadata().unwrap().uid());
+    assert_eq!(owners, [owners[0]; 3]);
+}
+
+#[test]
 fn no_link_leads_a_saved_file_out_of_the_folder() {
     let app = app(&[script("C", "echo new", &[], json!({"result": {"kind": "binary", "saveAs": "{{input.text}}"}}))]);
     app.write("elsewhere/precious", "old");

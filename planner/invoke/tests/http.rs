@@ -3,6 +3,9 @@
 
 mod support;
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
 use plugplan_invoke::{Ending, Status};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -95,6 +98,40 @@ fn credentials_never_follow_a_redirect() {
     assert_eq!(artifact(&call(&app, json!({}))), b"RIFF");
     let request = store.take().remove(0);
     assert!(request.target == "GET /file" && request.body.is_empty() && !format!("{request:?}").contains("s3cret"));
+}
+
+#[test]
+fn a_request_goes_through_an_http_proxy() {
+    let proxy = Server::always("200 OK", "RIFF");
+    let mut app = app(&[web("D", "http://voice.test/say", json!({}))]);
+    app.set_variable("ALL_PROXY", &proxy.url.replace("://", "://ann:p%40ss@"));
+    assert_eq!(artifact(&call(&app, json!({}))), b"RIFF");
+    let request = proxy.take().remove(0);
+    assert_eq!(request.target, "POST http://voice.test/say");
+    assert_eq!(request.headers["proxy-authorization"], "Basic YW5uOnBAc3M=");
+}
+
+#[test]
+fn a_request_goes_through_a_socks_proxy() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut app = app(&[web("D", "http://voice.test/say", json!({}))]);
+    app.set_variable("http_proxy", &format!("socks5h://{}", listener.local_addr().unwrap()));
+    // It speaks just enough of RFC 1928, and then answers in the target's place.
+    let proxy = std::thread::spawn(move || {
+        let mut client = listener.accept().unwrap().0;
+        let mut exchange = |reply: &[u8]| {
+            let mut heard = vec![0; 4096];
+            let length = client.read(&mut heard).unwrap();
+            client.write_all(reply).unwrap();
+            heard[..length].to_vec()
+        };
+        exchange(&[5, 0]);
+        let connect = exchange(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+        exchange(response("200 OK", "RIFF").as_bytes());
+        connect
+    });
+    assert_eq!(artifact(&call(&app, json!({}))), b"RIFF");
+    assert_eq!(proxy.join().unwrap(), b"\x05\x01\x00\x03\x0avoice.test\x00\x50");
 }
 
 #[test]

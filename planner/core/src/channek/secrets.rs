@@ -12,6 +12,9 @@ const HIDDEN: &str = "***";
 
 /// `text` with `***` for the password of each URL in it, also where the URL is percent-encoded inside another.
 pub fn hide_url_passwords(text: &str) -> String {
+    if !text.contains('@') && !text.contains("%40") {
+        return text.to_owned();
+    }
     // Users paste passwords with a `/`, `#` or space left unencoded. What starts with a digit, though, may be a port.
     // A URL that went into a path has lost one of its slashes.
     let written = regex!(r"(://?[^\s/:\[]*:)(?:[^\s/?#]+|[^\d@\n][^@\n]*)@");
