@@ -48,7 +48,11 @@ impl Run {
 
     /// Opens the installation for a command that a person types, and notes its plan in the history.
     pub fn open(&self) -> Result<Planner, Error> {
-        self.open_with(self.options()?).inspect(crate::history::record)
+        let planner = self.open_with(self.options()?)?;
+        if let Some(problem) = crate::history::record(&planner) {
+            self.remark(&problem);
+        }
+        Ok(planner)
     }
 
     /// Shows progress while the index is built, if that takes long.

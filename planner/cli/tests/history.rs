@@ -76,6 +76,164 @@ fn pruning_keeps_the_newest_entries_whole() {
 }
 
 #[test]
+fn pruning_gives_the_space_back() {
+    let sandbox = Sandbox::openclaw();
+    for round in 0..6 {
+        let tools = Vec::from_iter((0..1000).map(|number| format!("tool_{round}_{number}")));
+        sandbox.add_plugin("large", json!({"contracts": {"tools": tools}}));
+        sandbox
+            .set_config(&json!({"tools": {"profile": "full"}, "plugins": {"entries": {"large": {"enabled": true}}}}));
+        sandbox.run(&["list"]);
+    }
+    let size = || contents(&store(&sandbox)).values().map(Vec::len).sum::<usize>();
+    let before = size();
+    assert_eq!(sandbox.json(&["history", "prune", "--keep", "1"]), json!({"removed": 5, "kept": 1}));
+    assert!(size() < before / 2, "{before} bytes became {}", size());
+}
+
+#[test]
+fn shells_that_differ_in_their_variables_record_each_outcome_once() {
+    let mut sandbox = Sandbox::openclaw();
+    let mut ask_from = |shells: &[&str], config: Option<&[&str]>| {
+        config.into_iter().for_each(|ids| deny(&sandbox, ids));
+        for denied in shells {
+            sandbox.environment.push(("DENIED".into(), denied.to_string()));
+            sandbox.run(&["list"]);
+        }
+        column(&sandbox, "number").as_array().unwrap().len()
+    };
+    assert_eq!(ask_from(&["", "browser", "", "browser", ""], Some(&["${DENIED}"])), 2);
+    assert_eq!(ask_from(&["browser", ""], None), 2);
+    // An edit counts even if it brings back an earlier outcome.
+    assert_eq!(ask_from(&[""], Some(&["telegram"])), 3);
+    assert_eq!(ask_from(&[""], Some(&["${DENIED}"])), 4);
+}
+
+#[test]
+fn a_file_that_comes_and_goes_is_recorded_both_times() {
+    let sandbox = Sandbox::openclaw();
+    deny(&sandbox, &["${DENIED}"]);
+    sandbox.run(&["list"]);
+    sandbox.write("home/.openclaw/.env", "DENIED=browser");
+    sandbox.run(&["list"]);
+    fs::remove_file(sandbox.path("home/.openclaw/.env")).unwrap();
+    assert_eq!(column(&sandbox, "starts"), json!([[], [], ["browser"]]));
+}
+
+fn export(sandbox: &Sandbox) -> String {
+    sandbox.run(&["history", "export"]).stdout
+}
+
+fn import(sandbox: &Sandbox, lines: &str) -> Value {
+    serde_json::from_str(&sandbox.run_with_input(&["history", "import", "--json"], lines).stdout).unwrap()
+}
+
+#[test]
+fn an_import_restores_what_was_pruned_or_lost() {
+    let sandbox = recorded();
+    let whole = export(&sandbox);
+    let newer = whole.split_once('\n').unwrap().1;
+    assert_eq!(import(&sandbox, newer), json!({"added": 0, "total": 3}));
+    sandbox.run(&["history", "prune", "--keep", "1"]);
+    assert_eq!(import(&sandbox, &whole), json!({"added": 2, "total": 3}));
+    assert_eq!(export(&sandbox), whole);
+
+    fs::remove_dir_all(sandbox.path("own/state")).unwrap();
+    sandbox.write("saved.jsonl", format!("\u{feff}{}", newer.replace('\n', "\r\n\r\n")));
+    assert_eq!(sandbox.json(&["history", "import", "saved.jsonl"]), json!({"added": 2, "total": 2}));
+    assert_eq!(export(&sandbox), newer);
+}
+
+#[test]
+fn an_import_joins_another_history_by_time() {
+    let (other, sandbox) = (recorded(), Sandbox::openclaw());
+    let dated = |(line, year): (&str, u32)| {
+        let mut entry: Value = serde_json::from_str(line).unwrap();
+        entry["time"] = format!("{year}-01-01T00:00:00Z").into();
+        format!("{entry}\n")
+    };
+    let lines: String = export(&other).lines().zip([2001, 2002, 2003]).map(dated).collect();
+    deny(&sandbox, &[]);
+    sandbox.run(&["list"]);
+    assert_eq!(import(&sandbox, &lines), json!({"added": 3, "total": 4}));
+    assert_eq!(import(&sandbox, &lines), json!({"added": 0, "total": 4}));
+    assert_eq!(column(&sandbox, "starts"), json!([[], [], [], ["browser", "telegram"]]));
+}
+
+#[test]
+fn a_bad_export_is_refused_whole_with_its_line() {
+    let (lines, sandbox) = (export(&recorded()), Sandbox::openclaw());
+    let first = lines.lines().next().unwrap();
+    let spoilt = [
+        first[..100].to_owned(),
+        first.replace(r#""format":1"#, r#""format":2"#),
+        first.replace(r#""number":1"#, r#""number":0"#),
+        first.replace(r#""time":""#, r#""time":"x"#),
+        "[]".to_owned(),
+    ];
+    for line in spoilt {
+        let output = sandbox.run_with_input(&["history", "import"], &format!("{lines}{line}"));
+        assert!(output.status == Some(2) && output.stderr.contains("standard input:4:"), "{}", output.stderr);
+    }
+    assert!(!sandbox.path("own/state").exists());
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_is_mentioned_once_and_can_be_read() {
+    let sandbox = recorded();
+    let whole = export(&sandbox);
+    let is_mentioned = |ids| {
+        deny(&sandbox, ids);
+        sandbox.run(&["list"]).stderr.contains("plans are not recorded")
+    };
+    // A mode would not stop root, but a file in the place of the scratch folder does.
+    let obstacle = store(&sandbox).join("scratch");
+    fs::write(&obstacle, "").unwrap();
+    assert_eq!([is_mentioned(&[]), is_mentioned(&["browser"])], [true, false]);
+    assert_eq!(export(&sandbox), whole);
+    fs::remove_file(&obstacle).unwrap();
+    assert!(!is_mentioned(&[]));
+    fs::write(&obstacle, "").unwrap();
+    assert!(is_mentioned(&["browser"]));
+}
+
+#[test]
+#[cfg(unix)]
+fn root_reads_another_users_history_and_adds_nothing() {
+    let sandbox = recorded();
+    let before = contents(&sandbox.path("own/state"));
+    // Only root may give a folder away. For anyone else it stays their own, and is written to.
+    let is_given_away = [sandbox.path("own/state/plugplan"), store(&sandbox)]
+        .iter()
+        .all(|folder| std::os::unix::fs::chown(folder, Some(12345), None).is_ok());
+    deny(&sandbox, &[]);
+    assert_eq!(export(&sandbox).lines().count(), if is_given_away { 3 } else { 4 });
+    for change in [&["history", "prune", "--keep", "1"][..], &["history", "off"]] {
+        assert_eq!(sandbox.run(change).status, Some(if is_given_away { 2 } else { 0 }));
+    }
+    assert_eq!(contents(&sandbox.path("own/state")) == before, is_given_away);
+}
+
+#[test]
+fn whatever_a_kill_leaves_behind_costs_no_entry() {
+    let leftovers: [fn(&Path); 4] = [
+        |store| fs::write(store.join("sled/snap.0000000000100000.generating"), "").unwrap(),
+        |store| fs::create_dir_all(store.join("scratch/draft")).unwrap(),
+        |store| fs::rename(store.join("sled"), store.join("previous")).unwrap(),
+        |store| fs::create_dir_all(store.join("previous/blobs")).unwrap(),
+    ];
+    for leave in leftovers {
+        let sandbox = recorded();
+        let whole = export(&sandbox);
+        leave(&store(&sandbox));
+        assert_eq!(export(&sandbox), whole);
+        deny(&sandbox, &[]);
+        assert_eq!(export(&sandbox).strip_prefix(&whole).unwrap().lines().count(), 1);
+        assert_eq!(fs::read_dir(store(&sandbox)).unwrap().count(), 2, "more than the lock and the database is left");
+    }
+}
+
+#[test]
 fn programs_further_roots_and_the_off_switches_record_nothing() {
     let mut sandbox = Sandbox::openclaw();
     assert_eq!(sandbox.run_with_input(&["batch"], "{\"op\":\"list\"}\n").status, Some(0));

@@ -1,14 +1,19 @@
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
+use plugplan_planner::Error;
 use plugplan_planner::protocol::{DiffAnswer, Moved, State};
+use plugplan_registry::json::Position;
 use plugplan_registry::paths;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::history::entry::{self, Entry, Plugins};
-use crate::history::{self, FORMAT, PATIENCE, Store};
+use crate::history::{self, Mark, PATIENCE, Store, transfer};
 use crate::page::{Page, count, dim, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
 
@@ -19,6 +24,7 @@ Examples:
   plugplan history
   plugplan diff --since 12
   plugplan history export > plans.jsonl
+  plugplan history import plans.jsonl
   plugplan history prune --before 90d
 
 PLUGPLAN_HISTORY=off keeps one command from recording.";
@@ -34,6 +40,11 @@ pub struct Args {
 enum Action {
     /// Print every entry in full, as one line of JSON each
     Export,
+    /// Add the entries of an export. Those that the history has already stay, once
+    Import {
+        /// What `history export` printed. By default, or for -, standard input
+        file: Option<PathBuf>,
+    },
     /// Remove old entries. The newest always stays
     #[command(group = clap::ArgGroup::new("limit").required(true))]
     Prune {
@@ -67,10 +78,12 @@ struct Summary<'a> {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let store = || run.open().map(|planner| history::store_of(&planner));
+        let store = || run.open().map(|planner| Store::of(&planner));
         match self.action {
             None => list(run, &store()?),
             Some(Action::Export) => export(&store()?),
+            // Today's outcome is not recorded first, so that a new history takes an export as it is.
+            Some(Action::Import { file }) => import(run, &Store::of(&run.open_with(run.options()?)?), file.as_deref()),
             Some(Action::Prune { keep, before }) => prune(run, &store()?, keep, before.as_deref()),
             Some(action) => {
                 let (environment, is_on) = (run.options()?.environment(), matches!(action, Action::On));
@@ -89,12 +102,8 @@ fn report(run: &Run, json: serde_json::Value, text: String) -> Status {
     Ok(ExitCode::SUCCESS)
 }
 
-fn timestamp(entry: &Entry) -> Timestamp {
-    Timestamp::from_second(entry.time).unwrap_or_default()
-}
-
 pub fn local_time(entry: &Entry) -> String {
-    timestamp(entry).to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+    entry.timestamp().to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// Moves `plugins` on to `entry`.
@@ -109,7 +118,7 @@ fn summary<'a>(entry: &'a Entry, plugins: &mut Plugins) -> Summary<'a> {
     entry.apply(plugins);
     Summary {
         number: entry.number,
-        time: timestamp(entry).to_string(),
+        time: entry.timestamp().to_string(),
         host_version: &entry.host_version,
         plugins: plugins.len(),
         at_startup: plugins.values().filter(|plugin| plugin.state == State::Starts).count(),
@@ -120,7 +129,7 @@ fn summary<'a>(entry: &'a Entry, plugins: &mut Plugins) -> Summary<'a> {
 }
 
 fn list(run: &Run, store: &Store) -> Status {
-    let (entries, mut plugins) = (store.lock(PATIENCE)?.entries()?, Plugins::new());
+    let (entries, mut plugins) = (store.entries(PATIENCE)?, Plugins::new());
     let summaries: Vec<_> = entries.iter().map(|entry| summary(entry, &mut plugins)).collect();
     let (path, is_off) = (paths::text(&store.folder), history::is_off(&run.options()?.environment()));
     if run.wants_json() {
@@ -150,30 +159,54 @@ fn list(run: &Run, store: &Store) -> Status {
 }
 
 fn export(store: &Store) -> Status {
-    let (entries, mut plugins) = (store.lock(PATIENCE)?.entries()?, Plugins::new());
+    let (entries, mut plugins) = (store.entries(PATIENCE)?, Plugins::new());
     for entry in &entries {
         entry.apply(&mut plugins);
-        let (number, time, host) = (entry.number, timestamp(entry).to_string(), &entry.host_version);
-        crate::json::print(
-            &json!({"format": FORMAT, "number": number, "time": time, "hostVersion": host, "plugins": plugins}),
-        )?;
+        crate::json::print(&transfer::Line::new(entry, &plugins))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn import(run: &Run, store: &Store, file: Option<&Path>) -> Status {
+    let imported = read_export(file.filter(|file| *file != Path::new("-")))?;
+    let locked = store.lock(PATIENCE)?;
+    let own = locked.entries()?;
+    let merged = transfer::merge(&own, &imported);
+    let (added, total) = (merged.len() - own.len(), merged.len());
+    if added > 0 {
+        locked.replace(&merged, Mark::default())?;
+    }
+    report(run, json!({"added": added, "total": total}), format!("Added {}, {total} in all", count(added, "plan")))
+}
+
+fn read_export(file: Option<&Path>) -> Result<Vec<Entry>, Error> {
+    let read = match file {
+        Some(file) => File::open(file).map_err(serde_json::Error::io).map(BufReader::new).and_then(transfer::read),
+        None => transfer::read(io::stdin().lock()),
+    };
+    read.map_err(|error| {
+        let (line, column) = (error.line() as u32, error.column() as u32);
+        let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
+        Error::bad_request(format!("nothing was imported: {message}"))
+            .in_file(file.unwrap_or(Path::new("standard input")))
+            .at((line > 0).then_some(Position { line, column }))
+            .with_help("`history import` takes what `history export` prints, in UTF-8")
+    })
 }
 
 fn prune(run: &Run, store: &Store, keep: Option<usize>, before: Option<&str>) -> Status {
     let moment = before.map(|typed| history::moment(typed, &ZonedDateTime::now())).transpose()?;
     let locked = store.lock(PATIENCE)?;
-    let entries = locked.entries()?;
+    let mut entries = locked.entries()?;
     // The entry that was in force at that time stays, so that `diff --since` for it gives what it gave before.
     let removed = match moment {
         Some(moment) => entries.iter().rposition(|entry| entry.time <= moment).unwrap_or(0),
         None => entries.len().saturating_sub(keep.unwrap_or(usize::MAX).max(1)),
     };
     if removed > 0 {
-        let changed = entry::replay(&entries[..=removed]);
-        let oldest = Entry { changed, removed: Vec::new(), ..entries[removed].clone() };
-        locked.write(&oldest, entries[..removed].iter().map(|entry| entry.number))?;
+        entries[removed].changed = entry::replay(&entries[..=removed]);
+        entries[removed].removed.clear();
+        locked.replace(&entries[removed..], store.mark())?;
     }
     let kept = entries.len() - removed;
     report(run, json!({"removed": removed, "kept": kept}), format!("Removed {}, kept {kept}", count(removed, "plan")))

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use plugplan_planner::protocol::{Outcome, PluginOutcome, State};
 use serde::{Deserialize, Serialize};
+
+/// The version of the format.
+pub const FORMAT: u32 = 1;
 
 /// One plugin. It holds no config value, nor any text that could quote one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +38,18 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The entry that leads from the plugins `before` to those of `now`.
+    pub fn between(before: &Plugins, now: &Plugins, number: u64, time: i64, host_version: Option<String>) -> Self {
+        let differing = now.iter().filter(|(id, record)| before.get(*id) != Some(record));
+        let changed = differing.map(|(id, record)| (id.clone(), record.clone())).collect();
+        let removed = before.keys().filter(|id| !now.contains_key(*id)).cloned().collect();
+        Self { number, time, host_version, changed, removed }
+    }
+
+    pub fn timestamp(&self) -> Timestamp {
+        Timestamp::from_second(self.time).unwrap_or_default()
+    }
+
     pub fn apply(&self, plugins: &mut Plugins) {
         self.removed.iter().for_each(|id| _ = plugins.remove(id));
         plugins.extend(self.changed.clone());

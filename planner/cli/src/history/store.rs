@@ -1,27 +1,31 @@
-//! One installation's entries, in sled.
+//! One installation's history on the disk.
 //!
-//! sled admits one process at a time, and repairs a damaged database by dropping what it cannot read. So all work is
-//! done under a lock of our own, and the database is opened only after a copy of it has been read in full.
+//! A database is never changed. A write makes a new one beside it, and gives that its name by two renames. Wherever a
+//! process is killed, a whole database is at `sled`, or else at `previous`.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::panic;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use plugplan_planner::Error;
+use plugplan_planner::{Error, Planner};
+use plugplan_registry::own_folder;
 
+use super::database::{self, Unreadable};
 use super::entry::Entry;
+use super::mark::Mark;
+use super::{location, lock};
 
-pub const FORMAT: u32 = 1;
-const FORMAT_KEY: &str = "format";
-const ENTRY_PREFIX: &str = "entry/";
-/// In the database's folder: the number of the newest entry, and the digest of the outcome last seen.
+const DATABASE: &str = "sled";
+/// The database, while a new one is being given its name.
+const PREVIOUS: &str = "previous";
+/// Holds what the process that has the lock is working on. Nothing in it outlasts that process.
+const SCRATCH: &str = "scratch";
+const LOCK_FILE: &str = "lock";
+/// In the database's folder, so that it is moved and restored with it.
 const MARK_FILE: &str = "newest";
-/// sled's default would make the smallest history half a megabyte.
-const SEGMENT_BYTES: usize = 16 << 10;
-const RETRY_AFTER: Duration = Duration::from_millis(2);
 
+/// The folder of one installation's history, which may not exist yet.
 pub struct Store {
     pub folder: PathBuf,
 }
@@ -32,162 +36,141 @@ pub struct Locked<'a> {
     _lock: File,
 }
 
-fn key(number: u64) -> Vec<u8> {
-    format!("{ENTRY_PREFIX}{number:020}").into()
-}
-
-fn open(folder: &Path) -> sled::Result<sled::Db> {
-    sled::Config::new().path(folder).segment_size(SEGMENT_BYTES).flush_every_ms(None).open()
-}
-
-/// Calls `attempt` until the lock that it wants is free.
-fn patiently<T>(patience: Duration, attempt: impl Fn() -> Result<T, TryLockError>) -> io::Result<T> {
-    let deadline = Instant::now() + patience;
-    loop {
-        match attempt() {
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(RETRY_AFTER),
-            result => return result.map_err(io::Error::from),
-        }
-    }
-}
-
-/// sled's threads outlive its handle, and hold its file lock until the last of them is done.
-fn close(database: sled::Db, folder: &Path) -> io::Result<()> {
-    drop(database);
-    let file = File::open(folder.join("db"))?;
-    patiently(Duration::from_secs(5), || file.try_lock())
-}
-
-fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    fs::read_dir(from)?.try_for_each(|entry| {
-        let entry = entry?;
-        let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
-        match kind.is_dir() {
-            true => copy_folder(&entry.path(), &target),
-            false if kind.is_file() => fs::copy(entry.path(), target).map(drop),
-            false => Err(io::Error::other("it holds something other than files and folders")),
-        }
-    })
-}
-
-/// sled panics on some damaged files.
-fn without_panic<T>(work: impl FnOnce() -> io::Result<T> + panic::UnwindSafe) -> io::Result<T> {
-    let hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let result = panic::catch_unwind(work);
-    panic::set_hook(hook);
-    result.unwrap_or_else(|_| Err(io::Error::other("sled cannot read it")))
-}
-
 impl Store {
-    fn database(&self) -> PathBuf {
-        self.folder.join("sled")
+    /// The store of the planner's installation.
+    pub fn of(planner: &Planner) -> Self {
+        Self { folder: location::store_folder(planner) }
     }
 
-    fn mark(&self) -> Option<(u64, String)> {
-        let mark = fs::read_to_string(self.database().join(MARK_FILE)).ok()?;
-        let (number, digest) = mark.split_once(' ')?;
-        Some((number.parse().ok()?, digest.to_owned()))
+    fn database(&self) -> Option<PathBuf> {
+        [DATABASE, PREVIOUS].map(|name| self.folder.join(name)).into_iter().find(|folder| folder.exists())
     }
 
-    /// Whether the newest entry is known to have this digest. It costs one small read.
-    pub fn has_seen(&self, digest: &str) -> bool {
-        self.mark().is_some_and(|(_, seen)| seen == digest)
+    /// It costs one small read, and needs no lock.
+    pub fn mark(&self) -> Mark {
+        let text = self.database().and_then(|folder| fs::read_to_string(folder.join(MARK_FILE)).ok());
+        text.as_deref().and_then(Mark::parse).unwrap_or_default()
     }
 
-    pub fn lock(&self, patience: Duration) -> Result<Locked<'_>, Error> {
-        let locked = || {
-            plugplan_registry::own_folder::create_private(&self.folder)?;
-            let file = File::options().append(true).create(true).open(self.folder.join("lock"))?;
-            patiently(patience, || file.try_lock()).map(|()| Locked { store: self, _lock: file })
+    /// Every entry, the oldest first. It works where the folder is full, read-only or another user's.
+    pub fn entries(&self, patience: Duration) -> Result<Vec<Entry>, Error> {
+        if !self.folder.exists() {
+            return Ok(Vec::new());
+        }
+        match self.lock(patience).and_then(|locked| locked.entries()) {
+            Err(error) if error.code() == "history-unwritable" => {}
+            read => return read,
+        }
+        // With no lock file, no writer has been here.
+        let lock_file = File::open(self.folder.join(LOCK_FILE)).ok();
+        if let Some(file) = &lock_file {
+            lock::acquire(file, patience).map_err(|error| self.refusal(&error))?;
+        }
+        let scratch = tempfile::tempdir().map_err(|error| self.refusal(&error))?;
+        self.read(&scratch.path().join("copy"))
+    }
+
+    fn read(&self, copy: &Path) -> Result<Vec<Entry>, Error> {
+        let Some(folder) = self.database() else { return Ok(Vec::new()) };
+        let damaged = |problem: &str| {
+            Error::new("history-damaged", format!("the history is damaged, and was left as it is: {problem}"))
+                .in_file(&folder)
+                .with_help("restore this folder from a backup, or move it away to begin a new history")
         };
-        locked().map_err(|error| match error.kind() {
-            ErrorKind::WouldBlock => {
-                Error::new("history-locked", "another process holds the history").in_file(&self.folder)
+        let entries = match database::read(&folder, copy) {
+            Ok(entries) => entries,
+            Err(Unreadable::Disk(error)) => return Err(self.refusal(&error)),
+            Err(Unreadable::Damaged(problem)) => return Err(damaged(&problem)),
+            Err(Unreadable::LaterFormat(format)) => {
+                let message = format!("the history has format {format}, from a later plugplan");
+                return Err(Error::new("history-too-new", message).in_file(&folder));
             }
-            _ => self.unwritable(&error),
-        })
+        };
+        let newest = entries.last().map_or(0, |entry| entry.number);
+        let has_gap = entries.windows(2).any(|pair| pair[0].number + 1 != pair[1].number);
+        if has_gap || self.mark().newest > newest {
+            return Err(damaged("some entries are missing"));
+        }
+        Ok(entries)
     }
 
-    fn unwritable(&self, error: &io::Error) -> Error {
-        Error::new("history-unwritable", format!("cannot write the history: {error}")).in_file(&self.folder)
+    /// Makes the folder if need be, and waits for any other process to be done with it.
+    pub fn lock(&self, patience: Duration) -> Result<Locked<'_>, Error> {
+        let lock = || {
+            location::refuse_visiting_root(&self.folder)?;
+            own_folder::create_private(&self.folder)?;
+            let file = File::options().read(true).append(true).create(true).open(self.folder.join(LOCK_FILE))?;
+            lock::acquire(&file, patience)?;
+            Ok(Locked { store: self, _lock: file })
+        };
+        lock().map_err(|error| self.refusal(&error))
+    }
+
+    fn refusal(&self, error: &io::Error) -> Error {
+        let error = match error.kind() {
+            ErrorKind::WouldBlock => Error::new("history-locked", "another process holds the history"),
+            _ => Error::new("history-unwritable", format!("cannot write the history: {error}")),
+        };
+        error.in_file(&self.folder)
     }
 }
 
 impl Locked<'_> {
-    /// An empty place for a database. One that is there was left by a process that was killed.
-    fn scratch(&self) -> PathBuf {
-        let folder = self.store.folder.join("scratch");
-        let _ = fs::remove_dir_all(&folder);
-        folder
+    /// Calls `work` with an empty folder, and removes that again.
+    fn in_scratch<T>(&self, work: impl FnOnce(&Path) -> io::Result<T>) -> Result<T, Error> {
+        let scratch = self.store.folder.join(SCRATCH);
+        // A process that was killed may have left one. If it stays, making it anew fails.
+        let _ = fs::remove_dir_all(&scratch);
+        let result = fs::create_dir(&scratch).and_then(|()| work(&scratch));
+        let _ = fs::remove_dir_all(&scratch);
+        result.map_err(|error| self.store.refusal(&error))
     }
 
-    /// Every entry, the oldest first. The database itself is left untouched.
+    /// Every entry, the oldest first.
     pub fn entries(&self) -> Result<Vec<Entry>, Error> {
-        let (database, copy) = (self.store.database(), self.scratch());
-        if !database.exists() {
-            return Ok(Vec::new());
-        }
-        let read = copy_folder(&database, &copy).map(|()| without_panic(|| read(&copy)));
-        self.scratch();
-        let damaged = |problem: &dyn std::fmt::Display| {
-            Error::new("history-damaged", format!("the history is damaged, and was left as it is: {problem}"))
-                .in_file(&database)
-                .with_help("restore this folder from a backup, or move it away to begin a new history")
-        };
-        let entries = read.map_err(|error| self.store.unwritable(&error))?.map_err(|error| match error.kind() {
-            ErrorKind::Unsupported => Error::new("history-too-new", error.to_string()).in_file(&database),
-            _ => damaged(&error),
-        })?;
-        let newest = entries.last().map_or(0, |entry| entry.number);
-        let has_gap = entries.windows(2).any(|pair| pair[0].number + 1 != pair[1].number);
-        match has_gap || self.store.mark().is_some_and(|(recorded, _)| recorded > newest) {
-            true => Err(damaged(&"some entries are missing")),
-            false => Ok(entries),
-        }
+        self.in_scratch(|scratch| Ok(self.store.read(&scratch.join("copy"))))?
     }
 
-    /// Stores `entry` and removes others, in one step. Call [`Self::entries`] first.
-    pub fn write(&self, entry: &Entry, removed: impl Iterator<Item = u64>) -> Result<(), Error> {
-        let mut batch = sled::Batch::default();
-        batch.insert(FORMAT_KEY, FORMAT.to_string().as_str());
-        batch.insert(key(entry.number), serde_json::to_vec(entry).expect("an entry has only string keys"));
-        removed.for_each(|number| batch.remove(key(number)));
-        // A new database gets its name only once it is whole.
-        let database = self.store.database();
-        let folder = if database.exists() { database.clone() } else { self.scratch() };
-        let written = without_panic(move || {
-            let opened = open(&folder)?;
-            opened.apply_batch(batch)?;
-            opened.flush()?;
-            close(opened, &folder)?;
-            fs::rename(folder, database)
-        });
-        written.map_err(|error| self.store.unwritable(&error))
+    /// Makes `entries` the whole history, or else changes nothing.
+    pub fn replace(&self, entries: &[Entry], mut mark: Mark) -> Result<(), Error> {
+        mark.newest = entries.last().map_or(0, |entry| entry.number);
+        self.in_scratch(|scratch| {
+            let draft = scratch.join("draft");
+            database::write(&draft, entries)?;
+            // The old database is about to go, so sled's word that the new one is whole is not enough.
+            match database::read(&draft, &scratch.join("copy")) {
+                Ok(written) if written == entries => {}
+                Err(Unreadable::Disk(error)) => return Err(error),
+                _ => return Err(io::Error::other("the new database does not read back as it was written")),
+            }
+            fs::write(draft.join(MARK_FILE), mark.to_string())?;
+            self.put_in_place(&draft, scratch)
+        })
     }
 
-    /// Notes the newest entry's number, and the digest that [`Store::has_seen`] then accepts.
-    pub fn set_mark(&self, number: u64, digest: &str) -> Result<(), Error> {
-        let draft = self.store.folder.join(MARK_FILE);
-        fs::write(&draft, format!("{number} {digest}"))
-            .and_then(|()| fs::rename(&draft, self.store.database().join(MARK_FILE)))
-            .map_err(|error| self.store.unwritable(&error))
+    /// What is replaced goes to `scratch` in one step, so that no half of a database is ever left under either name.
+    fn put_in_place(&self, draft: &Path, scratch: &Path) -> io::Result<()> {
+        let folder = &self.store.folder;
+        let (current, previous) = (folder.join(DATABASE), folder.join(PREVIOUS));
+        if current.exists() {
+            rename_if_there(&previous, &scratch.join("older"))?;
+            fs::rename(&current, &previous)?;
+        }
+        fs::rename(draft, &current)?;
+        database::sync_folder(folder)?;
+        rename_if_there(&previous, &scratch.join("old"))
+    }
+
+    /// Changes the mark alone.
+    pub fn set_mark(&self, mark: &Mark) -> Result<(), Error> {
+        let Some(folder) = self.store.database() else { return Ok(()) };
+        self.in_scratch(|scratch| {
+            fs::write(scratch.join(MARK_FILE), mark.to_string())?;
+            fs::rename(scratch.join(MARK_FILE), folder.join(MARK_FILE))
+        })
     }
 }
 
-fn read(folder: &Path) -> io::Result<Vec<Entry>> {
-    let database = open(folder).map_err(io::Error::other)?;
-    let format = database.get(FORMAT_KEY)?.and_then(|format| serde_json::from_slice::<u32>(&format).ok());
-    let entries = match format {
-        Some(FORMAT) => {
-            database.scan_prefix(ENTRY_PREFIX).values().map(|value| Ok(serde_json::from_slice(&value?)?)).collect()
-        }
-        Some(later) => Err(io::Error::new(
-            ErrorKind::Unsupported,
-            format!("the history has format {later}, from a later plugplan"),
-        )),
-        None => Err(io::Error::other("its format is not marked")),
-    };
-    close(database, folder).and(entries)
+fn rename_if_there(from: &Path, to: &Path) -> io::Result<()> {
+    if from.exists() { fs::rename(from, to) } else { Ok(()) }
 }
