@@ -44,6 +44,8 @@ pub struct Tables {
     /// Plugins that are gone, and that a config may still name.
     pub retired_plugin_ids: Words,
 
+    /// The `provider/model` of an agent for which the config chooses none.
+    pub default_model: &'static str,
     /// The model providers that need no `baseUrl` or `models` in the config.
     pub built_in_providers: Words,
     /// The `api` values that a manifest's model catalog may use.

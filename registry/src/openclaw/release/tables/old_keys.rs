@@ -39,7 +39,8 @@ pub enum Fate {
     Converted(Text),
 }
 
-/// A migration, or a trait of a release's migrations, that no list of keys can state. Each names its function in OpenClaw.
+/// A migration that no list of keys can state, or a trait of how a release takes a config. Each names its function in
+/// OpenClaw.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     /// Every read keys the agents by id and spells out the `default` mark: `migratePersistedImplicitMainRoster`.
@@ -48,14 +49,24 @@ pub enum Step {
     ContextBudgetOnRead,
     /// Every read drops GitHub Copilot's `discovery.enabled`: `removeLegacyCopilotDiscovery`.
     CopilotDiscoveryOnRead,
+    /// Every read drops `plugins.installs`: `stripShippedPluginInstallConfigRecords`.
+    InstallsDroppedOnRead,
     /// The gateway migrates a config that it refuses, and starts if that mends it: `planAutomaticConfigRepair`.
     RepairAtStart,
     /// A plugin's migration can mend a key of the core. Later releases stop before it runs: `resolveStartupConfigSnapshot`.
     PluginsRepairCoreKeys,
+    /// A repair forgets which of several agents was marked `default`, and so fails: `applyLegacyDoctorMigrations`.
+    RepairLosesDefaultAgent,
+    /// Any secret in use that does not resolve stops the start. Later it costs only its owner: `setActiveDegradedSecretOwners`.
+    EverySecretNeeded,
     /// `plugins.installs` moves into the state database: `importShippedPluginInstallConfigForDoctor`.
     InstallRecords,
-    /// Nothing is migrated while `agents.defaults.models` has a key with no provider: `materializeModelPolicyAllowlist`.
-    BareModelsStopRepair,
+    /// A channel's block is not checked while its plugin is still to be installed: `inspectPluginMigrationAvailability`.
+    MissingChannelsWait,
+    /// With no model chosen, the first of `models.providers` becomes the primary one: `materializeUtilityModelSeparation`.
+    ImplicitModel,
+    /// The keys of `agents.defaults.models` become `modelPolicy.allow`: `materializeModelPolicyAllowlist`.
+    ModelAllowlist,
     /// A profile that hides a configured tool which `allow` names gives way: `addProfileConfiguredSectionGrants`.
     ProfileGrants,
     /// An agent's `agentRuntime` moves to its models: `preserveLegacyWholeAgentRuntimePolicy`.
