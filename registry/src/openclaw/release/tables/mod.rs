@@ -74,6 +74,10 @@ pub struct Tables {
     pub conversation_hooks: Words,
     /// Those that `hooks.allowPromptInjection` governs.
     pub prompt_hooks: Words,
+    /// The methods by which a plugin's `register` registers something.
+    pub api_methods: Words,
+    /// Each module that the package exports, such as `plugin-sdk/core`, with the names in it.
+    pub sdk: Rows,
 
     /// Variables that neither the config's `env` nor the working folder's `.env` may set. A final `*` marks a prefix.
     pub dangerous_variables: Words,
