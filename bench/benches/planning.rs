@@ -8,7 +8,7 @@ use std::time::Duration;
 use criterion::{
     BatchSize, BenchmarkGroup, Criterion, SamplingMode, criterion_group, criterion_main, measurement::WallTime,
 };
-use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer};
+use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE};
 use plugplan_planner::openclaw::{Installation, TriggerKind};
 use plugplan_planner::{Options, Planner};
 
@@ -88,7 +88,7 @@ fn planning(group: &mut BenchmarkGroup<'_, WallTime>, options: &Options, home: &
 }
 
 fn all_sizes(criterion: &mut Criterion) {
-    let peer = Peer::install().expect("OpenClaw installs");
+    let peer = Peer::install(REFERENCE_RELEASE).expect("OpenClaw installs");
     for installed in INSTALLED_COUNTS {
         let home = plugplan_bench::home(installed).expect("the home is written");
         let options = plugplan_bench::options(&peer, &home);

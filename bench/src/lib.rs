@@ -2,12 +2,11 @@
 
 pub mod command;
 mod home;
-mod peer;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use peer::Peer;
+pub use plugplan_cases::{Peer, REFERENCE_RELEASE};
 use plugplan_planner::{Cache, Environment, Options};
 
 /// With OpenClaw's 63 bundled plugins, these make 83, 1,063 and 10,063.
@@ -18,7 +17,7 @@ pub fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("bench lies in the workspace")
 }
 
-/// Where OpenClaw and the installations are kept between runs. Its depth adds to the cost of every `stat`.
+/// Where the installations are kept between runs. Its depth adds to the cost of every `stat`.
 pub fn scratch() -> PathBuf {
     std::env::var_os("PLUGPLAN_BENCH_DIR").map_or_else(|| std::env::temp_dir().join("plugplan-bench"), PathBuf::from)
 }

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use plugplan_bench::command::{cargo, plugplan, target_folder, whole_command};
-use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, workspace_root};
+use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE, workspace_root};
 use plugplan_planner::Planner;
 use serde_json::Value;
 
@@ -77,7 +77,7 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
-    let peer = Peer::install()?;
+    let peer = Peer::install(REFERENCE_RELEASE)?;
     cargo(&["build", "--release", "-p", "plugplan"])?;
     cargo(&["bench", "--no-run", "-p", "plugplan-bench", "--bench", "planning"])?;
     println!("| Plugins | Work | OpenClaw | plugplan | Ratio | Target |\n| ---: | --- | ---: | ---: | ---: | ---: |");

@@ -6,7 +6,7 @@ use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use plugplan_bench::Peer;
+use plugplan_bench::{Peer, REFERENCE_RELEASE};
 use serde_json::Value;
 
 use crate::client::{Client, Tally};
@@ -22,7 +22,11 @@ struct Server(Child);
 impl Server {
     fn start(binary: &Path, home: &Path, socket: &Path) -> io::Result<Self> {
         let mut command = Command::new(binary);
-        command.args(["serve", "--socket"]).arg(socket).arg("--host-dir").arg(Peer::install()?.package);
+        command
+            .args(["serve", "--socket"])
+            .arg(socket)
+            .arg("--host-dir")
+            .arg(Peer::install(REFERENCE_RELEASE)?.package);
         let mut server = Self(command.env_clear().env("HOME", home).current_dir(home).stderr(Stdio::piped()).spawn()?);
         let mut first_line = String::new();
         BufReader::new(server.0.stderr.as_mut().expect("stderr is piped")).read_line(&mut first_line)?;
