@@ -67,7 +67,9 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
     // The dearest `why`: one of its fixes edits a manifest, so it runs discovery again.
     let outcome = Planner::open(&plugplan_bench::options(peer, home)).and_then(|planner| planner.outcome());
     let plugins_now = outcome.map_err(io::Error::other)?.plugins;
-    let unhinted = plugins_now.iter().find(|plugin| plugin.origin == "global" && plugin.code == "no-startup-hint");
+    let unhinted = plugins_now
+        .iter()
+        .find(|plugin| plugin.origin == "global" && plugin.code == plugplan_planner::Code::NoStartupHint);
     let installed = unhinted.map_or("", |plugin| &plugin.id);
     for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", installed], &["tools"], &["check", "--json"]] {
         println!("| {plugins} | `{}`, the whole command | | {} | | |", args.join(" "), ours(args)?);

@@ -1,8 +1,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::Code;
 use crate::json::Position;
 
+/// What plugplan's functions return.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A fault that leaves no answer to give. A fault in one plugin is a [`crate::Diagnostic`] instead.
@@ -11,7 +13,7 @@ pub struct Error(Box<Details>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Details {
-    code: &'static str,
+    code: Code,
     message: String,
     path: Option<PathBuf>,
     position: Option<Position>,
@@ -19,32 +21,36 @@ struct Details {
 }
 
 impl Error {
-    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+    /// An error with no file yet.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self(Box::new(Details { code, message: message.into(), path: None, position: None, help: None }))
     }
 
     /// The caller asked for something that makes no sense.
     pub fn bad_request(message: impl Into<String>) -> Self {
-        Self::new("bad-request", message)
+        Self::new(Code::BadRequest, message)
     }
 
+    /// As concerning that file.
     pub fn in_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.0.path = Some(path.into());
         self
     }
 
+    /// At that position in its file.
     pub fn at(mut self, position: Option<Position>) -> Self {
         self.0.position = position;
         self
     }
 
+    /// With the next step for the user.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
 
-    /// A stable label, such as `config-unreadable`.
-    pub fn code(&self) -> &'static str {
+    /// What kind of error it is.
+    pub fn code(&self) -> Code {
         self.0.code
     }
 
@@ -53,10 +59,12 @@ impl Error {
         &self.0.message
     }
 
+    /// The file that it concerns.
     pub fn path(&self) -> Option<&Path> {
         self.0.path.as_deref()
     }
 
+    /// Where in that file.
     pub fn position(&self) -> Option<Position> {
         self.0.position
     }

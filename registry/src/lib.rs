@@ -4,6 +4,8 @@
 //! Programs use this crate through `plugplan-planner`. Only the names which that crate re-exports are stable.
 
 pub mod channek;
+mod codes;
+mod config_edit;
 mod diagnostic;
 mod environment;
 mod error;
@@ -19,7 +21,9 @@ pub mod scoped;
 mod sqlite;
 pub mod text;
 
-pub use diagnostic::{ArchivedDiagnostic, Diagnostic, Level};
+pub use codes::{Code, Level, Topic};
+pub use config_edit::ConfigEdit;
+pub use diagnostic::{ArchivedDiagnostic, Diagnostic};
 pub use environment::Environment;
 pub use error::{Error, Result};
 pub use files::Files;

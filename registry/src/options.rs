@@ -3,18 +3,23 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Environment, Files};
+use crate::{ConfigEdit, Environment, Files};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A program that loads plugins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Host {
+    /// The OpenClaw gateway.
     OpenClaw,
+    /// The Fizz app.
     Fizz,
+    /// The Channek app.
     Channek,
 }
 
 impl Host {
+    /// Every host.
     pub const ALL: [Self; 3] = [Self::OpenClaw, Self::Fizz, Self::Channek];
 
     /// The name that `--host` takes.
@@ -24,12 +29,6 @@ impl Host {
             Self::Fizz => "fizz",
             Self::Channek => "channek",
         }
-    }
-}
-
-impl std::fmt::Display for Host {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        std::fmt::Debug::fmt(self, f)
     }
 }
 
@@ -57,6 +56,7 @@ pub struct Options {
     pub host: Option<Host>,
     /// The `openclaw` package folder, or the built-in plugin folder of Fizz or Channek.
     pub host_dir: Option<PathBuf>,
+    /// The home folder of the host's user.
     pub home: Option<PathBuf>,
     /// As `OPENCLAW_CONFIG_PATH`, which also moves the global plugin folder.
     pub config: Option<PathBuf>,
@@ -64,6 +64,9 @@ pub struct Options {
     pub config_source: Option<PathBuf>,
     /// Stands in for the contents of the config file.
     pub config_value: Option<serde_json::Value>,
+    /// Made in the config, in this order, once its includes are resolved and before its variables are.
+    pub config_edits: Vec<ConfigEdit>,
+    /// As OpenClaw's own `--profile`.
     pub profile: Option<String>,
     /// OpenClaw's agent workspace, a Fizz project or a Channek channel.
     pub workspace: Option<PathBuf>,
@@ -73,6 +76,7 @@ pub struct Options {
     pub ambient_channels: bool,
     /// Further plugins, or folders of plugins.
     pub roots: Vec<PathBuf>,
+    /// Where the index is kept.
     pub cache: Cache,
     /// By default that of this process.
     pub environment: Option<Environment>,
@@ -80,10 +84,12 @@ pub struct Options {
     pub files: Files,
     /// The options describe something that may never be, so the index is read but not written.
     pub what_if: bool,
+    /// Told how a scan is going.
     pub progress: Option<Progress>,
 }
 
 impl Options {
+    /// The environment that is given, or else that of this process.
     pub fn environment(&self) -> Environment {
         self.environment.clone().unwrap_or_else(Environment::of_process)
     }

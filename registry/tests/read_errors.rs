@@ -5,7 +5,7 @@ use std::fs;
 use std::time::Duration;
 
 use plugplan_registry::Files;
-use plugplan_registry::index::{ArchivedStamps, Doubt, Probe};
+use plugplan_registry::index::{ArchivedStamps, Outdated, Probe};
 use rkyv::rancor::Panic;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -34,7 +34,7 @@ fn a_failed_read_or_listing_stands_only_while_it_still_fails() {
         assert!(has_failed);
         let bytes = rkyv::to_bytes::<Panic>(&probe.finish()).unwrap();
         let stamps = rkyv::access::<ArchivedStamps, Panic>(&bytes).unwrap();
-        assert_eq!(without_descriptors(|| stamps.doubt()), None);
-        assert_eq!(stamps.doubt(), Some(Doubt::Changed(path.to_owned())));
+        assert_eq!(without_descriptors(|| stamps.outdated()), None);
+        assert_eq!(stamps.outdated(), Some(Outdated::Changed(path.to_owned())));
     }
 }

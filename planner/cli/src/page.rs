@@ -58,7 +58,7 @@ pub fn state(state: State) -> Span<'static> {
         State::OnDemand => notable(state.label()),
         State::Idle => warning(state.label()),
         State::Disabled => dim(state.label()),
-        State::Blocked | State::Unknown => bad(state.label()),
+        _ => bad(state.label()),
     }
 }
 

@@ -3,8 +3,10 @@
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use plugplan_planner::protocol::ErrorResponse;
-use plugplan_planner::{Answer, Error, Host, Options, Planner, Request, Response};
+use plugplan_planner::ask::Question;
+use plugplan_planner::protocol::{ErrorResponse, HostInfo};
+use plugplan_planner::{Code, Error, Host, Options, Planner};
+use serde::Serialize;
 
 use crate::args::Shared;
 use crate::page::{Page, bad, dim, place, plain, warning};
@@ -28,6 +30,17 @@ impl From<io::Error> for Failure {
 }
 
 pub type Status = Result<ExitCode, Failure>;
+
+/// Prints the answer as the protocol's response.
+pub fn print_json<A: Serialize>(planner: &Planner, answer: &A) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Response<'a, A> {
+        #[serde(flatten)]
+        answer: &'a A,
+        host: HostInfo,
+    }
+    crate::json::print(&Response { answer, host: planner.host() })
+}
 
 pub struct Run {
     shared: Shared,
@@ -64,9 +77,13 @@ impl Run {
     }
 
     /// Opens the installation, answers one request and prints the answer.
-    pub fn answer(&self, request: &Request, render: impl FnOnce(&Answer, &mut Page)) -> Status {
+    pub fn answer<Q: Question<Answer: Serialize>>(
+        &self,
+        question: Q,
+        render: impl FnOnce(&Q::Answer, &mut Page),
+    ) -> Status {
         let planner = self.open()?;
-        self.print(&planner.answer(request)?, render)?;
+        self.print(&planner, &planner.ask(question)?, render)?;
         // The process is about to end, and unmapping the index would only delay that.
         std::mem::forget(planner);
         Ok(ExitCode::SUCCESS)
@@ -81,25 +98,34 @@ impl Run {
         self.open_with(Options { host: Some(host), ..options })
     }
 
-    pub fn answer_for(&self, host: Host, request: &Request, render: impl FnOnce(&Answer, &mut Page)) -> Status {
+    pub fn answer_for<Q: Question<Answer: Serialize>>(
+        &self,
+        host: Host,
+        question: Q,
+        render: impl FnOnce(&Q::Answer, &mut Page),
+    ) -> Status {
         let planner = self.open_for(host)?;
-        self.print(&planner.answer(request)?, render)?;
-        let failures = planner.fizz().into_iter().flat_map(|installation| installation.failures());
-        failures.for_each(|fault| {
-            self.remark(&format!("{}: {}", place(&fault.path, fault.line, fault.column), fault.message))
-        });
+        self.print(&planner, &planner.ask(question)?, render)?;
+        for fault in planner.discovery_failures() {
+            self.remark(&format!("{}: {}", place(&fault.path, fault.line, fault.column), fault.message));
+        }
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Prints the response as JSON, or else as `render` writes it.
-    pub fn print(&self, response: &Response, render: impl FnOnce(&Answer, &mut Page)) -> io::Result<()> {
+    /// Prints the answer as JSON, or else as `render` writes it.
+    pub fn print<A: Serialize>(
+        &self,
+        planner: &Planner,
+        answer: &A,
+        render: impl FnOnce(&A, &mut Page),
+    ) -> io::Result<()> {
         if self.wants_json() {
-            return crate::json::print(response);
+            return print_json(planner, answer);
         }
         let mut page = Page::for_stdout();
-        render(&response.answer, &mut page);
+        render(answer, &mut page);
         page.print()?;
-        response.host.note.iter().for_each(|note| self.remark(note));
+        planner.host().note.iter().for_each(|note| self.remark(note));
         Ok(())
     }
 
@@ -123,7 +149,7 @@ impl Run {
         match failure {
             // The reader has all that it wanted.
             Failure::Io(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-            Failure::Io(error) => self.complain(&Error::new("io-failed", error.to_string())),
+            Failure::Io(error) => self.complain(&Error::new(Code::IoFailed, error.to_string())),
             Failure::Planner(error) => {
                 if self.wants_json() {
                     // The error also goes to stderr, so nothing is lost if this fails.

@@ -68,7 +68,9 @@ fn formats_for_machines_escape_what_the_plugin_wrote() {
         |format| serde_json::from_str::<Value>(&sandbox.run(&["check", ".", "--format", format]).stdout).unwrap();
     assert_eq!(parsed("json"), sandbox.json(&["check", "."]));
     let run = &parsed("sarif")["runs"][0];
-    assert_eq!(run["tool"]["driver"]["rules"], json!([{"id": "key-unknown"}]));
+    let [rule] = &run["tool"]["driver"]["rules"].as_array().unwrap()[..] else { panic!("{run}") };
+    assert_eq!((&rule["id"], &rule["defaultConfiguration"]["level"]), (&json!("key-unknown"), &json!("note")));
+    assert!(rule["shortDescription"]["text"].as_str().unwrap().starts_with("Any other key"));
     assert_eq!(
         run["results"][0]["locations"][0]["physicalLocation"],
         json!({

@@ -1,6 +1,6 @@
 //! Says which plugins a host loads for an event, and why, without running any plugin code.
 //!
-//! [`Planner`] opens an installation and answers any [`Request`]. For OpenClaw, [`openclaw::Installation`] also gives
+//! [`Planner`] opens an installation and answers [questions](ask) about it. For OpenClaw, [`openclaw::Installation`] also gives
 //! plans that borrow from the index.
 //!
 //! ```
@@ -20,22 +20,30 @@
 //! # Ok::<(), plugplan_planner::Error>(())
 //! ```
 
+pub mod ask;
 mod assert;
 pub mod channek;
 mod dependencies;
 mod diff;
 pub mod fizz;
+mod hosted;
 pub mod openclaw;
 mod planner;
 pub mod protocol;
-mod roster;
+mod reason;
+mod scoped;
+mod state;
 mod suggest;
 pub mod testing;
 
+pub use assert::tells_of_a_start;
 pub use planner::Planner;
 pub use plugplan_registry::index::{Opening, Staleness};
+pub use plugplan_registry::json::Position;
 pub use plugplan_registry::openclaw::Origin;
 pub use plugplan_registry::{
-    Cache, Diagnostic, Environment, Error, Files, Host, Level, Options, Progress, Result, expect_another_sqlite,
+    Cache, Code, ConfigEdit, Diagnostic, Environment, Error, Files, Host, Level, Options, Progress, Result, Topic,
+    expect_another_sqlite,
 };
 pub use protocol::{Answer, Request, Response};
+pub use suggest::near_matches;

@@ -1,65 +1,61 @@
-//! The facade: opens an installation of any host, and answers requests about it.
+//! Opens an installation of any host.
 
-use std::any::Any;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use plugplan_registry::paths;
+use plugplan_registry::scoped::named_host;
 
-use crate::openclaw::Installation;
-use crate::protocol::{Answer, HostInfo, Outcome, Request, Response};
-use crate::{Host, Options, Result, assert, channek, diff, fizz};
+use crate::hosted::Hosted;
+use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
+use crate::{Code, Diagnostic, Host, Options, Result, channek, fizz, openclaw};
 
-/// What each host provides to the facade.
-pub(crate) trait Hosted: Any + Send + Sync {
-    fn info(&self) -> HostInfo;
-    fn answer(&self, request: &Request) -> Result<Answer>;
-    fn outcome(&self) -> Result<Outcome>;
-    /// The host's config, in a form that [`Options::config_value`] takes back. It may hold secrets.
-    fn config(&self) -> Value;
-    /// Every path whose change could change an answer. Some do not exist.
-    fn inputs(&self) -> Vec<PathBuf>;
+enum Installation {
+    OpenClaw(Box<openclaw::Installation>),
+    Fizz(Box<fizz::Installation>),
+    Channek(Box<channek::Installation>),
+}
 
-    fn outcome_digest(&self) -> Result<u64> {
-        Ok(xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&self.outcome()?).unwrap_or_default()))
+impl Installation {
+    fn open(host: Host, options: &Options) -> Result<Self> {
+        Ok(match host {
+            Host::OpenClaw => Self::OpenClaw(openclaw::Installation::open(options)?.into()),
+            Host::Fizz => Self::Fizz(fizz::Installation::open(options)?.into()),
+            Host::Channek => Self::Channek(channek::Installation::open(options)?.into()),
+        })
+    }
+
+    /// The host whose plugins the options name; else OpenClaw; else whichever is installed.
+    fn open_any(options: &Options) -> Result<Self> {
+        if let Some(host) = options.host.or_else(|| named_host(options).filter(|host| *host != Host::OpenClaw)) {
+            return Self::open(host, options);
+        }
+        let error = match Self::open(Host::OpenClaw, options) {
+            Err(error) if error.code() == Code::HostNotFound && options.host_dir.is_none() => error,
+            opened => return opened,
+        };
+        if plugplan_registry::fizz::Site::is_installed(options) {
+            Self::open(Host::Fizz, options)
+        } else if plugplan_registry::channek::Site::is_installed(options) {
+            Self::open(Host::Channek, options)
+        } else {
+            Err(error)
+        }
     }
 }
 
 /// One installation as it was when opened. It never changes; [`Planner::refresh`] makes a new one.
 pub struct Planner {
     options: Options,
-    hosted: Box<dyn Hosted>,
-}
-
-fn open_host(host: Host, options: &Options) -> Result<Box<dyn Hosted>> {
-    match host {
-        Host::OpenClaw => Ok(Box::new(Installation::open(options)?)),
-        Host::Fizz => fizz::open(options),
-        Host::Channek => channek::open(options),
-    }
-}
-
-/// The host whose plugins the options name; else OpenClaw; else whichever is installed.
-fn open_any_host(options: &Options) -> Result<Box<dyn Hosted>> {
-    let first = |is_fizz: fn(&Options) -> bool, is_channek: fn(&Options) -> bool| {
-        is_fizz(options).then_some(Host::Fizz).or_else(|| is_channek(options).then_some(Host::Channek))
-    };
-    let chosen = options.host.or_else(|| first(fizz::is_named_by, channek::is_named_by));
-    open_host(chosen.unwrap_or(Host::OpenClaw), options).or_else(|error| {
-        let is_absent = error.code() == "host-not-found" && chosen.is_none() && options.host_dir.is_none();
-        is_absent
-            .then(|| first(fizz::is_installed, channek::is_installed))
-            .flatten()
-            .map_or(Err(error), |host| open_host(host, options))
-    })
+    installation: Installation,
 }
 
 impl Planner {
     /// Finds the installation, checks its index against the files and rebuilds what changed.
     pub fn open(options: &Options) -> Result<Self> {
-        let mut options = Options { environment: Some(options.environment()), ..options.clone() };
-        let hosted = open_any_host(&options)?;
-        options.host = Some(hosted.info().name);
-        Ok(Self { options, hosted })
+        let options = Options { environment: Some(options.environment()), ..options.clone() };
+        let mut planner = Self { installation: Installation::open_any(&options)?, options };
+        planner.options.host = Some(planner.host().name);
+        Ok(planner)
     }
 
     /// The same installation as it is now.
@@ -67,18 +63,17 @@ impl Planner {
         Self::open(&self.options)
     }
 
-    pub fn answer(&self, request: &Request) -> Result<Response> {
-        let answer = match request {
-            Request::Outcome => Answer::Outcome(self.outcome()?),
-            Request::Diff(request) => Answer::Diff(diff::answer(self, request)?),
-            Request::Assert(request) => Answer::Assert(assert::answer(self, request)?),
-            request => self.hosted.answer(request)?,
-        };
-        Ok(Response { answer, host: self.host() })
+    pub(crate) fn hosted(&self) -> &dyn Hosted {
+        match &self.installation {
+            Installation::OpenClaw(installation) => &**installation,
+            Installation::Fizz(installation) => &**installation,
+            Installation::Channek(installation) => &**installation,
+        }
     }
 
+    /// Which host this is, and whose rules apply.
     pub fn host(&self) -> HostInfo {
-        self.hosted.info()
+        self.hosted().info()
     }
 
     /// The options that it was opened with, with the host and the environment filled in.
@@ -88,30 +83,69 @@ impl Planner {
 
     /// What becomes of every plugin.
     pub fn outcome(&self) -> Result<Outcome> {
-        self.hosted.outcome()
+        Ok(self.hosted().outcome())
     }
 
     /// A number that changes when a plugin's version, state, reasons or tools do. It costs far less than the outcome.
     pub fn outcome_digest(&self) -> Result<u64> {
-        self.hosted.outcome_digest()
+        Ok(self.hosted().outcome_digest())
     }
 
     /// Every path whose change could change an answer. Some do not exist.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        self.hosted.inputs()
+        self.hosted().inputs()
     }
 
-    pub(crate) fn config(&self) -> Value {
-        self.hosted.config()
+    /// Answers many `why` requests, for less than each costs alone.
+    pub fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
+        self.hosted().why_each(requests)
     }
 
-    /// The host's own installation type, if it is a `T`.
-    pub(crate) fn installation<T: Hosted>(&self) -> Option<&T> {
-        (&*self.hosted as &dyn Any).downcast_ref()
+    /// Answers `show` for every admitted plugin.
+    pub fn show_all(&self) -> Result<Vec<ShowAnswer>> {
+        self.hosted().show_all()
+    }
+
+    /// The faults for which the host would refuse to start. Empty if it boots.
+    pub fn boot_faults(&self) -> &[Diagnostic] {
+        self.hosted().boot_faults()
+    }
+
+    /// The faults with which the host starts, and loads no plugin. Only Fizz has such.
+    pub fn discovery_failures(&self) -> Vec<Diagnostic> {
+        self.hosted().discovery_failures()
+    }
+
+    /// OpenClaw's config file, which tells the installation from the user's others even across upgrades.
+    pub fn config_file(&self) -> Option<&Path> {
+        self.hosted().config_file()
+    }
+
+    /// Whether that file is missing, so that the defaults apply.
+    pub fn lacks_config_file(&self) -> bool {
+        self.hosted().lacks_config_file()
+    }
+
+    /// Whether a finding may show lines of this file: it is a manifest, and no config, which may hold secrets.
+    pub fn may_quote(&self, file: &Path) -> bool {
+        let named = [&self.options.config, &self.options.config_source, &self.options.settings];
+        MANIFEST_NAMES.contains(&paths::name(file))
+            && named.into_iter().flatten().all(|config| config.file_name() != file.file_name())
+            && !self.hosted().is_config_file(file)
     }
 
     /// The plans that borrow from the index, if the host is OpenClaw.
-    pub fn openclaw(&self) -> Option<&Installation> {
-        self.installation()
+    pub fn openclaw(&self) -> Option<&openclaw::Installation> {
+        if let Installation::OpenClaw(installation) = &self.installation { Some(installation) } else { None }
+    }
+
+    /// The installation itself, if the host is Fizz.
+    pub fn fizz(&self) -> Option<&fizz::Installation> {
+        if let Installation::Fizz(installation) = &self.installation { Some(installation) } else { None }
+    }
+
+    /// The installation itself, if the host is Channek.
+    pub fn channek(&self) -> Option<&channek::Installation> {
+        if let Installation::Channek(installation) = &self.installation { Some(installation) } else { None }
     }
 }

@@ -1,7 +1,7 @@
 //! Did you mean.
 
 /// Up to three of `known` that `name` may be a slip for, likeliest first.
-pub(crate) fn near_matches<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+pub fn near_matches<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let name = name.to_lowercase();
     let tolerance = (name.chars().count() / 4).clamp(1, 3);
     let distance = |candidate: &str| {

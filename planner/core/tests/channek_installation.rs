@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 fn rejections(edits: &[(&str, Value)]) -> Vec<&'static str> {
     let manifest = Manifest(edited(say(), edits));
-    validate::rejections(&manifest, manifest.id(), false).into_iter().map(|fault| fault.code).collect()
+    validate::rejections(&manifest, manifest.id(), false).into_iter().map(|fault| fault.code.as_str()).collect()
 }
 
 fn at(base: &str, rest: &str) -> String {
@@ -164,7 +164,7 @@ fn a_user_plugin_is_off_in_a_channel_until_switched_on() {
     for file in [json!({"plugin": [off]}), json!({"entries": {"demo.say": false}}), json!({"say": {"enabled": false}})]
     {
         app.write("work/.channek/plugins.json", &file);
-        assert_eq!(app.try_ask(json!({"op": "list"})).unwrap_err().code(), "config-shape", "{file}");
+        assert_eq!(app.try_ask(json!({"op": "list"})).unwrap_err().code().as_str(), "config-shape", "{file}");
     }
     app.options.workspace = None;
     assert_eq!(app.why("demo.say")["state"], "on-demand");

@@ -8,7 +8,7 @@ use plugplan_registry::fizz::Manifest;
 use serde_json::{Value, json};
 
 fn read(fields: Value) -> Result<Manifest, &'static str> {
-    Manifest::read(&fizz_manifest("a", fields), |path| path != "gone.ts").map_err(|fault| fault.code)
+    Manifest::read(&fizz_manifest("a", fields), |path| path != "gone.ts").map_err(|fault| fault.code.as_str())
 }
 
 /// Each case is a value of `field`, and the code of its fault or else `valid`.

@@ -5,7 +5,6 @@ use plugplan_planner::testing::InMemory;
 use plugplan_planner::{Answer, Diagnostic, Level, Request};
 use serde_json::{Value, json};
 
-const DOCS: &str = include_str!("../../../docs/check.md");
 const FOLDER: &str = ".openclaw/extensions/a";
 
 fn check_paths(installation: &InMemory, paths: &[&str]) -> CheckAnswer {
@@ -51,11 +50,11 @@ fn lazy(id: &str, more: Value) -> Value {
 /// `faulty` gets a finding with this level and code, whose message or help has `words`. `sound` gets no finding at all.
 #[track_caller]
 fn lint(level: Level, code: &str, words: &str, faulty: InMemory, sound: InMemory) -> Diagnostic {
-    assert!(DOCS.contains(&format!("| `{code}` |")), "{code} is not documented");
     assert_eq!(check(&sound), CheckAnswer { boots: true, findings: Vec::new() });
     let CheckAnswer { findings, .. } = check(&faulty);
     let says_it = |finding: &Diagnostic| format!("{} {:?}", finding.message, finding.help).contains(words);
-    let found = findings.iter().find(|finding| finding.code == code && finding.level == level && says_it(finding));
+    let found =
+        findings.iter().find(|finding| finding.code.as_str() == code && finding.level == level && says_it(finding));
     found.unwrap_or_else(|| panic!("{findings:#?}")).clone()
 }
 
@@ -237,11 +236,12 @@ fn settings_that_fail_their_schema_come_first_and_are_not_quoted() {
 #[test]
 fn one_fault_gives_one_finding_at_its_position() {
     let source = "{id: 'a', configSchema: {},\n  activation: {onStartup: true, onCommands: 'go'}}";
-    let places =
-        |answer: CheckAnswer| Vec::from_iter(answer.findings.into_iter().map(|at| (at.code, at.line, at.column)));
-    assert_eq!(places(check(&file("openclaw.plugin.json", source))), [("value-dropped".into(), Some(2), Some(33))]);
+    let places = |answer: CheckAnswer| {
+        Vec::from_iter(answer.findings.into_iter().map(|at| (at.code.as_str(), at.line, at.column)))
+    };
+    assert_eq!(places(check(&file("openclaw.plugin.json", source))), [("value-dropped", Some(2), Some(33))]);
     let refused = check(&file("openclaw.plugin.json", "{id: 'a', configSchema: {}, categories: 1}"));
-    assert_eq!(places(refused), [("manifest-field-invalid".into(), Some(1), Some(29))]);
+    assert_eq!(places(refused), [("manifest-field-invalid", Some(1), Some(29))]);
     assert_eq!(check(&manifest(json!({"configSchema": {"type": "dict"}}))).findings.len(), 1);
     assert_eq!(check(&config(json!({"plugins": {"slots": {"memory": "gone"}}}))).findings.len(), 1);
 }
@@ -253,7 +253,7 @@ fn a_folder_is_checked_apart_from_the_installation() {
         .file("notes/package.json", "{,}");
     let codes = |path| {
         let answer = check_paths(&installation, &[path]);
-        (answer.boots, answer.findings.into_iter().map(|finding| finding.code).collect::<Vec<_>>().join(" "))
+        (answer.boots, answer.findings.into_iter().map(|finding| finding.code.as_str()).collect::<Vec<_>>().join(" "))
     };
     assert_eq!(codes(FOLDER), (true, String::new()));
     assert_eq!(codes(".openclaw/extensions/a/openclaw.plugin.json"), (true, String::new()));

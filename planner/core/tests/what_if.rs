@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use plugplan_planner::ask::Plan;
+use plugplan_planner::protocol::Trigger;
 use plugplan_planner::protocol::{AllowlistAnswer, DiffAnswer, Moved, State};
 use plugplan_planner::testing::InMemory;
 use plugplan_planner::{Answer, Planner, Request};
@@ -69,7 +71,8 @@ fn allowlist(config: &Value) -> AllowlistAnswer {
 
 fn startup(config: &Value) -> BTreeSet<String> {
     let planner = plugins().config(config.clone()).open();
-    planner.openclaw().unwrap().startup().entries.iter().map(|entry| entry.plugin.id().to_owned()).collect()
+    let plan = planner.ask(Plan::from(Trigger::Startup)).unwrap();
+    plan.entries.into_iter().filter(|entry| entry.imported == Some(true)).map(|entry| entry.plugin_id).collect()
 }
 
 /// The plugins that some trigger or contract can load.
@@ -152,7 +155,8 @@ fn an_upgrade_shows_what_is_gone_and_what_is_too_old() {
         .file(".openclaw/extensions/guard/package.json", api.to_string())
         .file("next/package.json", r#"{"name": "openclaw", "version": "2027.1.1"}"#);
     let answer = diff(&installation, json!({"hostDir": "next"}));
-    let stops: Vec<_> = answer.stops.iter().map(|stop| (&*stop.plugin_id, stop.state, &*stop.cause.code)).collect();
+    let stops: Vec<_> =
+        answer.stops.iter().map(|stop| (&*stop.plugin_id, stop.state, stop.cause.code.as_str())).collect();
     assert_eq!(stops, [("guard", State::Blocked, "plugin-api-mismatch"), ("browser", State::Unknown, "not-installed")]);
     assert_eq!(answer.lost.providers, ["llm"]);
     assert!(answer.other_host.unwrap().note.unwrap().contains("2027.1.1 is planned with the rules of"));
@@ -171,7 +175,7 @@ fn installing_enables_allows_and_takes_the_slot_unless_settings_are_missing() {
     let ready = installing(json!({}), json!({}));
     assert_eq!((ids(&ready.starts), &ready.lost.tools[..]), (vec!["recall"], &["memory_get".to_owned()][..]));
     let waiting = installing(json!({"required": ["key"]}), json!({}));
-    assert_eq!((waiting.starts.len(), &*waiting.changes[0].cause.code), (0, "disabled-in-config"));
+    assert_eq!((waiting.starts.len(), waiting.changes[0].cause.code.as_str()), (0, "disabled-in-config"));
     let set_up = installing(json!({"required": ["key"]}), json!({"plugins.entries.recall.config.key": "k"}));
     assert_eq!(ids(&set_up.starts), ["recall"]);
 }

@@ -6,9 +6,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use plugplan_planner::Files;
 use plugplan_planner::channek::Glob;
 use plugplan_planner::protocol::ResultRule;
+use plugplan_planner::{Code, Files};
 use plugplan_registry::files::Kind;
 use plugplan_registry::{paths, text};
 use serde_json::Value;
@@ -140,7 +140,7 @@ fn confine(file: &Path, output: &Path) -> Result<(), Failure> {
     match existing.and_then(|folder| folder.canonicalize().ok()) {
         Some(real) if real.starts_with(output) => Ok(()),
         _ => Err(Failure::Unavailable(
-            "refused",
+            Code::Refused,
             "`saveAs` would lead out of the output folder through a link".to_owned(),
         )),
     }

@@ -10,10 +10,11 @@ use crate::artifact::{Artifact, Collector};
 use crate::report::Event;
 use crate::secrets::Secrets;
 use crate::{command, http};
+use plugplan_planner::Code;
 
 pub(crate) enum Failure {
     /// It was not run, for this reason.
-    Unavailable(&'static str, String),
+    Unavailable(Code, String),
     /// It ran, and said no.
     Failed(String),
     /// It timed out, crashed or could not be reached.
@@ -50,7 +51,7 @@ impl Stage<'_> {
                 secrets.hidden_in(answer.and_then(|()| collector.finish(self.output)))
             }
             Call::Module | Call::Host { .. } => {
-                Err(Failure::Unavailable("needs-app", "it runs only inside the app".to_owned()))
+                Err(Failure::Unavailable(Code::NeedsApp, "it runs only inside the app".to_owned()))
             }
         }
     }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use plugplan_planner::channek::Installation;
 use plugplan_planner::protocol::{ProbeResult, ResolveAnswer, ResolveRequest};
-use plugplan_planner::{Error, Result};
+use plugplan_planner::{Code, Error, Result};
 use plugplan_registry::paths;
 
 use crate::attempt::{Failure, Stage};
@@ -89,12 +89,12 @@ async fn try_invoke(installation: &Installation, invocation: Invocation, tell: &
 }
 
 async fn try_in_turn(stage: &Stage<'_>, resolved: &ResolveAnswer, probe: bool) -> Report {
-    let unavailable = |backend: &str, reason: &str, message: &str| Attempt {
+    let unavailable = |backend: &str, reason: Code, message: &str| Attempt {
         backend: backend.to_owned(),
         status: Status::Unavailable,
         error: format!("{reason}:{message}"),
     };
-    let candidates = resolved.skipped.iter().filter(|skipped| skipped.reason != "not-named");
+    let candidates = resolved.skipped.iter().filter(|skipped| skipped.reason != Code::NotNamed);
     let mut attempts: Vec<_> =
         candidates.map(|skipped| unavailable(&skipped.provider_id, skipped.reason, &skipped.message)).collect();
     let (mut probed, mut success) = (HashMap::new(), None);
@@ -105,7 +105,7 @@ async fn try_in_turn(stage: &Stage<'_>, resolved: &ResolveAnswer, probe: bool) -
                 probed.insert(&pending.key, stage.probe(pending).await);
             }
             if probed[&pending.key] == ProbeResult::Missing {
-                attempts.push(unavailable(backend, "needs-setup", &format!("the probe {} failed", pending.key)));
+                attempts.push(unavailable(backend, Code::NeedsSetup, &format!("the probe {} failed", pending.key)));
                 continue 'chain;
             }
         }
@@ -140,7 +140,7 @@ fn new_run_id() -> String {
 }
 
 fn unwritable(path: &Path, error: io::Error) -> Error {
-    Error::new("unwritable", format!("cannot create a folder: {error}")).in_file(path)
+    Error::new(Code::Unwritable, format!("cannot create a folder: {error}")).in_file(path)
 }
 
 fn private_folder(parent: &Path) -> Result<tempfile::TempDir> {

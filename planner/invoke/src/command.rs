@@ -15,6 +15,7 @@ use tokio::time::timeout;
 use crate::artifact::{Collector, MAX_RESULT_BYTES};
 use crate::attempt::Failure;
 use crate::secrets::Secrets;
+use plugplan_planner::Code;
 
 #[cfg(not(windows))]
 const INHERITED: &[&str] = &["PATH", "LANG", "TMPDIR"];
@@ -80,7 +81,7 @@ fn start(
     secrets: &Secrets<'_>,
     stdout: Stdio,
 ) -> Result<Running, Failure> {
-    let needs_setup = |message| Failure::Unavailable("needs-setup", message);
+    let needs_setup = |message| Failure::Unavailable(Code::NeedsSetup, message);
     let program =
         call.program_path.as_ref().ok_or_else(|| needs_setup(format!("`{}` is not on PATH", call.program)))?;
     if call.cwd_is_default {
@@ -104,7 +105,7 @@ fn start(
     command.process_group(0);
     command.spawn().map(Running).map_err(|error| match error.kind() {
         ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong => {
-            Failure::Unavailable("bad-input", format!("its arguments cannot hold these values: {error}"))
+            Failure::Unavailable(Code::BadInput, format!("its arguments cannot hold these values: {error}"))
         }
         _ => needs_setup(format!("cannot start {program}: {error}")),
     })

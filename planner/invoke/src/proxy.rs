@@ -1,6 +1,6 @@
 //! Chooses the proxy for a request from the usual variables.
 
-use plugplan_planner::Environment;
+use plugplan_planner::{Code, Environment};
 use ureq::Proxy;
 use url::{Host, Url};
 
@@ -21,7 +21,7 @@ pub(crate) fn for_url(url: &Url, environment: &Environment) -> Result<Option<Pro
     let Some((name, address)) = names.into_iter().find_map(|name| variable(name, environment)) else { return Ok(None) };
     let exempt = variable("no_proxy", environment).map_or("", |(_, hosts)| hosts);
     // The address may hold a password, so it is not quoted.
-    let refusal = |_| Failure::Unavailable("needs-setup", format!("{name} names no HTTP, HTTPS or SOCKS proxy"));
+    let refusal = |_| Failure::Unavailable(Code::NeedsSetup, format!("{name} names no HTTP, HTTPS or SOCKS proxy"));
     with_exemptions(address, exempt).map(Some).map_err(refusal)
 }
 

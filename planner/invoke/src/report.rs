@@ -1,5 +1,6 @@
 //! What a call tells its caller.
 
+use plugplan_planner::Code;
 use serde::Serialize;
 
 /// Told of things as they happen. No credential is in the text.
@@ -75,7 +76,7 @@ impl Report {
 
 impl From<plugplan_planner::Error> for Report {
     fn from(error: plugplan_planner::Error) -> Self {
-        let ending = if error.code() == "unknown-capability" { Ending::Unavailable } else { Ending::Usage };
+        let ending = if error.code() == Code::UnknownCapability { Ending::Unavailable } else { Ending::Usage };
         Self { help: error.help().map(str::to_owned), ..Self::ended(ending, error.to_string()) }
     }
 }

@@ -2,7 +2,7 @@
 
 use plugplan_planner::channek::hide_url_passwords;
 use plugplan_planner::protocol::{Credential, CredentialSource};
-use plugplan_planner::{Environment, Files};
+use plugplan_planner::{Code, Environment, Files};
 use plugplan_registry::text;
 
 use crate::artifact::Artifact;
@@ -28,8 +28,9 @@ impl<'a> Secrets<'a> {
                     .map(|bytes| text::trim(&text::decode(&bytes)).to_owned()),
                 CredentialSource::AppSecret { .. } => None,
             };
-            let lack =
-                || Failure::Unavailable("missing-credential", format!("{} is unreadable or blank", credential.source));
+            let lack = || {
+                Failure::Unavailable(Code::MissingCredential, format!("{} is unreadable or blank", credential.source))
+            };
             Ok((credential, value.filter(|value| !value.is_empty()).ok_or_else(lack)?))
         };
         let handed = credentials.iter().filter(|credential| credential.env.is_some() || credential.header.is_some());

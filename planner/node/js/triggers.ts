@@ -2,18 +2,10 @@
 import type { Snapshot } from "./native.js";
 import type { HostInfo, PlanAnswer, PlanEntry, Trigger } from "./protocol.js";
 
-/** In the order of `KINDS` in src/triggers.rs. */
-enum Lookup {
-  Provider,
-  Command,
-  Channel,
-  Route,
-  AgentHarness,
-  Capability,
-  CliBackend,
-}
+type Kind = "provider" | "command" | "channel" | "route" | "agentHarness" | "capability" | "cliBackend";
 
 interface Tables {
+  kinds: Record<Kind, number>;
   ids: string[];
   origins: string[];
   reasons: string[];
@@ -46,18 +38,18 @@ export class Triggers {
     if (tables === null || !hasTwoFields(trigger)) return undefined;
     switch (trigger.kind) {
       case "provider":
-        return this.#plan(tables, Lookup.Provider, trigger.provider);
+        return this.#plan(tables, tables.kinds.provider, trigger.provider);
       case "command":
-        return this.#plan(tables, Lookup.Command, trigger.command);
+        return this.#plan(tables, tables.kinds.command, trigger.command);
       case "channel":
-        return this.#plan(tables, Lookup.Channel, trigger.channel);
+        return this.#plan(tables, tables.kinds.channel, trigger.channel);
       case "route":
-        return this.#plan(tables, Lookup.Route, trigger.route);
+        return this.#plan(tables, tables.kinds.route, trigger.route);
       case "agentHarness":
-        return this.#plan(tables, Lookup.AgentHarness, trigger.runtime);
+        return this.#plan(tables, tables.kinds.agentHarness, trigger.runtime);
       case "capability": {
         // A word that is no capability finds nothing, too.
-        const plan = this.#plan(tables, Lookup.Capability, trigger.capability);
+        const plan = this.#plan(tables, tables.kinds.capability, trigger.capability);
         return plan?.entries.length ? plan : undefined;
       }
       default:
@@ -65,17 +57,17 @@ export class Triggers {
     }
   }
 
-  #plan(tables: Tables, lookup: Lookup, key: unknown): Plan | undefined {
+  #plan(tables: Tables, lookup: number, key: unknown): Plan | undefined {
     if (typeof key !== "string") return undefined;
     const entries = this.#entries(tables, lookup, key);
     const pluginIds = entries.map((entry) => entry.pluginId);
     const host = { ...tables.host };
-    return lookup === Lookup.Provider || lookup === Lookup.AgentHarness
-      ? { pluginIds, entries, fallbacks: this.#entries(tables, Lookup.CliBackend, key), host }
+    return lookup === tables.kinds.provider || lookup === tables.kinds.agentHarness
+      ? { pluginIds, entries, fallbacks: this.#entries(tables, tables.kinds.cliBackend, key), host }
       : { pluginIds, entries, host };
   }
 
-  #entries({ ids, origins, reasons: labels }: Tables, lookup: Lookup, key: string): PlanEntry[] {
+  #entries({ ids, origins, reasons: labels }: Tables, lookup: number, key: string): PlanEntry[] {
     const pairs = this.#pairs;
     const end = 2 * this.#snapshot.trigger(lookup, key, pairs);
     const entries: PlanEntry[] = [];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use plugplan_planner::{Cache, Environment, Error, Host, Options};
+use plugplan_planner::{Cache, Code, Environment, Error, Host, Options};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -61,10 +61,10 @@ pub fn parse(json: &str) -> Result<Options, Error> {
     plugplan_planner::expect_another_sqlite();
     // By way of a value, so that no message gives a position in text that the caller never saw.
     let given: OpenOptions = (serde_json::from_str(json).and_then(serde_json::from_value))
-        .map_err(|error| Error::new("bad-options", error.to_string()))?;
+        .map_err(|error| Error::new(Code::BadOptions, error.to_string()))?;
     let cache = match (given.index, given.frozen) {
         (Some(Index::File(file)), true) => Cache::Frozen(file),
-        (_, true) => return Err(Error::new("bad-options", "`frozen` needs an `index` file")),
+        (_, true) => return Err(Error::new(Code::BadOptions, "`frozen` needs an `index` file")),
         (Some(Index::File(file)), false) => Cache::File(file),
         (Some(Index::Kept(false)), false) => Cache::Off,
         (Some(Index::Kept(true)) | None, false) => Cache::User,

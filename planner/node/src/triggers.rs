@@ -7,24 +7,13 @@ use plugplan_planner::protocol::Reason;
 
 use crate::Snapshot;
 
-/// In the order of `Lookup` in js/triggers.ts.
-const KINDS: [TriggerKind; 7] = [
-    TriggerKind::Provider,
-    TriggerKind::Command,
-    TriggerKind::Channel,
-    TriggerKind::Route,
-    TriggerKind::AgentHarness,
-    TriggerKind::Capability,
-    TriggerKind::CliBackend,
-];
-
 /// A `Uint32Array`. Spelt out in a signature, `#[napi]` would take it for a reference to a class.
 type Pairs<'a> = &'a mut [u32];
 
 #[napi]
 impl Snapshot {
-    /// JSON: the id and origin of each plugin number, the label of each reason bit, and the host. `null` for a host
-    /// other than OpenClaw.
+    /// JSON: the id and origin of each plugin number, the label of each reason bit, the number of each kind of
+    /// trigger, and the host. `null` for a host other than OpenClaw.
     #[napi(catch_unwind)]
     pub fn tables(&self) -> String {
         crate::json(&self.planner.openclaw().map(|installation| {
@@ -32,6 +21,7 @@ impl Snapshot {
                 "ids": Vec::from_iter(installation.plugins().map(|plugin| plugin.id())),
                 "origins": Vec::from_iter(installation.plugins().map(|plugin| plugin.origin().label())),
                 "reasons": Vec::from_iter(Reason::ALL.iter().map(|reason| reason.label())),
+                "kinds": serde_json::Value::from_iter(TriggerKind::ALL.iter().enumerate().map(|(at, kind)| (kind.label(), at))),
                 "host": self.planner.host(),
             })
         }))
@@ -41,7 +31,7 @@ impl Snapshot {
     #[napi(catch_unwind)]
     pub fn trigger(&self, kind: u32, key: String, pairs: Pairs<'_>) -> u32 {
         let Some(installation) = self.planner.openclaw() else { return 0 };
-        installation.trigger(KINDS[kind as usize], &key).fold(0, |count, entry| {
+        installation.trigger(TriggerKind::ALL[kind as usize], &key).fold(0, |count, entry| {
             // The reasons of triggers are the lowest bits.
             pairs[2 * count as usize..][..2].copy_from_slice(&[entry.plugin.number, entry.reasons.bits() as u32]);
             count + 1

@@ -13,7 +13,7 @@ use crate::files::{Kind, is_absent};
 use crate::index::{Job, Probe, Scan, Source, owned};
 use crate::json::Lenient;
 use crate::scoped::{Fault, Folder, MAX_MANIFEST_BYTES, Place, Scope, Tables, TablesBuilder, located, read_manifest};
-use crate::{Diagnostic, Host, Result, paths};
+use crate::{Code, Diagnostic, Host, Result, paths};
 
 /// The kinds of posting.
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ pub fn examine(path: &Path, real: &Path, is_builtin: bool, probe: &mut Probe<'_>
         let entry = manifest.0["entries"][name].as_str().filter(|entry| stays_below(entry));
         if entry.is_some_and(|entry| escapes(path, real, entry, probe)) {
             let message = format!("`entries.{name}` leads out of the plugin through a link");
-            rejections.push(Fault::error("bad-entry", format!("/entries/{name}"), message));
+            rejections.push(Fault::new(Code::BadEntry, format!("/entries/{name}"), message));
         }
     }
     Ok(Examined { bytes, manifest, rejections })
@@ -165,7 +165,7 @@ impl Source for Discovery<'_> {
                 Ok(folders) => found.extend(folders.into_iter().map(|folder| (scope, folder))),
                 Err(error) if is_absent(&error) => {}
                 Err(error) => {
-                    tables.root_faults.push((0, Diagnostic::error("root-unreadable", root, error.to_string())))
+                    tables.root_faults.push((0, Diagnostic::new(Code::RootUnreadable, root, error.to_string())))
                 }
             }
         }
@@ -174,7 +174,7 @@ impl Source for Discovery<'_> {
                 Ok(folder) => found.push((Scope::Workspace, folder)),
                 Err(problem) => {
                     let fault =
-                        Diagnostic::error("channel-plugin-path", "", format!("the plugin path `{path}` {problem}"));
+                        Diagnostic::new(Code::ChannelPluginPath, "", format!("the plugin path `{path}` {problem}"));
                     tables.root_faults.push((at, fault.about(paths::name(path.as_ref()))));
                 }
             }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::validate::member;
 use crate::json::{self, Lenient};
 use crate::scoped::{Document, existing, existing_folder, home};
-use crate::{Environment, Error, Options, Result, paths};
+use crate::{Code, Environment, Error, Options, Result, paths};
 
 const CARD_FILE: &str = "channel.json";
 
@@ -117,7 +117,7 @@ fn records(file: &Value) -> (&'static str, &Value) {
 fn switches(document: &Document) -> Result<HashMap<String, Switch>> {
     let (base, records) = records(&document.value);
     let refuse = |pointer: &str, message: String| {
-        let error = Error::new("config-shape", message).in_file(&document.path).at(document.position(pointer));
+        let error = Error::new(Code::ConfigShape, message).in_file(&document.path).at(document.position(pointer));
         error.with_help(r#"plugplan reads {"plugins": [{"id": "acme.draw", "enabled": true}]}"#)
     };
     if !records.is_array() && !records.is_object() {

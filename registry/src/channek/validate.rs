@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::manifest::{COMMANDS, Contribution, DEFINITIONS, PROVIDERS, REQUIREMENTS, SETTINGS, each_string};
 use super::template::placeholders;
 use super::{Manifest, Tier};
+use crate::Code;
 use crate::json::{Lenient, push_segment};
 use crate::scoped::Fault;
 
@@ -29,11 +30,11 @@ const MIN_INTERVAL_SECONDS: f64 = 60.0;
 /// Every fault for which the host would not load the plugin in the folder named `folder`.
 pub fn rejections(manifest: &Manifest, folder: &str, is_builtin: bool) -> Vec<Fault> {
     if !manifest.0.is_object() {
-        return vec![Fault::error("V1", "", "the manifest is not an object")];
+        return vec![Fault::new(Code::RequiredField, "", "the manifest is not an object")];
     }
     if let Some(key) = overlong_list(manifest) {
         let message = format!("plugplan reads at most {MAX_DECLARATIONS} declarations under `{key}`");
-        return vec![Fault::error("manifest-limit", member("/contributes", key), message)];
+        return vec![Fault::new(Code::ManifestLimit, member("/contributes", key), message)];
     }
     let mut rules = Rules { manifest, root: &manifest.0, faults: Vec::new() };
     rules.basics();
@@ -102,19 +103,19 @@ struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    fn reject(&mut self, code: &'static str, pointer: impl Into<String>, message: impl Into<String>) {
-        self.faults.push(Fault::error(code, pointer, message));
+    fn reject(&mut self, code: Code, pointer: impl Into<String>, message: impl Into<String>) {
+        self.faults.push(Fault::new(code, pointer, message));
     }
 
     /// The items of a top-level field that must be a list.
-    fn list(&mut self, code: &'static str, field: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
+    fn list(&mut self, code: Code, field: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
         if self.root.get(field).is_some_and(|value| !value.is_array()) {
             self.reject(code, format!("/{field}"), format!("`{field}` must be a list"));
         }
         self.root[field].items().iter().enumerate()
     }
 
-    fn must_be_own(&mut self, code: &'static str, name: &str, pointer: impl FnOnce() -> String) {
+    fn must_be_own(&mut self, code: Code, name: &str, pointer: impl FnOnce() -> String) {
         let id = self.manifest.id();
         if !name.strip_prefix(id).is_some_and(|rest| rest.starts_with('.')) {
             self.reject(code, pointer(), format!("`{name}` must begin with `{id}.`"));
@@ -123,20 +124,28 @@ impl<'a> Rules<'a> {
 
     fn basics(&mut self) {
         if self.root["manifestVersion"].as_f64() != Some(1.0) {
-            self.reject("V1", "/manifestVersion", "`manifestVersion` must be the number 1");
+            self.reject(Code::RequiredField, "/manifestVersion", "`manifestVersion` must be the number 1");
         }
         for field in ["id", "name", "description", "version", "minAppVersion", "trust"] {
             if self.root[field].text().is_none() {
-                self.reject("V1", format!("/{field}"), format!("`{field}` must be a string that is not empty"));
+                self.reject(
+                    Code::RequiredField,
+                    format!("/{field}"),
+                    format!("`{field}` must be a string that is not empty"),
+                );
             }
         }
         for field in ["version", "minAppVersion"] {
             if self.root[field].as_str().is_some_and(|text| !text.is_empty() && version(text).is_none()) {
-                self.reject("V3", format!("/{field}"), format!("`{field}` must be a whole version, such as 1.2.0"));
+                self.reject(
+                    Code::VersionForm,
+                    format!("/{field}"),
+                    format!("`{field}` must be a whole version, such as 1.2.0"),
+                );
             }
         }
         if self.root["icon"].as_str().is_some_and(|icon| icon.contains(':') || !stays_below(icon)) {
-            self.reject("bad-icon", "/icon", "`icon` must be a path inside the plugin");
+            self.reject(Code::BadIcon, "/icon", "`icon` must be a path inside the plugin");
         }
     }
 
@@ -144,11 +153,19 @@ impl<'a> Rules<'a> {
         let id = self.manifest.id();
         if id.is_empty() {
         } else if !is_dotted(id) {
-            self.reject("V2", "/id", "`id` must be lower-case words with dots between them, such as `acme.draw`");
+            self.reject(
+                Code::IdForm,
+                "/id",
+                "`id` must be lower-case words with dots between them, such as `acme.draw`",
+            );
         } else if id != folder {
-            self.reject("V2", "/id", format!("the folder is named `{folder}`, and must be named `{id}`, as the id is"));
+            self.reject(
+                Code::IdForm,
+                "/id",
+                format!("the folder is named `{folder}`, and must be named `{id}`, as the id is"),
+            );
         } else if id.starts_with("channek.") && !is_builtin {
-            self.reject("V2", "/id", "only built-in plugins may have an id that begins with `channek.`");
+            self.reject(Code::IdForm, "/id", "only built-in plugins may have an id that begins with `channek.`");
         }
     }
 
@@ -156,24 +173,28 @@ impl<'a> Rules<'a> {
         let root = self.root;
         match self.manifest.tier() {
             None if root["trust"].text().is_none() => {}
-            None => self.reject("bad-trust", "/trust", "`trust` must be `declarative`, `sandboxed` or `privileged`"),
+            None => self.reject(Code::BadTrust, "/trust", "`trust` must be `declarative`, `sandboxed` or `privileged`"),
             Some(Tier::Declarative) => {
                 for field in
                     ["apiVersion", "entries", "permissions"].into_iter().filter(|field| root.get(field).is_some())
                 {
-                    self.reject("V5", format!("/{field}"), format!("a declarative plugin may not have `{field}`"));
+                    self.reject(
+                        Code::DeclarativeWithCode,
+                        format!("/{field}"),
+                        format!("a declarative plugin may not have `{field}`"),
+                    );
                 }
             }
             Some(tier) => {
                 if root["apiVersion"] != "1" {
                     self.reject(
-                        "V6",
+                        Code::TierIncomplete,
                         "/apiVersion",
                         format!("a {} plugin needs `\"apiVersion\": \"1\"`", tier.label()),
                     );
                 }
                 if tier == Tier::Sandboxed && root["entries"].get("sandbox").is_none() {
-                    self.reject("V6", "/entries", "a sandboxed plugin needs `entries.sandbox`");
+                    self.reject(Code::TierIncomplete, "/entries", "a sandboxed plugin needs `entries.sandbox`");
                 }
             }
         }
@@ -182,13 +203,13 @@ impl<'a> Rules<'a> {
                 |entry: &Value| entry.as_str().is_some_and(|path| stays_below(path) && path.ends_with(extension));
             if root["entries"].get(name).is_some_and(|entry| !is_valid(entry)) {
                 let message = format!("`entries.{name}` must be the relative path of a {extension} file in the plugin");
-                self.reject("bad-entry", format!("/entries/{name}"), message);
+                self.reject(Code::BadEntry, format!("/entries/{name}"), message);
             }
         }
     }
 
     fn permissions(&mut self) {
-        for (at, permission) in self.list("V9", "permissions") {
+        for (at, permission) in self.list(Code::PermissionUnknown, "permissions") {
             let list = match permission["permission"].as_str() {
                 Some("net:fetch") => "hosts",
                 Some("capability:invoke") => "capabilities",
@@ -198,15 +219,17 @@ impl<'a> Rules<'a> {
                         "the permissions are {}, and objects for net:fetch and capability:invoke",
                         PERMISSIONS.join(", ")
                     );
-                    self.faults
-                        .push(Fault::error("V9", format!("/permissions/{at}"), "no such permission").with_help(help));
+                    self.faults.push(
+                        Fault::new(Code::PermissionUnknown, format!("/permissions/{at}"), "no such permission")
+                            .with_help(help),
+                    );
                     continue;
                 }
             };
             let is_exact = |name: &Value| name.text().is_some_and(|name| !name.contains('*'));
             if !permission[list].as_array().is_some_and(|names| names.iter().all(is_exact)) {
                 self.reject(
-                    "V9",
+                    Code::PermissionUnknown,
                     format!("/permissions/{at}/{list}"),
                     format!("`{list}` must be a list of names with no wildcard"),
                 );
@@ -215,7 +238,7 @@ impl<'a> Rules<'a> {
     }
 
     fn background(&mut self) {
-        for (at, task) in self.list("bad-background", "background") {
+        for (at, task) in self.list(Code::BadBackground, "background") {
             let problem = if self.manifest.tier() != Some(Tier::Privileged) {
                 "only a privileged plugin may have background tasks"
             } else if at >= MAX_BACKGROUND_TASKS {
@@ -227,37 +250,37 @@ impl<'a> Rules<'a> {
             } else {
                 continue;
             };
-            self.reject("bad-background", format!("/background/{at}"), problem);
+            self.reject(Code::BadBackground, format!("/background/{at}"), problem);
         }
     }
 
     fn contributions(&mut self) {
         let root = self.root;
         if root.get("contributes").is_some_and(|contributes| !contributes.is_object()) {
-            self.reject("V11", "/contributes", "`contributes` must be an object");
+            self.reject(Code::ContributionNotList, "/contributes", "`contributes` must be an object");
         }
         for (key, _) in root["contributes"].members().filter(|(_, items)| !items.is_array()) {
-            self.reject("V11", member("/contributes", key), format!("`{key}` must be a list"));
+            self.reject(Code::ContributionNotList, member("/contributes", key), format!("`{key}` must be a list"));
         }
     }
 
     fn commands(&mut self) {
         let manifest = self.manifest;
         for command in manifest.contributions(COMMANDS) {
-            self.must_be_own("V13", command.id(), || command.pointer("/id"));
+            self.must_be_own(Code::CommandNotOwn, command.id(), || command.pointer("/id"));
         }
         for user in
             ["ui.keybinding", "ui.menu", "ui.viewerAction"].into_iter().flat_map(|key| manifest.contributions(key))
         {
             for field in ["command", "commandId"] {
                 if let Some(command) = user.value[field].as_str() {
-                    self.must_be_own("V13", command, || user.pointer(&format!("/{field}")));
+                    self.must_be_own(Code::CommandNotOwn, command, || user.pointer(&format!("/{field}")));
                 }
             }
         }
         for (at, event) in self.root["activation"].items().iter().enumerate() {
             if let Some(command) = event.text().and_then(|event| event.strip_prefix("onCommand:")) {
-                self.must_be_own("V13", command, || format!("/activation/{at}"));
+                self.must_be_own(Code::CommandNotOwn, command, || format!("/activation/{at}"));
             }
         }
     }
@@ -267,7 +290,7 @@ impl<'a> Rules<'a> {
         for field in ["dependencies", "optionalDependencies"] {
             if root.get(field).is_some_and(|needed| !needed.is_object()) {
                 self.reject(
-                    "V14",
+                    Code::DependencyInvalid,
                     format!("/{field}"),
                     format!("`{field}` must be an object from plugin ids to ranges"),
                 );
@@ -278,35 +301,39 @@ impl<'a> Rules<'a> {
                     Some(Ok(_)) => continue,
                     _ => format!("`{id}` needs a version range, such as ^1.0.0"),
                 };
-                self.reject("V14", member(&format!("/{field}"), id), problem);
+                self.reject(Code::DependencyInvalid, member(&format!("/{field}"), id), problem);
             }
         }
     }
 
     fn extension_points(&mut self) {
-        for (at, point) in self.list("V12", "extensionPoints") {
+        for (at, point) in self.list(Code::ExtensionPointInvalid, "extensionPoints") {
             let pointer = |field| format!("/extensionPoints/{at}/{field}");
-            self.must_be_own("V12", point["id"].as_str().unwrap_or_default(), || pointer("id"));
+            self.must_be_own(Code::ExtensionPointInvalid, point["id"].as_str().unwrap_or_default(), || pointer("id"));
             if !matches!(point["mode"].as_str(), Some("collect" | "single")) {
-                self.reject("V12", pointer("mode"), "`mode` must be `collect` or `single`");
+                self.reject(Code::ExtensionPointInvalid, pointer("mode"), "`mode` must be `collect` or `single`");
             }
             let is_field = |field: &Value| field["key"].text().is_some() && field["type"].text().is_some();
             if point
                 .get("declSchema")
                 .is_some_and(|schema| !schema.as_array().is_some_and(|all| all.iter().all(is_field)))
             {
-                self.reject("V12", pointer("declSchema"), "`declSchema` must be a list of `{key, type, required}`");
+                self.reject(
+                    Code::ExtensionPointInvalid,
+                    pointer("declSchema"),
+                    "`declSchema` must be a list of `{key, type, required}`",
+                );
             }
         }
     }
 
     fn channel_config(&mut self) {
         let mut ids = HashSet::default();
-        for (at, section) in self.list("V17", "channelConfig") {
+        for (at, section) in self.list(Code::ChannelConfigInvalid, "channelConfig") {
             let id = section["id"].as_str().unwrap_or_default();
             if !id.starts_with(|c: char| c.is_ascii_alphabetic()) || !ids.insert(id) {
                 self.reject(
-                    "V17",
+                    Code::ChannelConfigInvalid,
                     format!("/channelConfig/{at}/id"),
                     "a section's id must be unique and start with a letter",
                 );
@@ -314,14 +341,14 @@ impl<'a> Rules<'a> {
             if section.get("group").is_some_and(|group| !matches!(group.as_str(), Some("style" | "rules" | "advanced")))
             {
                 self.reject(
-                    "V17",
+                    Code::ChannelConfigInvalid,
                     format!("/channelConfig/{at}/group"),
                     "`group` must be `style`, `rules` or `advanced`",
                 );
             }
             for (number, field) in section["fields"].items().iter().enumerate() {
                 if let Some(problem) = config_field_problem(field) {
-                    self.reject("V17", format!("/channelConfig/{at}/fields/{number}"), problem);
+                    self.reject(Code::ChannelConfigInvalid, format!("/channelConfig/{at}/fields/{number}"), problem);
                 }
             }
         }
@@ -334,8 +361,8 @@ impl<'a> Rules<'a> {
                 for (name, value) in provider.value["invoke"][table].members() {
                     if value.as_str().is_some_and(|value| value.contains("{{")) && looks_secret(name) {
                         let pointer = member(&provider.pointer(&format!("/invoke/{table}")), name);
-                        let fault = Fault::error(
-                            "S6",
+                        let fault = Fault::new(
+                            Code::SecretFromPlaceholder,
                             pointer,
                             format!("`{name}` looks secret, and may not hold a placeholder"),
                         );
@@ -347,7 +374,7 @@ impl<'a> Rules<'a> {
                 for (form, kind) in [("env", "command"), ("header", "http")] {
                     if credential["as"].get(form).is_some() && provider.invoke_kind() != kind {
                         let message = format!("only a `{kind}` provider can take a credential as `{form}`");
-                        self.reject("credential-as", provider.pointer(&format!("/credentials/{at}/as")), message);
+                        self.reject(Code::CredentialAs, provider.pointer(&format!("/credentials/{at}/as")), message);
                     }
                 }
             }
@@ -363,7 +390,7 @@ impl<'a> Rules<'a> {
         let declared: HashSet<_> = inputs.filter_map(|input| input["key"].as_str()).collect();
         each_string(&provider.value["invoke"], &mut provider.pointer("/invoke"), &mut |pointer, template| {
             for key in placeholders(template).filter_map(|used| used.input()).filter(|key| !declared.contains(key)) {
-                self.reject("V15", pointer, format!("the capability declares no input `{key}`"));
+                self.reject(Code::InputUndeclared, pointer, format!("the capability declares no input `{key}`"));
             }
         });
     }
@@ -376,21 +403,21 @@ impl<'a> Rules<'a> {
             let (id, remedy) = (requirement.id(), &requirement.value["remedy"]);
             if !(is_slug(id) || id == NODE_DEPENDENCIES) || !ids.insert(id) {
                 let message = "a requirement's id must be unique, and have only lower-case letters, digits and dashes";
-                self.reject("V16", requirement.pointer("/id"), message);
+                self.reject(Code::RequirementInvalid, requirement.pointer("/id"), message);
             }
             for (at, provider) in requirement.value["providers"].items().iter().enumerate() {
                 if !has(PROVIDERS, provider) {
                     let pointer = requirement.pointer(&format!("/providers/{at}"));
-                    self.reject("V16", pointer, format!("this manifest has no provider {provider}"));
+                    self.reject(Code::RequirementInvalid, pointer, format!("this manifest has no provider {provider}"));
                 }
             }
             if remedy["kind"] == "action" && !has(COMMANDS, &remedy["commandId"]) {
                 let message = format!("this manifest has no command {}", remedy["commandId"]);
-                self.reject("V16", requirement.pointer("/remedy/commandId"), message);
+                self.reject(Code::RequirementInvalid, requirement.pointer("/remedy/commandId"), message);
             }
             if remedy["kind"] == "setting" && !manifest.settings().any(|setting| remedy["key"] == setting.key()) {
                 self.reject(
-                    "V16",
+                    Code::RequirementInvalid,
                     requirement.pointer("/remedy/key"),
                     format!("this manifest has no setting {}", remedy["key"]),
                 );

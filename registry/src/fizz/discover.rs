@@ -11,7 +11,7 @@ use crate::files::{Kind, is_absent};
 use crate::index::{Job, Probe, Scan, Source};
 use crate::json::Lenient;
 use crate::scoped::{Folder, MAX_MANIFEST_BYTES, Place, Tables, TablesBuilder, located, read_manifest};
-use crate::{Diagnostic, Host, Result, paths};
+use crate::{Code, Diagnostic, Host, Result, paths};
 
 pub struct Discovery<'a>(pub &'a Site);
 
@@ -84,7 +84,7 @@ impl Source for Discovery<'_> {
         for (number, root) in (0..).zip(&self.0.roots) {
             let folders = root.folders(&mut scan.probe).unwrap_or_else(|error| {
                 let message = format!("cannot list this root ({error}), so Fizz loads no plugin");
-                let fault = Diagnostic::error("root-unreadable", &root.path, message);
+                let fault = Diagnostic::new(Code::RootUnreadable, &root.path, message);
                 tables.root_faults.extend((!is_absent(&error)).then_some((number, fault)));
                 Vec::new()
             });

@@ -3,6 +3,7 @@
 use rkyv::Archive;
 use serde_json::{Map, Value};
 
+use crate::Code;
 use crate::json::{Lenient, push_segment};
 use crate::scoped::Fault;
 use crate::text;
@@ -62,8 +63,8 @@ pub struct Surface {
 
 type Checked<T> = Result<T, Fault>;
 
-fn bad(code: &'static str, pointer: &str, rule: &str) -> Fault {
-    Fault::error(code, pointer, format!("`{}` {rule}", pointer[1..].replace('/', ".")))
+fn bad(code: Code, pointer: &str, rule: &str) -> Fault {
+    Fault::new(code, pointer, format!("`{}` {rule}", pointer[1..].replace('/', ".")))
 }
 
 /// As JavaScript counts.
@@ -97,7 +98,7 @@ fn range(value: &Value) -> Option<String> {
     value.text().filter(|range| length(range) <= 64 && range.chars().all(is_allowed)).map(str::to_owned)
 }
 
-fn object<'a>(value: &'a Value, code: &'static str, pointer: &str) -> Checked<&'a Map<String, Value>> {
+fn object<'a>(value: &'a Value, code: Code, pointer: &str) -> Checked<&'a Map<String, Value>> {
     value.as_object().ok_or_else(|| bad(code, pointer, "must be an object"))
 }
 
@@ -105,11 +106,11 @@ fn only_fields(object: &Map<String, Value>, known: &[&str], pointer: &str) -> Ch
     let Some(key) = object.keys().find(|key| !known.contains(&key.as_str())) else { return Ok(()) };
     let mut pointer = pointer.to_owned();
     push_segment(&mut pointer, key);
-    let fault = Fault::error("unknown-field", pointer, format!("Fizz refuses the unknown field `{key}`"));
+    let fault = Fault::new(Code::UnknownField, pointer, format!("Fizz refuses the unknown field `{key}`"));
     Err(fault.with_help(format!("the fields here are {}", known.join(", "))))
 }
 
-fn safe_path(value: &Value, extensions: [&str; 2], code: &'static str, pointer: &str) -> Checked<String> {
+fn safe_path(value: &Value, extensions: [&str; 2], code: Code, pointer: &str) -> Checked<String> {
     let path = value.text().ok_or_else(|| bad(code, pointer, "must be the path of a file in the plugin"))?;
     let path = path.replace('\\', "/");
     if path.contains('\0') || path.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
@@ -128,27 +129,27 @@ impl Manifest {
     /// `is_file` says whether a path in the plugin leads to a regular file.
     pub fn read(value: &Value, mut is_file: impl FnMut(&str) -> bool) -> Checked<Self> {
         let fields =
-            value.as_object().ok_or_else(|| Fault::error("not-an-object", "", "the manifest is not an object"))?;
+            value.as_object().ok_or_else(|| Fault::new(Code::NotAnObject, "", "the manifest is not an object"))?;
         only_fields(fields, &FIELDS, "")?;
         let mut must_exist = |path: &str, code, pointer: &str| {
             is_file(path)
                 .then_some(())
                 .ok_or_else(|| bad(code, pointer, &format!("names `{path}`, which is not a file")))
         };
-        let id = id(&value["id"]).ok_or_else(|| bad("bad-id", "/id", ID_RULE))?;
-        let name = title(&value["name"]).ok_or_else(|| bad("bad-name", "/name", "must have 1 to 100 characters"))?;
+        let id = id(&value["id"]).ok_or_else(|| bad(Code::BadId, "/id", ID_RULE))?;
+        let name = title(&value["name"]).ok_or_else(|| bad(Code::BadName, "/name", "must have 1 to 100 characters"))?;
         let version = value["version"].text().filter(|version| is_version(version)).ok_or_else(|| {
-            bad("bad-version", "/version", "must be three numbers with at most one suffix, such as 1.0.0-rc.1")
+            bad(Code::BadVersion, "/version", "must be three numbers with at most one suffix, such as 1.0.0-rc.1")
         })?;
         if value["apiVersion"].as_f64() != Some(1.0) {
-            return Err(bad("bad-api-version", "/apiVersion", "must be the number 1"));
+            return Err(bad(Code::BadApiVersion, "/apiVersion", "must be the number 1"));
         }
-        let entry = safe_path(&value["entry"], [".ts", ".js"], "bad-entry", "/entry")?;
+        let entry = safe_path(&value["entry"], [".ts", ".js"], Code::BadEntry, "/entry")?;
         let icon = icon(&value["icon"])?;
-        must_exist(&entry, "entry-missing", "/entry")?;
+        must_exist(&entry, Code::EntryMissing, "/entry")?;
         let (client_entry, surfaces) = fields.get("client").map(client).transpose()?.unzip();
         if let Some(path) = &client_entry {
-            must_exist(path, "client-entry-missing", "/client/entry")?;
+            must_exist(path, Code::ClientEntryMissing, "/client/entry")?;
         }
         Ok(Self {
             id,
@@ -169,18 +170,18 @@ impl Manifest {
 fn icon(value: &Value) -> Checked<Option<String>> {
     match value.text() {
         Some(icon) if !icon.starts_with("data:image/") => {
-            Err(bad("bad-icon", "/icon", "must start with `data:image/`"))
+            Err(bad(Code::BadIcon, "/icon", "must start with `data:image/`"))
         }
-        Some(icon) if length(icon) > MAX_ICON => Err(bad("icon-too-large", "/icon", "may have 64,000 characters")),
+        Some(icon) if length(icon) > MAX_ICON => Err(bad(Code::IconTooLarge, "/icon", "may have 64,000 characters")),
         icon => Ok(icon.map(str::to_owned)),
     }
 }
 
 fn client(value: &Value) -> Checked<(String, Vec<Surface>)> {
-    only_fields(object(value, "bad-client", "/client")?, &["entry", "surfaces"], "/client")?;
-    let entry = safe_path(&value["entry"], [".js", ".mjs"], "bad-client-entry", "/client/entry")?;
+    only_fields(object(value, Code::BadClient, "/client")?, &["entry", "surfaces"], "/client")?;
+    let entry = safe_path(&value["entry"], [".js", ".mjs"], Code::BadClientEntry, "/client/entry")?;
     if value.get("surfaces").is_some_and(|list| list.as_array().is_none_or(|list| list.len() > MAX_SURFACES)) {
-        return Err(bad("bad-surface", "/client/surfaces", "must be a list of at most 32 surfaces"));
+        return Err(bad(Code::BadSurface, "/client/surfaces", "must be a list of at most 32 surfaces"));
     }
     let mut surfaces = Vec::new();
     for (at, written) in value["surfaces"].items().iter().enumerate() {
@@ -191,57 +192,58 @@ fn client(value: &Value) -> Checked<(String, Vec<Surface>)> {
 }
 
 fn surface(value: &Value, pointer: &str, earlier: &[Surface]) -> Checked<Surface> {
-    only_fields(object(value, "bad-surface", pointer)?, &SURFACE_FIELDS, pointer)?;
+    only_fields(object(value, Code::BadSurface, pointer)?, &SURFACE_FIELDS, pointer)?;
     let bad_field = |code, field: &str, rule| bad(code, &format!("{pointer}/{field}"), rule);
     if value["kind"].text() != Some("view") {
-        return Err(bad_field("bad-surface-kind", "kind", "must be `view`"));
+        return Err(bad_field(Code::BadSurfaceKind, "kind", "must be `view`"));
     }
-    let id = id(&value["id"]).ok_or_else(|| bad_field("bad-surface", "id", ID_RULE))?;
+    let id = id(&value["id"]).ok_or_else(|| bad_field(Code::BadSurface, "id", ID_RULE))?;
     if earlier.iter().any(|other| other.id == id) {
-        return Err(bad_field("duplicate-surface", "id", "is the id of an earlier surface"));
+        return Err(bad_field(Code::DuplicateSurface, "id", "is the id of an earlier surface"));
     }
     let title =
-        title(&value["title"]).ok_or_else(|| bad_field("bad-surface", "title", "must have 1 to 100 characters"))?;
+        title(&value["title"]).ok_or_else(|| bad_field(Code::BadSurface, "title", "must have 1 to 100 characters"))?;
     let icon = value["icon"].text().map(str::to_owned);
     if icon.as_deref().is_some_and(|icon| length(icon) > MAX_SURFACE_ICON) {
-        return Err(bad_field("icon-too-large", "icon", "may have 100,000 characters"));
+        return Err(bad_field(Code::IconTooLarge, "icon", "may have 100,000 characters"));
     }
     let order = value
         .get("order")
-        .map(|order| order.as_f64().ok_or_else(|| bad_field("bad-surface", "order", "must be a number")));
+        .map(|order| order.as_f64().ok_or_else(|| bad_field(Code::BadSurface, "order", "must be a number")));
     // `Math.round` takes halves upward.
     Ok(Surface { id, title, icon, order: order.transpose()?.map(|order| (order + 0.5).floor()) })
 }
 
 fn dependencies(value: &Value) -> Checked<Vec<(String, String)>> {
-    let packages = object(value, "bad-dependencies", "/dependencies")?;
+    let packages = object(value, Code::BadDependencies, "/dependencies")?;
     if packages.len() > MAX_DEPENDENCIES {
-        return Err(bad("bad-dependencies", "/dependencies", "may name 64 packages"));
+        return Err(bad(Code::BadDependencies, "/dependencies", "may name 64 packages"));
     }
     let is_part = |part: &str| is_name(part, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     let read = |(name, written): (&String, &Value)| {
         let refuse = |code, problem: &str| {
             let mut pointer = "/dependencies".to_owned();
             push_segment(&mut pointer, name);
-            Fault::error(code, pointer, format!("the dependency `{name}` {problem}"))
+            Fault::new(code, pointer, format!("the dependency `{name}` {problem}"))
         };
         let scoped = name.strip_prefix('@').and_then(|name| name.split_once('/'));
         if !scoped.map_or(is_part(name), |(scope, package)| is_part(scope) && is_part(package)) {
-            return Err(refuse("bad-package-name", "is not a lower-case npm package name"));
+            return Err(refuse(Code::BadPackageName, "is not a lower-case npm package name"));
         }
         if name.starts_with("@fizz/") || name == "zod" || name == "ai" {
-            return Err(refuse("host-package", "is supplied by Fizz, and may not be listed"));
+            return Err(refuse(Code::HostPackage, "is supplied by Fizz, and may not be listed"));
         }
-        let range = range(written).ok_or_else(|| refuse("bad-range", &format!("has a bad range: it {RANGE_RULE}")))?;
+        let range =
+            range(written).ok_or_else(|| refuse(Code::BadRange, &format!("has a bad range: it {RANGE_RULE}")))?;
         Ok((name.clone(), range))
     };
     packages.iter().map(read).collect()
 }
 
 fn engine(value: &Value) -> Checked<Option<String>> {
-    only_fields(object(value, "bad-engines", "/engines")?, &["fizz"], "/engines")?;
+    only_fields(object(value, Code::BadEngines, "/engines")?, &["fizz"], "/engines")?;
     value
         .get("fizz")
-        .map(|written| range(written).ok_or_else(|| bad("bad-range", "/engines/fizz", RANGE_RULE)))
+        .map(|written| range(written).ok_or_else(|| bad(Code::BadRange, "/engines/fizz", RANGE_RULE)))
         .transpose()
 }

@@ -10,7 +10,7 @@ use serde_saphyr::{Location, NonFiniteFloatPolicy, Spanned};
 
 use crate::files::is_absent;
 use crate::json::{Lenient, Position};
-use crate::{Diagnostic, Files, paths, text};
+use crate::{Code, Diagnostic, Files, paths, text};
 
 const MAX_BYTES: u64 = 4 << 20;
 
@@ -53,7 +53,7 @@ impl Overrides {
         let mut overrides = Self { path: root.join("plugins.yml"), ..Self::default() };
         if let Err((message, position)) = overrides.load(files, root) {
             let fault =
-                Diagnostic::error("plugins-yml", &overrides.path, format!("{message}, so Fizz loads no plugin"));
+                Diagnostic::new(Code::PluginsYml, &overrides.path, format!("{message}, so Fizz loads no plugin"));
             let has_odd_spaces = overrides.source.contains(['\t', '\u{a0}']);
             let help =
                 has_odd_spaces.then(|| "the file has tabs or no-break spaces, where YAML wants plain ones".to_owned());

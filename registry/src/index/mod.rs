@@ -21,12 +21,12 @@ use serde::Serialize;
 pub use archive::{FORMAT, Stored, owned};
 use archive::{Provenance, Sealed, Unusable};
 pub use postings::{ArchivedPosting, ArchivedPostings, Postings, PostingsBuilder};
-pub use probe::{ArchivedStamps, Doubt, Probe, Stamps};
+pub use probe::{ArchivedStamps, Outdated, Probe, Stamps};
 pub use scan::{Job, Scan};
 
 use crate::files::{current_user, is_absent, open_without_waiting};
 use crate::own_folder::{OwnFolder, is_root_visiting};
-use crate::{Cache, Environment, Error, Files, Host, Options, Result, paths};
+use crate::{Cache, Code, Environment, Error, Files, Host, Options, Result, paths};
 
 /// How one host finds its plugins.
 pub trait Source {
@@ -140,7 +140,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
         };
         let private = options.cache == Cache::User;
         if !private && stored.is_err() && store::is_foreign(path) {
-            let error = Error::new("index-refused", "this is not a plugplan index, so it was left as it is");
+            let error = Error::new(Code::IndexRefused, "this is not a plugplan index, so it was left as it is");
             return Err(error.in_file(path).with_help("pass another file to --index, or delete this one"));
         }
         let mut index = match stored {
@@ -185,7 +185,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
 
     fn open_frozen<S: Source<Unit = U, Tables = T>>(source: &S, path: &Path, options: &Options) -> Result<Self> {
         let refuse = |message: String| {
-            Error::new("index-refused", message)
+            Error::new(Code::IndexRefused, message)
                 .in_file(path)
                 .with_help("build it again with `plugplan index --index FILE`")
         };
@@ -208,13 +208,14 @@ impl<U: Stored, T: Stored> Index<U, T> {
 
     fn refreshed<S: Source<Unit = U, Tables = T>>(self, source: &S, options: &Options) -> Result<Self> {
         let sealed = &self.sealed;
-        let doubts = parallel::map_with(sealed.unit_count(), 200, |disk, unit| sealed.stamps(unit).doubt_by(disk));
-        let outer = sealed.provenance().stamps.doubt();
+        let outdated_units =
+            parallel::map_with(sealed.unit_count(), 200, |disk, unit| sealed.stamps(unit).outdated_on(disk));
+        let outer = sealed.provenance().stamps.outdated();
         let (mut changed, mut recent) = (Vec::from_iter(source.changed(sealed.tables())?), Vec::new());
-        for doubt in doubts.iter().chain([&outer]).flatten() {
-            match doubt {
-                Doubt::Changed(path) => changed.push(path.clone()),
-                Doubt::Recent(path) => recent.push(path.clone()),
+        for outdated in outdated_units.iter().chain([&outer]).flatten() {
+            match outdated {
+                Outdated::Changed(path) => changed.push(path.clone()),
+                Outdated::Recent(path) => recent.push(path.clone()),
             }
         }
         let texts = |paths: Vec<PathBuf>| paths.iter().map(|path| paths::text(path)).collect();
@@ -228,7 +229,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
             return Ok(self);
         };
         let kept = (0..sealed.unit_count())
-            .filter(|&unit| doubts[unit].is_none() && !options.files.pretends_in(sealed.stamps(unit).base()))
+            .filter(|&unit| outdated_units[unit].is_none() && !options.files.pretends_in(sealed.stamps(unit).base()))
             .map(|unit| (sealed.job(unit), sealed.unit_bytes(unit)));
         Self::build(source, options, &options.files, stale, kept.collect())
     }

@@ -51,7 +51,7 @@ pub struct Stamps {
 
 /// Why stamps no longer vouch for what was read.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Doubt {
+pub enum Outdated {
     Changed(PathBuf),
     /// The stamp is as it was, but only the contents can tell.
     Recent(PathBuf),
@@ -254,14 +254,14 @@ impl ArchivedStamps {
     }
 
     /// Asks every question again. `None` means that all answers stand.
-    pub fn doubt(&self) -> Option<Doubt> {
-        self.doubt_by(&mut Shortcut::default())
+    pub fn outdated(&self) -> Option<Outdated> {
+        self.outdated_on(&mut Shortcut::default())
     }
 
-    pub(super) fn doubt_by(&self, disk: &mut Shortcut) -> Option<Doubt> {
+    pub(super) fn outdated_on(&self, disk: &mut Shortcut) -> Option<Outdated> {
         // Most plugin folders lie side by side.
         let folder = self.base.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let (mut buffer, mut doubt) = (PathBuf::with_capacity(256), None);
+        let (mut buffer, mut outdated) = (PathBuf::with_capacity(256), None);
         // Backwards, so that a changed file is named rather than the folder that changed with it.
         for stamp in self.stamps.iter().rev() {
             buffer = joined(&self.base, &stamp.path, buffer);
@@ -277,13 +277,13 @@ impl ArchivedStamps {
                 ArchivedQuestion::Listing => contents_digest(&Files::default().list(&buffer)),
             };
             if answer != stamp.answer {
-                return Some(Doubt::Changed(buffer));
+                return Some(Outdated::Changed(buffer));
             }
             if stamp.recent {
-                doubt = Some(Doubt::Recent(buffer.clone()));
+                outdated = Some(Outdated::Recent(buffer.clone()));
             }
         }
-        doubt
+        outdated
     }
 }
 
@@ -293,9 +293,9 @@ mod tests {
 
     use super::*;
 
-    fn doubt(stamps: &Stamps) -> Option<Doubt> {
+    fn outdated(stamps: &Stamps) -> Option<Outdated> {
         let bytes = rkyv::to_bytes::<rkyv::rancor::Panic>(stamps).unwrap();
-        rkyv::access::<ArchivedStamps, rkyv::rancor::Panic>(&bytes).unwrap().doubt()
+        rkyv::access::<ArchivedStamps, rkyv::rancor::Panic>(&bytes).unwrap().outdated()
     }
 
     /// What an image's file system says of `path`, whatever it holds. No other lets a test choose the change time.
@@ -311,9 +311,9 @@ mod tests {
         let mut probe = Probe::new(&files, folder.path());
         probe.read_known(&file, &as_in_an_image(&file), 100).unwrap();
         let stamps = probe.finish();
-        assert_eq!(doubt(&stamps), None);
+        assert_eq!(outdated(&stamps), None);
         fs::write(&file, "two").unwrap();
-        assert_eq!(doubt(&stamps), Some(Doubt::Changed(file)));
+        assert_eq!(outdated(&stamps), Some(Outdated::Changed(file)));
     }
 
     #[test]
@@ -324,8 +324,8 @@ mod tests {
         let mut stamps = probe.finish();
         // The real folder's times would give the change away.
         stamps.stamps.retain(|stamp| !matches!(stamp.question, Question::Stat));
-        assert_eq!(doubt(&stamps), None);
+        assert_eq!(outdated(&stamps), None);
         fs::write(folder.path().join("new"), "").unwrap();
-        assert_eq!(doubt(&stamps), Some(Doubt::Changed(folder.path().to_owned())));
+        assert_eq!(outdated(&stamps), Some(Outdated::Changed(folder.path().to_owned())));
     }
 }

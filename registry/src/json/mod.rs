@@ -6,7 +6,7 @@ mod shape;
 use serde::de::DeserializeSeed;
 use serde_json::Value;
 
-pub use position::{Located, Position, pointer_segments, push_segment};
+pub use position::{Located, Position, pointer, pointer_segments, push_segment};
 pub use shape::{MAX_DEPTH, Shape};
 
 use crate::text;
@@ -39,6 +39,9 @@ pub fn parse_part(bytes: &[u8], syntax: Syntax, shape: &'static Shape) -> Result
         Ok(value) => return Ok(value),
         Err(error) => error,
     };
+    if let Some(mended) = without_lone_surrogates(&source) {
+        return parse_part(mended.as_bytes(), syntax, shape);
+    }
     match (bytes, syntax) {
         ([0xff, 0xfe, ..] | [0xfe, 0xff, ..], _) => at_start("the file is UTF-16; save it as UTF-8"),
         _ if text::trim(&source).is_empty() => at_start("the file is empty"),
@@ -52,6 +55,20 @@ pub fn parse_part(bytes: &[u8], syntax: Syntax, shape: &'static Shape) -> Result
             })
         }
     }
+}
+
+/// JavaScript's strings may hold half of a UTF-16 pair, and Rust's may not. Each such escape becomes that of U+FFFD,
+/// which is what Node writes for it, and is as long. `None` if there is none.
+fn without_lone_surrogates(source: &str) -> Option<String> {
+    if !source.contains("\\ud") && !source.contains("\\uD") {
+        return None;
+    }
+    let escapes = crate::regex!(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})|\\\\");
+    let mended = escapes.replace_all(source, |found: &regex_lite::Captures<'_>| match found.get(1) {
+        Some(_) => r"\ufffd".to_owned(),
+        None => found[0].to_owned(),
+    });
+    (mended != source).then(|| mended.into_owned())
 }
 
 fn syntax_error(error: &dyn std::fmt::Display, line: usize, column: usize) -> SyntaxError {
@@ -114,6 +131,16 @@ mod tests {
     fn json5_reads_what_editors_save() {
         let saved = "\u{feff}// note\r\n{a: 1, 'b': [2,], a: 3,}\r\n";
         assert_eq!(parse(saved.as_bytes(), Syntax::Json5), Ok(json!({"a": 3, "b": [2]})));
+    }
+
+    #[test]
+    fn reads_surrogates_and_orders_keys_as_javascript_does() {
+        let source = br#"{"b": "\ud800x\ud83d\ude00\\ud800", "10": 0, "01": 0, "2": "\uDC00", "4294967295": 0}"#;
+        for syntax in [Syntax::Json, Syntax::Json5] {
+            let value = parse(source, syntax).unwrap();
+            assert_eq!((&value["b"], &value["2"]), (&json!("\u{fffd}x😀\\ud800"), &json!("\u{fffd}")));
+            assert!(value.members().map(|(key, _)| key).eq(["2", "10", "b", "01", "4294967295"]));
+        }
     }
 
     #[test]

@@ -3,14 +3,17 @@
 use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 
-/// Counted from 1; columns in characters.
+/// A place in a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
+    /// Counted from 1.
     pub line: u32,
+    /// In characters, counted from 1.
     pub column: u32,
 }
 
 impl Position {
+    /// The first character.
     pub const START: Self = Self { line: 1, column: 1 };
 }
 
@@ -72,15 +75,20 @@ impl<'a> Located<'a> {
     }
 }
 
-/// The unescaped segments of a JSON Pointer.
+/// The JSON Pointer of these keys.
+pub fn pointer<'k>(keys: impl IntoIterator<Item = &'k str>) -> String {
+    jsonptr::PointerBuf::from_tokens(keys).to_string()
+}
+
+/// The keys of a JSON Pointer. None for a text that is no pointer.
 pub fn pointer_segments(pointer: &str) -> impl Iterator<Item = String> {
-    pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
+    jsonptr::Pointer::parse(pointer).into_iter().flatten().map(|token| token.decoded().into_owned())
 }
 
 /// Appends a key to a JSON Pointer.
 pub fn push_segment(pointer: &mut String, key: &str) {
     pointer.push('/');
-    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
+    pointer.push_str(jsonptr::Token::new(key).encoded());
 }
 
 #[cfg(test)]

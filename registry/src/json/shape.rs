@@ -117,7 +117,7 @@ impl<'de> Visitor<'de> for Reader {
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value, A::Error> {
         let inner = self.descend()?;
-        let mut members = Map::new();
+        let (mut members, mut has_number_key) = (Map::new(), false);
         while let Some(Key(key)) = object.next_key()? {
             let shape = match self.shape {
                 Shape::All => Some(self.shape),
@@ -131,9 +131,24 @@ impl<'de> Visitor<'de> for Reader {
             };
             let value = object.next_value_seed(Self { shape, ..inner })?;
             if !matches!(self.shape, Shape::Filled(_)) || value.as_object().is_none_or(|left| !left.is_empty()) {
+                has_number_key |= array_index(&key).is_some();
                 members.insert(key.into_owned(), value);
             }
         }
+        if has_number_key {
+            let mut sorted = Vec::from_iter(members);
+            sorted.sort_by_key(|(key, _)| array_index(key).unwrap_or(u32::MAX));
+            members = Map::from_iter(sorted);
+        }
         Ok(Value::Object(members))
+    }
+}
+
+/// JavaScript lists the keys that could index an array first, in their order as numbers.
+#[inline]
+fn array_index(key: &str) -> Option<u32> {
+    match key.as_bytes() {
+        [b'0'] | [b'1'..=b'9', ..] => key.parse().ok().filter(|index| *index != u32::MAX),
+        _ => None,
     }
 }

@@ -10,13 +10,13 @@ use super::catalog::Rejected;
 use super::folder::ArchivedEntry;
 use super::{ArchivedFolder, Folder, MANIFEST_FILE, Origin};
 use crate::index::Scan;
-use crate::{Diagnostic, Level, text};
+use crate::{Code, Diagnostic, Level, text};
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
 
 /// One examined folder, and how discovery came to it.
 #[derive(Clone, Copy)]
-pub(super) struct Sighting {
+pub(super) struct FoundFolder {
     pub unit: u32,
     pub origin: Origin,
     /// Through `plugins.load.paths`.
@@ -27,17 +27,17 @@ pub(super) struct Sighting {
     pub is_from_checkout: bool,
 }
 
-pub(super) struct Sightings {
-    pub configured: Vec<Sighting>,
+pub(super) struct FoundFolders {
+    pub configured: Vec<FoundFolder>,
     /// One list for each agent's workspace.
-    pub workspaces: Vec<Vec<Sighting>>,
+    pub workspaces: Vec<Vec<FoundFolder>>,
     /// Bundled, then global.
-    pub shared: Vec<Sighting>,
+    pub shared: Vec<FoundFolder>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate<'a> {
-    pub sighting: Sighting,
+    pub found: FoundFolder,
     pub folder: &'a ArchivedFolder,
     pub entry: &'a ArchivedEntry,
 }
@@ -61,13 +61,13 @@ enum Rank {
 }
 
 impl Rank {
-    fn of(sighting: &Sighting) -> Self {
-        match sighting.origin {
-            _ if sighting.is_selected => Self::Selected,
-            Origin::Bundled if sighting.is_from_checkout => Self::Checkout,
+    fn of(found: &FoundFolder) -> Self {
+        match found.origin {
+            _ if found.is_selected => Self::Selected,
+            Origin::Bundled if found.is_from_checkout => Self::Checkout,
             Origin::Bundled => Self::Bundled,
             Origin::Workspace => Self::Workspace,
-            _ if sighting.is_recorded => Self::Recorded,
+            _ if found.is_recorded => Self::Recorded,
             _ => Self::Loose,
         }
     }
@@ -84,22 +84,21 @@ impl Rank {
     }
 }
 
-pub(super) fn admit<'a>(sightings: &Sightings, scan: &'a Scan<'_, Folder>) -> Admitted<'a> {
+pub(super) fn admit<'a>(folders: &FoundFolders, scan: &'a Scan<'_, Folder>) -> Admitted<'a> {
     let mut admitted = Admitted { plugins: Vec::new(), rejected: Vec::new(), remarks: Vec::new() };
-    let all = sightings.configured.iter().chain(sightings.workspaces.iter().flatten()).chain(&sightings.shared);
-    for sighting in all {
-        let folder = scan.unit(sighting.unit);
+    let all = folders.configured.iter().chain(folders.workspaces.iter().flatten()).chain(&folders.shared);
+    for found in all {
+        let folder = scan.unit(found.unit);
         admitted.remarks.extend(folder.remarks.iter().map(Diagnostic::from));
-        admitted.rejected.extend(folder.refusals.iter().map(|cause| rejected(sighting, cause.into())));
+        admitted.rejected.extend(folder.refusals.iter().map(|cause| rejected(found, cause.into())));
     }
     // OpenClaw builds one registry for each workspace. All empty workspaces give the same one.
-    let first_empty = sightings.workspaces.iter().position(Vec::is_empty);
+    let first_empty = folders.workspaces.iter().position(Vec::is_empty);
     let distinct =
-        sightings.workspaces.iter().enumerate().filter(|(at, found)| !found.is_empty() || Some(*at) == first_empty);
+        folders.workspaces.iter().enumerate().filter(|(at, found)| !found.is_empty() || Some(*at) == first_empty);
     let mut registries: Vec<_> = distinct
         .map(|(_, workspace)| {
-            let candidates =
-                one_per_source(sightings.configured.iter().chain(workspace).chain(&sightings.shared), scan);
+            let candidates = one_per_source(folders.configured.iter().chain(workspace).chain(&folders.shared), scan);
             let winners = one_per_id(candidates, &mut admitted.rejected);
             without_case_clashes(winners, &mut admitted.rejected)
         })
@@ -112,8 +111,8 @@ pub(super) fn admit<'a>(sightings: &Sightings, scan: &'a Scan<'_, Folder>) -> Ad
     admitted
 }
 
-fn rejected(sighting: &Sighting, cause: Diagnostic) -> Rejected {
-    Rejected { unit: sighting.unit, origin: sighting.origin, cause }
+fn rejected(found: &FoundFolder, cause: Diagnostic) -> Rejected {
+    Rejected { unit: found.unit, origin: found.origin, cause }
 }
 
 impl Candidate<'_> {
@@ -130,21 +129,21 @@ impl Candidate<'_> {
 
 /// A file that is reached twice is one candidate, and is bundled if either way to it is.
 fn one_per_source<'a, 's>(
-    sightings: impl Iterator<Item = &'s Sighting>,
+    folders: impl Iterator<Item = &'s FoundFolder>,
     scan: &'a Scan<'_, Folder>,
 ) -> Vec<Candidate<'a>> {
     let mut by_source =
-        IndexMap::<&str, Candidate<'a>>::with_capacity_and_hasher(sightings.size_hint().0, RandomState::default());
-    for &sighting in sightings {
-        let folder = scan.unit(sighting.unit);
+        IndexMap::<&str, Candidate<'a>>::with_capacity_and_hasher(folders.size_hint().0, RandomState::default());
+    for &found in folders {
+        let folder = scan.unit(found.unit);
         for entry in folder.entries.iter() {
-            let candidate = Candidate { sighting, folder, entry };
+            let candidate = Candidate { found, folder, entry };
             let kept = by_source.entry(&entry.source).or_insert(candidate);
-            let earlier = kept.sighting;
-            if sighting.origin == Origin::Bundled {
+            let earlier = kept.found;
+            if found.origin == Origin::Bundled {
                 *kept = candidate;
             }
-            kept.sighting.is_selected = earlier.is_selected || sighting.is_selected;
+            kept.found.is_selected = earlier.is_selected || found.is_selected;
         }
     }
     by_source.into_values().collect()
@@ -156,17 +155,17 @@ fn one_per_id<'a>(candidates: Vec<Candidate<'a>>, rejections: &mut Vec<Rejected>
     let mut losers = Vec::new();
     for candidate in candidates {
         if let Some(cause) = candidate.entry.rejection.as_deref() {
-            rejections.push(rejected(&candidate.sighting, cause.into()));
+            rejections.push(rejected(&candidate.found, cause.into()));
             continue;
         }
         match winners.entry(&candidate.entry.id) {
             Entry::Vacant(slot) => _ = slot.insert(candidate),
             Entry::Occupied(mut slot) if slot.get().folder.root == candidate.folder.root => {
-                if candidate.sighting.origin < slot.get().sighting.origin {
+                if candidate.found.origin < slot.get().found.origin {
                     slot.insert(candidate);
                 }
             }
-            Entry::Occupied(mut slot) if Rank::of(&candidate.sighting) < Rank::of(&slot.get().sighting) => {
+            Entry::Occupied(mut slot) if Rank::of(&candidate.found) < Rank::of(&slot.get().found) => {
                 losers.push(slot.insert(candidate))
             }
             Entry::Occupied(_) => losers.push(candidate),
@@ -177,16 +176,18 @@ fn one_per_id<'a>(candidates: Vec<Candidate<'a>>, rejections: &mut Vec<Rejected>
 }
 
 fn shadowed(loser: &Candidate<'_>, winner: &Candidate<'_>) -> Rejected {
-    let (losing, winning) = (Rank::of(&loser.sighting), Rank::of(&winner.sighting));
+    let (losing, winning) = (Rank::of(&loser.found), Rank::of(&winner.found));
     let rule = match losing == winning {
         true => "of two copies of one kind, the first found wins".to_owned(),
         false => format!("{} outranks {}", winning.described(), losing.described()),
     };
-    // Installing a plugin over its bundled copy is how users update it.
-    let level = if (winning, losing) == (Rank::Recorded, Rank::Bundled) { Level::Note } else { Level::Warning };
     let message = format!("`{}` runs from {} instead: {rule}", loser.entry.id, winner.folder.path);
-    let cause = Diagnostic::new(level, "shadowed", loser.manifest_or_folder(), message);
-    rejected(&loser.sighting, cause.about(loser.entry.id.as_str()))
+    let mut cause = Diagnostic::new(Code::Shadowed, loser.manifest_or_folder(), message);
+    // Installing a plugin over its bundled copy is how users update it.
+    if (winning, losing) == (Rank::Recorded, Rank::Bundled) {
+        cause.level = Level::Note;
+    }
+    rejected(&loser.found, cause.about(loser.entry.id.as_str()))
 }
 
 fn by_folded_id<'a>(candidates: impl Iterator<Item = Candidate<'a>>) -> IndexMap<Cow<'a, str>, Vec<Candidate<'a>>> {
@@ -203,7 +204,7 @@ fn by_folded_id<'a>(candidates: impl Iterator<Item = Candidate<'a>>) -> IndexMap
 fn uncontested<'a>(
     candidates: impl Iterator<Item = Candidate<'a>>,
     rejections: &mut Vec<Rejected>,
-    code: &str,
+    code: Code,
     problem: &str,
 ) -> Vec<Candidate<'a>> {
     let mut kept = Vec::new();
@@ -216,8 +217,8 @@ fn uncontested<'a>(
             let rival = &group[usize::from(at == 0)];
             let message =
                 format!("OpenClaw loads neither this nor `{}` in {}: {problem}", rival.entry.id, rival.folder.path);
-            let cause = Diagnostic::error(code, candidate.entry_as_discovered(), message);
-            rejections.push(rejected(&candidate.sighting, cause.about(candidate.entry.id.as_str())));
+            let cause = Diagnostic::new(code, candidate.entry_as_discovered(), message);
+            rejections.push(rejected(&candidate.found, cause.about(candidate.entry.id.as_str())));
         }
     }
     kept
@@ -228,14 +229,14 @@ fn without_case_clashes<'a>(winners: Vec<Candidate<'a>>, rejections: &mut Vec<Re
     if winners.iter().all(|winner| seen.insert(text::fold(&winner.entry.id))) {
         return winners;
     }
-    uncontested(winners.into_iter(), rejections, "ids-differ-in-case", "their ids differ only in letter case")
+    uncontested(winners.into_iter(), rejections, Code::IdsDifferInCase, "their ids differ only in letter case")
 }
 
 fn merged<'a>(registries: Vec<Vec<Candidate<'a>>>, rejections: &mut Vec<Rejected>) -> Vec<Candidate<'a>> {
     uncontested(
         registries.into_iter().flatten(),
         rejections,
-        "workspaces-disagree",
+        Code::WorkspacesDisagree,
         "different agents would get different copies",
     )
 }

@@ -20,8 +20,8 @@ pub struct Agent<'a> {
 
 /// The config's agents: `agents.entries`, else `agents.list`, else the implicit one.
 #[derive(Debug, Clone)]
-pub struct Roster<'a> {
-    pub agents: Vec<Agent<'a>>,
+pub struct Agents<'a> {
+    pub all: Vec<Agent<'a>>,
     /// `agents.defaults`.
     pub defaults: &'a Value,
     block: &'a Value,
@@ -37,7 +37,7 @@ pub fn agent_id(name: &str) -> Cow<'_, str> {
     if slug.is_empty() { MAIN_AGENT.into() } else { slug.into() }
 }
 
-impl<'a> Roster<'a> {
+impl<'a> Agents<'a> {
     pub fn of(config: &'a Value) -> Self {
         let block = &config["agents"];
         let agent = |(name, settings): (&'a str, &'a Value)| {
@@ -54,12 +54,17 @@ impl<'a> Roster<'a> {
         if agents.is_empty() {
             agents.push(Agent { id: MAIN_AGENT.into(), settings: &Value::Null });
         }
-        Self { agents, defaults: &block["defaults"], block }
+        Self { all: agents, defaults: &block["defaults"], block }
     }
 
     pub fn named(&self, name: &str) -> Option<&Agent<'a>> {
         let id = agent_id(name);
-        self.agents.iter().find(|agent| agent.id == id)
+        self.all.iter().find(|agent| agent.id == id)
+    }
+
+    /// The settings of the defaults, then of each agent.
+    pub fn scopes(&self) -> impl Iterator<Item = &'a Value> {
+        [self.defaults].into_iter().chain(self.all.iter().map(|agent| agent.settings))
     }
 
     fn has_explicit_ownership(&self) -> bool {
@@ -68,8 +73,8 @@ impl<'a> Roster<'a> {
 
     /// The agent that is marked as the default, or the only one.
     fn data_owner(&self) -> Option<&Agent<'a>> {
-        let mut marked = self.agents.iter().filter(|agent| agent.settings["default"] == true);
-        match (&self.agents[..], marked.next(), marked.next()) {
+        let mut marked = self.all.iter().filter(|agent| agent.settings["default"] == true);
+        match (&self.all[..], marked.next(), marked.next()) {
             ([only], ..) => Some(only),
             (_, Some(marked), None) if !self.has_explicit_ownership() => Some(marked),
             _ => None,
@@ -92,23 +97,23 @@ pub const MIGRATED_KEYS: [&str; 2] = ["agents", "talk"];
 /// Those blocks as OpenClaw rewrites them on reading: the agents are keyed by id, and the `default` mark among several
 /// becomes the roles that it stood for.
 pub fn migrated_blocks(config: &Value) -> Value {
-    let roster = Roster::of(config);
+    let agents = Agents::of(config);
     let without = |value: &Value, keys: &[&str]| -> Value {
         value.members().filter(|(key, _)| !keys.contains(key)).map(|(key, value)| (key, value.clone())).collect()
     };
-    let mut blocks = json!({"agents": without(roster.block, &["list"])});
+    let mut blocks = json!({"agents": without(agents.block, &["list"])});
     let entry = |agent: &Agent<'_>| (agent.id.to_string(), without(agent.settings, &["id", "default"]));
-    blocks["agents"]["entries"] = roster.agents.iter().map(entry).collect();
+    blocks["agents"]["entries"] = agents.all.iter().map(entry).collect();
     if let Some(talk) = config.get("talk") {
         blocks["talk"] = talk.clone();
     }
-    let Some(owner) = roster.data_owner().filter(|_| roster.agents.len() > 1) else { return blocks };
+    let Some(owner) = agents.data_owner().filter(|_| agents.all.len() > 1) else { return blocks };
     let with_owner = |role: &Value| {
         let mut role = without(role, &[]);
         role["agentId"] = role.get("agentId").cloned().unwrap_or_else(|| owner.id.as_ref().into());
         role
     };
-    let mut with_heartbeat = roster.agents.iter().map(|agent| agent.settings).chain([roster.defaults]);
+    let mut with_heartbeat = agents.all.iter().map(|agent| agent.settings).chain([agents.defaults]);
     let roles = [
         ("heartbeat", with_heartbeat.all(|settings| settings["heartbeat"].is_null())),
         ("systemAgent", true),
@@ -116,27 +121,27 @@ pub fn migrated_blocks(config: &Value) -> Value {
         ("sessionStore", config["session"]["store"].text().is_some_and(|store| !store.contains("{agentId}"))),
     ];
     blocks["talk"] = with_owner(&config["talk"]);
-    blocks["agents"]["defaults"] = without(roster.defaults, &[]);
+    blocks["agents"]["defaults"] = without(agents.defaults, &[]);
     for (role, _) in roles.into_iter().filter(|(_, is_given)| *is_given) {
-        blocks["agents"]["defaults"][role] = with_owner(&roster.defaults[role]);
+        blocks["agents"]["defaults"][role] = with_owner(&agents.defaults[role]);
     }
     blocks
 }
 
 /// The workspace of each agent, without repeats.
 pub(super) fn workspaces(site: &Site, config: &Config) -> Vec<PathBuf> {
-    let roster = Roster::of(&config.value);
-    let shared = roster.defaults["workspace"].text().map(|path| site.user_path(path));
+    let agents = Agents::of(&config.value);
+    let shared = agents.defaults["workspace"].text().map(|path| site.user_path(path));
     // In the older list form the first agent keeps the main workspace.
-    let listed = roster.block.get("entries").is_none() && roster.block.get("ownership").is_none();
-    let owner = roster.data_owner().or(roster.agents.first().filter(|_| listed)).map(|agent| &agent.id);
+    let listed = agents.block.get("entries").is_none() && agents.block.get("ownership").is_none();
+    let owner = agents.data_owner().or(agents.all.first().filter(|_| listed)).map(|agent| &agent.id);
     let workspace = |agent: &Agent<'_>| match (agent.settings["workspace"].text(), &shared) {
         (Some(own), _) => site.user_path(own),
         (None, _) if owner == Some(&agent.id) => shared.clone().unwrap_or_else(|| usual_workspace(site, config)),
         (None, Some(shared)) => shared.join(&*agent.id),
         (None, None) => site.state.join(format!("workspace-{}", agent.id)),
     };
-    roster.agents.iter().map(workspace).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    agents.all.iter().map(workspace).collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
 fn usual_workspace(site: &Site, config: &Config) -> PathBuf {

@@ -9,7 +9,7 @@ use super::entry::INDEX_FILES;
 use super::manifest::{self, MAX_MANIFEST_BYTES, Manifest};
 use super::root::Root;
 use crate::json::{self, Lenient, Syntax};
-use crate::{Diagnostic, paths, text};
+use crate::{Code, Diagnostic, paths, text};
 
 const AGENT_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
 /// Any of these makes a folder with no manifest and no code a Claude bundle.
@@ -58,8 +58,8 @@ impl Format {
         shown: &Path,
     ) -> Result<(Manifest, Option<&'static str>), Box<Diagnostic>> {
         let invalid = |problem: &str| {
-            Diagnostic::error(
-                "bundle-invalid",
+            Diagnostic::new(
+                Code::BundleInvalid,
                 shown.join(self.file),
                 format!("OpenClaw refuses this {} bundle: {problem}", self.name),
             )

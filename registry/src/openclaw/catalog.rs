@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use enumset::enum_set;
 use rkyv::{Archive, Serialize};
 
 use super::admit::{Admitted, Candidate};
 use super::manifest::{ArchivedManifest, Named};
-use super::release::known_channel;
+use super::official::{OFFICIAL, OfficialPlugin};
+use super::release::Release;
 use super::state::State;
 use super::{ArchivedFolder, Discovery, Field, Fields, Folder};
-use crate::index::{ArchivedPosting, Index, Opening, Postings, PostingsBuilder, Stamps};
-use crate::{Diagnostic, Environment, Files, Options, Result, text};
+use crate::index::{ArchivedPosting, Index, Opening, Postings, PostingsBuilder, Stamps, owned};
+use crate::{Code, Diagnostic, Environment, Files, Options, Result, text};
 
 /// A plugin's place in the order of ids, which is the order of trigger plans.
 pub type PluginNo = u32;
@@ -20,32 +22,46 @@ const ID_KIND: u8 = u8::MAX;
 
 /// The fields that make a plugin a candidate for each capability, besides naming it in `onCapabilities`.
 const CAPABILITY_FIELDS: [(&str, Fields); 4] = [
-    ("provider", Fields::of(&[Field::OnProviders, Field::Providers, Field::SetupProviders])),
-    ("channel", Fields::of(&[Field::OnChannels, Field::Channels])),
-    ("tool", Fields::of(&[Field::Tools])),
-    ("hook", Fields::of(&[Field::Hooks])),
+    ("provider", enum_set!(Field::OnProviders | Field::Providers | Field::SetupProviders)),
+    ("channel", enum_set!(Field::OnChannels | Field::Channels)),
+    ("tool", enum_set!(Field::Tools)),
+    ("hook", enum_set!(Field::Hooks)),
 ];
 
+/// Where a plugin was found. Of two plugins that claim one thing, the origin that sorts first wins.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, serde::Serialize, serde::Deserialize,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Archive,
+    Serialize,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
 )]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Origin {
+    /// Through `plugins.load.paths`.
     Config,
+    /// In an agent's workspace.
     Workspace,
+    /// Installed for the user.
     Global,
+    /// In the host's package.
     Bundled,
 }
 
 impl Origin {
+    /// As the protocol spells it.
     pub fn label(self) -> &'static str {
-        match self {
-            Self::Config => "config",
-            Self::Workspace => "workspace",
-            Self::Global => "global",
-            Self::Bundled => "bundled",
-        }
+        self.into()
     }
 }
 
@@ -84,6 +100,12 @@ pub struct Rejected {
     pub cause: Diagnostic,
 }
 
+impl ArchivedRejected {
+    pub fn code(&self) -> Code {
+        owned(&self.cause.code)
+    }
+}
+
 #[derive(Archive, Serialize)]
 pub struct Extras {
     /// The database's rows as read.
@@ -107,7 +129,12 @@ pub struct Tables {
     pub(super) extras: Extras,
 }
 
-pub(super) fn compile(admitted: Admitted<'_>, mut remarks: Vec<Diagnostic>, extras: Extras) -> Tables {
+pub(super) fn compile(
+    admitted: Admitted<'_>,
+    mut remarks: Vec<Diagnostic>,
+    extras: Extras,
+    release: &Release,
+) -> Tables {
     let Admitted { plugins, rejected, remarks: of_folders } = admitted;
     let mut by_id: Vec<_> = (0..).zip(&plugins).collect();
     by_id.sort_by(|(_, left), (_, right)| text::locale_order(&left.entry.id, &right.entry.id));
@@ -117,11 +144,11 @@ pub(super) fn compile(admitted: Admitted<'_>, mut remarks: Vec<Diagnostic>, extr
         startup_order[position as usize] = number;
         let (id, manifest) = (candidate.entry.id.as_str(), &candidate.folder.manifest);
         Row {
-            fields: post(&mut postings, number, id, manifest).0,
+            fields: post(&mut postings, number, id, manifest, release).as_u64(),
             id: id.to_owned(),
-            unit: candidate.sighting.unit,
+            unit: candidate.found.unit,
             position,
-            origin: candidate.sighting.origin,
+            origin: candidate.found.origin,
             on_startup: manifest.on_startup.as_ref() == Some(&true),
             enabled_by_default: manifest.enabled_by_default,
             id_is_folded: text::fold(id) == id,
@@ -133,7 +160,13 @@ pub(super) fn compile(admitted: Admitted<'_>, mut remarks: Vec<Diagnostic>, extr
 }
 
 /// Adds everything that the plugin declares to the postings. Returns the fields that it fills.
-fn post(postings: &mut PostingsBuilder, plugin: PluginNo, id: &str, manifest: &ArchivedManifest) -> Fields {
+fn post(
+    postings: &mut PostingsBuilder,
+    plugin: PluginNo,
+    id: &str,
+    manifest: &ArchivedManifest,
+    release: &Release,
+) -> Fields {
     let mut filled = Fields::default();
     postings.add(ID_KIND, &text::fold(id), plugin, 0);
     for (field, value) in manifest.declared() {
@@ -143,17 +176,20 @@ fn post(postings: &mut PostingsBuilder, plugin: PluginNo, id: &str, manifest: &A
         } else {
             Some(value)
         };
-        postings.add(field.posting_kind(), &text::fold(key.unwrap_or_default()), plugin, 1 << field as u8);
-        filled.0 |= 1 << field as u8;
+        postings.add(field.posting_kind(), &text::fold(key.unwrap_or_default()), plugin, Fields::only(field).as_u64());
+        filled |= field;
     }
     for (capability, fields) in CAPABILITY_FIELDS {
-        if !filled.among(fields).is_empty() {
-            postings.add(Field::OnCapabilities.posting_kind(), capability, plugin, filled.among(fields).0);
+        if !filled.is_disjoint(fields) {
+            postings.add(Field::OnCapabilities.posting_kind(), capability, plugin, (filled & fields).as_u64());
         }
     }
     // A plugin with no channels that is named like one is switched by that channel's `enabled`.
-    if let Some(channel) = (!filled.has(Field::Channels)).then(|| known_channel(id)).flatten() {
-        postings.add(Field::ChannelSwitches.posting_kind(), channel.id, plugin, 1 << Field::ChannelSwitches as u8);
+    if !filled.contains(Field::Channels)
+        && let Some(channel) = release.known_channel(id)
+    {
+        let switches = Field::ChannelSwitches;
+        postings.add(switches.posting_kind(), channel, plugin, Fields::only(switches).as_u64());
     }
     filled
 }
@@ -172,20 +208,49 @@ impl ArchivedTables {
 #[derive(Clone)]
 pub struct Catalog {
     index: Index<Folder, Tables>,
+    release: &'static Release,
 }
 
 impl Catalog {
     pub fn open(discovery: &Discovery<'_>, options: &Options, environment: &Environment) -> Result<Self> {
-        Index::open(discovery, options, environment).map(|index| Self { index })
+        Index::open(discovery, options, environment).map(|index| Self { index, release: discovery.release() })
     }
 
     /// The catalog as it would be for another config, or with `files` in place.
     pub fn what_if(&self, discovery: &Discovery<'_>, files: &Files) -> Result<Self> {
-        self.index.what_if(discovery, files).map(|index| Self { index })
+        self.index.what_if(discovery, files).map(|index| Self { index, release: discovery.release() })
     }
 
     pub fn is_for(&self, discovery: &Discovery<'_>) -> bool {
         self.index.is_for(discovery)
+    }
+
+    /// The rules by which the plugins were read.
+    #[inline]
+    pub fn release(&self) -> &'static Release {
+        self.release
+    }
+
+    /// The official plugins that are not bundled, installed or not.
+    pub fn official_plugins(&self) -> impl Iterator<Item = &OfficialPlugin> {
+        OFFICIAL.iter()
+    }
+
+    pub fn official_with_id(&self, id: &str) -> Option<&OfficialPlugin> {
+        let id = text::fold(id);
+        self.official_plugins().find(|official| official.id() == id)
+    }
+
+    pub fn official_declaring(&self, field: Field, name: &str) -> Option<&OfficialPlugin> {
+        let contract = format!("{}:{name}", field.contract_key()?);
+        self.official_plugins().find(|official| official.contracts.split(' ').any(|known| known == contract))
+    }
+
+    /// Whether the plugin is bundled, or is the official package for its id.
+    pub fn is_official(&self, plugin: Plugin<'_>) -> bool {
+        let package = plugin.folder().package.name.as_deref();
+        plugin.is_bundled()
+            || self.official_with_id(plugin.id()).is_some_and(|official| Some(official.package()) == package)
     }
 
     pub fn opening(&self) -> &Opening {
@@ -245,8 +310,10 @@ impl Catalog {
     /// Who declares the lower-case `key` in `field`, in any letter case, in the order of ids.
     #[inline]
     pub fn declaring<'a>(&'a self, field: Field, key: &str) -> impl Iterator<Item = Plugin<'a>> + use<'a> {
-        let postings =
-            self.postings(field, key).iter().filter(move |posting| Fields(posting.reasons.to_native()).has(field));
+        let postings = self
+            .postings(field, key)
+            .iter()
+            .filter(move |posting| Fields::from_u64_truncated(posting.reasons.to_native()).contains(field));
         postings.map(|posting| self.plugin(posting.plugin.to_native()))
     }
 
@@ -272,13 +339,21 @@ impl Catalog {
 pub struct Plugin<'a> {
     catalog: &'a Catalog,
     row: &'a ArchivedRow,
+    /// Its place in the order of ids.
     pub number: PluginNo,
 }
 
 impl<'a> Plugin<'a> {
+    /// As its manifest spells it.
     #[inline]
     pub fn id(self) -> &'a str {
         &self.row.id
+    }
+
+    /// Its place in the order of ids.
+    #[inline]
+    pub fn number(self) -> PluginNo {
+        self.number
     }
 
     /// Whether the id has no capital letters.
@@ -287,27 +362,32 @@ impl<'a> Plugin<'a> {
         self.row.id_is_folded
     }
 
+    /// Where it was found.
     #[inline]
     pub fn origin(self) -> Origin {
         (&self.row.origin).into()
     }
 
+    /// Whether it comes with the host.
     #[inline]
     pub fn is_bundled(self) -> bool {
         self.origin() == Origin::Bundled
     }
 
     /// The fields that are not empty.
+    #[doc(hidden)]
     #[inline]
     pub fn fields(self) -> Fields {
-        Fields(self.row.fields.to_native())
+        Fields::from_u64_truncated(self.row.fields.to_native())
     }
 
+    /// Whether its manifest has `activation.onStartup: true`.
     #[inline]
     pub fn on_startup(self) -> bool {
         self.row.on_startup
     }
 
+    /// What its manifest says for this platform. That counts only for a bundled plugin.
     #[inline]
     pub fn enabled_by_default(self) -> bool {
         self.row.enabled_by_default
@@ -319,11 +399,15 @@ impl<'a> Plugin<'a> {
         self.row.position.to_native()
     }
 
+    /// The index's own record, which changes between releases.
+    #[doc(hidden)]
     #[inline]
     pub fn folder(self) -> &'a ArchivedFolder {
         self.catalog.index.unit(self.row.unit.to_native())
     }
 
+    /// The index's own record, which changes between releases.
+    #[doc(hidden)]
     #[inline]
     pub fn manifest(self) -> &'a ArchivedManifest {
         &self.folder().manifest
@@ -340,6 +424,7 @@ impl<'a> Plugin<'a> {
         Path::new(self.folder().root.as_str())
     }
 
+    /// `None` for a lone file, and for a bundle that is known by its layout.
     pub fn manifest_path(self) -> Option<PathBuf> {
         self.folder().manifest_file.as_ref().map(|file| self.root().join(file.as_str()))
     }
@@ -349,6 +434,7 @@ impl<'a> Plugin<'a> {
         self.folder().entries.iter().find(|entry| entry.id == self.id()).map(|entry| entry.source.as_str())
     }
 
+    /// That of its manifest, or else of its package.
     pub fn version(self) -> Option<&'a str> {
         self.manifest().version.as_deref().or(self.folder().package.version.as_deref())
     }

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use rkyv::Archived;
 
-use super::admit::{self, Sighting, Sightings};
+use super::admit::{self, FoundFolder, FoundFolders};
 use super::catalog::{self, Extras, Tables};
 use super::entry::is_code_file;
 use super::examine::{Gates, Inspection, Subject};
 use super::manifest::Named;
-use super::release::RELEASE;
+use super::release::Release;
 use super::state::{self, InstallRecord};
 use super::{Config, Folder, Origin, Site, agents, host, npm, site, state_cache};
 use crate::files::{Kind, is_absent};
 use crate::index::{Probe, Scan, Source, owned};
 use crate::json::{self, Lenient, Syntax};
-use crate::{Diagnostic, Error, Host, Options, Result, paths, text};
+use crate::{Code, Diagnostic, Error, Host, Options, Result, paths, text};
 
 const SKIPPED_FOLDERS: [&str; 10] =
     [".git", ".hg", ".svn", ".turbo", ".yarn", ".yarn-cache", "build", "coverage", "dist", "node_modules"];
@@ -33,6 +33,11 @@ pub struct Discovery<'a> {
     /// From `--root`.
     roots: Vec<PathBuf>,
     load_paths: Vec<PathBuf>,
+    /// Load paths that hold the value of a variable and lead nowhere, as they are written. That value may be a secret, so
+    /// they stay out of the index, and each open looks for them anew.
+    missing_load_paths: Vec<String>,
+    /// The paths behind those, and the workspaces that are left out for the same reason.
+    unrecorded: Vec<PathBuf>,
     workspaces: Vec<PathBuf>,
     /// Files that may say which channel plugin is preferred over which.
     catalogs: Vec<PathBuf>,
@@ -54,15 +59,37 @@ impl<'a> Discovery<'a> {
             files
                 .stat(&path)
                 .map(|_| path.clone())
-                .map_err(|error| Error::new("unreadable", error.to_string()).in_file(path))
+                .map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(path))
         };
         let listed =
             environment.filled("OPENCLAW_PLUGIN_CATALOG_PATHS").or(environment.filled("OPENCLAW_MPM_CATALOG_PATHS"));
+        let (mut load_paths, mut missing_load_paths, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, item) in config.value["plugins"]["load"]["paths"].items().iter().enumerate() {
+            let Some(path) = item.text().map(|path| site.user_path(path)) else { continue };
+            match config.as_written(&format!("/plugins/load/paths/{at}")) {
+                Some(written) if files.stat(&path).is_err() => {
+                    missing_load_paths.push(written.to_owned());
+                    unrecorded.push(path);
+                }
+                _ => load_paths.push(path),
+            }
+        }
+        let mut workspaces = match &options.workspace {
+            Some(workspace) => vec![existing(workspace)?],
+            None => agents::workspaces(site, config),
+        };
+        if config.has_variable_in(|pointer| pointer.starts_with("/agents/") && pointer.ends_with("/workspace")) {
+            for workspace in workspaces.iter_mut().filter(|workspace| files.stat(workspace).is_err()) {
+                // An agent with no workspace still counts, as one with no plugins of its own.
+                unrecorded.push(std::mem::replace(workspace, site.state.join("absent-workspace")));
+            }
+        }
         Ok(Self {
             site,
             options,
             gates: Gates {
-                host_version: version.unwrap_or(RELEASE).to_owned(),
+                host_version: version.unwrap_or(site.release.version()).to_owned(),
+                release: site.release,
                 nix: environment.get("OPENCLAW_NIX_MODE") == Some("1"),
             },
             bundled: host.and_then(|host| {
@@ -71,11 +98,10 @@ impl<'a> Discovery<'a> {
             sources: host
                 .and_then(|host| host.sources(files).filter(|_| files.stat(&host.folder.join(".git")).is_ok())),
             roots: options.roots.iter().map(existing).collect::<Result<_>>()?,
-            load_paths: config.value["plugins"]["load"]["paths"].texts().map(|path| site.user_path(path)).collect(),
-            workspaces: match &options.workspace {
-                Some(workspace) => vec![existing(workspace)?],
-                None => agents::workspaces(site, config),
-            },
+            load_paths,
+            missing_load_paths,
+            unrecorded,
+            workspaces,
             catalogs: match listed {
                 Some(list) => list
                     .split([';', ',', ':'])
@@ -90,14 +116,13 @@ impl<'a> Discovery<'a> {
         })
     }
 
-    /// The folders and files in which plugins are looked for.
-    pub fn searched(&self) -> impl Iterator<Item = PathBuf> {
-        let configured = self.load_paths.iter().chain(&self.roots).cloned();
-        let workspaces = self.workspaces.iter().map(|workspace| workspace_plugins(workspace));
-        configured
-            .chain(workspaces)
-            .chain(self.bundled.clone())
-            .chain(["npm", "extensions"].map(|name| self.site.root.join(name)))
+    pub(super) fn release(&self) -> &'static Release {
+        self.site.release
+    }
+
+    /// Paths whose appearance would change what is found, and that the index does not name.
+    pub fn unrecorded_inputs(&self) -> &[PathBuf] {
+        &self.unrecorded
     }
 }
 
@@ -121,7 +146,8 @@ impl Source for Discovery<'_> {
     }
 
     fn inputs(&self) -> String {
-        format!("load paths {:?}\nworkspaces {:?}\ncatalogs {:?}", self.load_paths, self.workspaces, self.catalogs)
+        let Self { load_paths, missing_load_paths, workspaces, catalogs, .. } = self;
+        format!("load paths {load_paths:?} {missing_load_paths:?}\nworkspaces {workspaces:?}\ncatalogs {catalogs:?}")
     }
 
     fn discover(&self, scan: &mut Scan<'_, Folder>) -> Result<Tables> {
@@ -140,6 +166,9 @@ impl Source for Discovery<'_> {
             diagnostics: Vec::new(),
             missed_a_path: false,
         };
+        for written in &self.missing_load_paths {
+            walk.unreadable(Path::new(written), Origin::Config, &io::ErrorKind::NotFound.into());
+        }
         let configured = self.load_paths.iter().chain(&self.roots).map(|path| NamedPath {
             path: path.clone(),
             requires_built: false,
@@ -157,16 +186,16 @@ impl Source for Discovery<'_> {
 
         let Walk { scan, diagnostics, missed_a_path, .. } = walk;
         let preferences = self.catalogs.iter().flat_map(|file| channel_preferences(file, &mut scan.probe)).collect();
-        let admitted = admit::admit(&Sightings { configured, workspaces, shared }, scan);
+        let admitted = admit::admit(&FoundFolders { configured, workspaces, shared }, scan);
         let installed_ids = records.into_iter().map(|record| record.id).collect();
         let extras = Extras { state, state_stamps: state_probe.finish(), installed_ids, preferences, missed_a_path };
-        Ok(catalog::compile(admitted, diagnostics, extras))
+        Ok(catalog::compile(admitted, diagnostics, extras, self.site.release))
     }
 
     /// A running gateway writes its database all the time, so a new stamp only prompts a look at the rows.
     fn changed(&self, tables: &Archived<Tables>) -> Result<Option<PathBuf>> {
         let database = self.site.database();
-        let differs = tables.extras.state_stamps.doubt().is_some()
+        let differs = tables.extras.state_stamps.outdated().is_some()
             && state_cache::read(&database, self.options)? != owned(&tables.extras.state);
         Ok(differs.then_some(database))
     }
@@ -207,8 +236,8 @@ impl<'a> Walk<'a, '_, '_> {
         }
     }
 
-    fn examine(&mut self, jobs: &[Inspection<'_>]) -> Vec<Sighting> {
-        let sighting = |(unit, job): (u32, &Inspection<'_>)| Sighting {
+    fn examine(&mut self, jobs: &[Inspection<'_>]) -> Vec<FoundFolder> {
+        let found = |(unit, job): (u32, &Inspection<'_>)| FoundFolder {
             unit,
             origin: job.origin,
             is_selected: false,
@@ -216,11 +245,11 @@ impl<'a> Walk<'a, '_, '_> {
             is_from_checkout: job.origin == Origin::Bundled
                 && self.discovery.sources.as_ref().is_some_and(|sources| !job.real.starts_with(sources)),
         };
-        self.scan.examine(jobs).into_iter().zip(jobs).map(sighting).collect()
+        self.scan.examine(jobs).into_iter().zip(jobs).map(found).collect()
     }
 
     /// The plugins directly inside `folder`.
-    fn children(&mut self, folder: &Path, origin: Origin) -> Vec<Sighting> {
+    fn children(&mut self, folder: &Path, origin: Origin) -> Vec<FoundFolder> {
         let jobs = self.child_jobs(folder, origin, origin == Origin::Bundled);
         self.examine(&jobs)
     }
@@ -258,7 +287,7 @@ impl<'a> Walk<'a, '_, '_> {
                         .unwrap_or_else(|| real_folder.join(&name));
                     if is_link && origin == Origin::Bundled && !real.starts_with(&real_folder) {
                         let message = "OpenClaw blocks a bundled plugin that is a link out of the package";
-                        self.diagnostics.push(Diagnostic::error("bundled-link-escapes", shown, message).about(name));
+                        self.diagnostics.push(Diagnostic::new(Code::BundledLinkEscapes, shown, message).about(name));
                     } else {
                         jobs.push(self.inspection(Subject::Folder, shown, real, origin));
                     }
@@ -273,11 +302,11 @@ impl<'a> Walk<'a, '_, '_> {
         if origin == Origin::Config {
             self.missed_a_path = true;
             let message = format!("cannot read this load path, so OpenClaw auto-enables no plugin at all: {error}");
-            let missed = Diagnostic::warning("load-path-unreadable", path, message);
+            let missed = Diagnostic::new(Code::LoadPathUnreadable, path, message);
             self.diagnostics.push(missed.with_help("restore it, or take it out of plugins.load.paths"));
         } else if !is_absent(error) {
-            self.diagnostics.push(Diagnostic::warning(
-                "folder-unreadable",
+            self.diagnostics.push(Diagnostic::new(
+                Code::FolderUnreadable,
                 path,
                 format!("cannot list this folder: {error}"),
             ));
@@ -285,22 +314,22 @@ impl<'a> Walk<'a, '_, '_> {
     }
 
     /// Each path is a code file, a plugin folder or a folder of plugins.
-    fn named_paths(&mut self, named: Vec<NamedPath>, origin: Origin) -> Vec<Sighting> {
+    fn named_paths(&mut self, named: Vec<NamedPath>, origin: Origin) -> Vec<FoundFolder> {
         let jobs: Vec<_> = named.into_iter().filter_map(|named| self.named_job(named, origin)).collect();
-        let mut sightings = Vec::with_capacity(jobs.len());
-        for (job, sighting) in jobs.iter().zip(self.examine(&jobs)) {
-            sightings.push(sighting);
-            if !self.scan.unit(sighting.unit).is_plugin {
+        let mut folders = Vec::with_capacity(jobs.len());
+        for (job, found) in jobs.iter().zip(self.examine(&jobs)) {
+            folders.push(found);
+            if !self.scan.unit(found.unit).is_plugin {
                 let mut children = self.child_jobs(&job.shown, job.origin, true);
                 children.iter_mut().for_each(|child| child.requires_built = job.requires_built);
-                sightings.extend(self.examine(&children));
+                folders.extend(self.examine(&children));
             }
         }
-        for sighting in &mut sightings {
-            sighting.is_selected = origin == Origin::Config;
-            sighting.is_recorded = sighting.is_recorded && !self.is_other_hosts_bundle(sighting.unit);
+        for found in &mut folders {
+            found.is_selected = origin == Origin::Config;
+            found.is_recorded = found.is_recorded && !self.is_other_hosts_bundle(found.unit);
         }
-        sightings
+        folders
     }
 
     fn named_job(&mut self, named: NamedPath, origin: Origin) -> Option<Inspection<'a>> {
@@ -314,7 +343,7 @@ impl<'a> Walk<'a, '_, '_> {
             }
             Kind::File => {
                 let message = "this is neither a folder nor a JavaScript or TypeScript file";
-                self.diagnostics.push(Diagnostic::error("load-path-unsupported", path, message));
+                self.diagnostics.push(Diagnostic::new(Code::LoadPathUnsupported, path, message));
                 return None;
             }
             _ => {
@@ -335,16 +364,16 @@ impl<'a> Walk<'a, '_, '_> {
             && host::is_package(self.scan.probe.unrecorded(), paths::parent(paths::parent(extensions)))
     }
 
-    fn bundled_plugins(&mut self) -> Vec<Sighting> {
+    fn bundled_plugins(&mut self) -> Vec<FoundFolder> {
         let Discovery { bundled, sources, .. } = self.discovery;
         let built = bundled.as_ref().map(|folder| self.children(folder, Origin::Bundled)).unwrap_or_default();
         let Some(sources) = sources.as_ref().filter(|sources| Some(*sources) != bundled.as_ref()) else { return built };
         // In a source checkout, the sources stand in for whatever the build leaves out.
         let sources = self.children(sources, Origin::Bundled);
-        let name = |sighting: &Sighting| paths::name(self.scan.unit(sighting.unit).path.as_str().as_ref());
-        let unbuilt = sources.iter().filter(|sighting| self.scan.unit(sighting.unit).package.left_out_of_dist);
+        let name = |found: &FoundFolder| paths::name(self.scan.unit(found.unit).path.as_str().as_ref());
+        let unbuilt = sources.iter().filter(|found| self.scan.unit(found.unit).package.left_out_of_dist);
         let mut seen = HashSet::default();
-        unbuilt.chain(&built).chain(&sources).filter(|sighting| seen.insert(name(sighting))).copied().collect()
+        unbuilt.chain(&built).chain(&sources).filter(|found| seen.insert(name(found))).copied().collect()
     }
 
     fn install_records(&mut self, stored: Vec<InstallRecord>) -> Vec<InstallRecord> {
@@ -364,7 +393,7 @@ impl<'a> Walk<'a, '_, '_> {
     }
 
     /// The recorded installs, then whatever else lies in `<root>/extensions`.
-    fn global_plugins(&mut self, records: &[InstallRecord]) -> Vec<Sighting> {
+    fn global_plugins(&mut self, records: &[InstallRecord]) -> Vec<FoundFolder> {
         let site = self.discovery.site;
         let mut named = Vec::<NamedPath>::new();
         let mut positions = HashMap::<PathBuf, usize>::default();
@@ -381,8 +410,8 @@ impl<'a> Walk<'a, '_, '_> {
             if let Some(&earlier) = positions.get(&real) {
                 named[earlier].is_recorded = false;
                 named[earlier].requires_built |= !is_linked;
-                self.diagnostics.push(Diagnostic::error(
-                    "install-records-collide",
+                self.diagnostics.push(Diagnostic::new(
+                    Code::InstallRecordsCollide,
                     path,
                     "several install records name this path",
                 ));
@@ -391,14 +420,14 @@ impl<'a> Walk<'a, '_, '_> {
                 named.push(NamedPath { path, requires_built: !is_linked, is_recorded: true });
             }
         }
-        let mut sightings = self.named_paths(named, Origin::Global);
+        let mut folders = self.named_paths(named, Origin::Global);
         let mut loose = self.child_jobs(&site.root.join("extensions"), Origin::Global, false);
         if !records.is_empty() {
             loose.retain(|job| !positions.contains_key(&job.real));
             loose.iter_mut().for_each(|job| job.requires_built = self.managed.contains(&job.real));
         }
-        sightings.extend(self.examine(&loose));
-        sightings
+        folders.extend(self.examine(&loose));
+        folders
     }
 }
 

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::release::{DANGEROUS_VARIABLES, PROTECTED_VARIABLES};
+use super::release::Release;
+use super::release::tables::Words;
 use super::site;
 use crate::files::is_absent;
 use crate::index::Probe;
-use crate::{Diagnostic, Environment, text};
+use crate::{Code, Diagnostic, Environment, text};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -22,10 +23,11 @@ pub(super) struct Loaded {
 }
 
 /// Adds the files' variables to `environment`. Whoever sets a name first keeps it.
-pub(super) fn load(environment: &mut Environment, probe: &mut Probe<'_>) -> Loaded {
+pub(super) fn load(environment: &mut Environment, release: &Release, probe: &mut Probe<'_>) -> Loaded {
     let mut loaded = Loaded::default();
     for (name, value) in read(&environment.cwd().join(".env"), probe, &mut loaded.diagnostics) {
-        if environment.get(&name).is_none() && !is_dangerous(&name) && !is_listed(PROTECTED_VARIABLES, &name) {
+        let is_refused = is_dangerous(&name, release) || is_listed(release.tables.protected_variables, &name);
+        if environment.get(&name).is_none() && !is_refused {
             loaded.local_names.push(name.clone());
             environment.set(name, value);
         }
@@ -45,14 +47,14 @@ pub(super) fn load(environment: &mut Environment, probe: &mut Probe<'_>) -> Load
     loaded
 }
 
-pub(super) fn is_dangerous(name: &str) -> bool {
-    is_listed(DANGEROUS_VARIABLES, name)
+pub(super) fn is_dangerous(name: &str, release: &Release) -> bool {
+    is_listed(release.tables.dangerous_variables, name)
 }
 
-fn is_listed(patterns: &str, name: &str) -> bool {
+fn is_listed(patterns: Words, name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let padded = format!("_{name}_");
-    patterns.split(' ').any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+    patterns.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
         (Some(_), Some(_)) => padded.contains(pattern.trim_matches('*')),
         (Some(suffix), None) => name.ends_with(suffix),
         (None, Some(prefix)) => name.starts_with(prefix),
@@ -69,7 +71,7 @@ fn read(path: &Path, probe: &mut Probe<'_>, diagnostics: &mut Vec<Diagnostic>) -
         Err(error) => error.to_string(),
     };
     let message = format!("OpenClaw takes no variable from this file: {problem}");
-    diagnostics.push(Diagnostic::warning("env-file-ignored", path, message));
+    diagnostics.push(Diagnostic::new(Code::EnvFileIgnored, path, message));
     IndexMap::new()
 }
 
@@ -133,8 +135,8 @@ mod tests {
     #[test]
     fn protects_keys_and_endpoints() {
         for name in ["OPENAI_API_KEY", "openclaw_state_dir", "ACME_BASE_URL", "ACME_SKIP_AUTH"] {
-            assert!(is_listed(PROTECTED_VARIABLES, name), "{name}");
+            assert!(is_listed(Release::reference().tables.protected_variables, name), "{name}");
         }
-        assert!(!is_listed(PROTECTED_VARIABLES, "DENIED_PLUGIN"));
+        assert!(!is_listed(Release::reference().tables.protected_variables, "DENIED_PLUGIN"));
     }
 }

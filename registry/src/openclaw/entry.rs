@@ -6,7 +6,7 @@ use path_clean::PathClean;
 
 use super::root::{Inside, Root};
 use crate::files::Meta;
-use crate::{Level, paths};
+use crate::{Code, paths};
 
 /// Tried in this order when `package.json` names no entry.
 pub(super) const INDEX_FILES: [&str; 4] = ["index.ts", "index.js", "index.mjs", "index.cjs"];
@@ -21,8 +21,7 @@ pub(super) struct EntryRules {
 }
 
 pub(super) struct EntryFault {
-    pub level: Level,
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
 }
 
@@ -51,7 +50,7 @@ fn look(root: &mut Root<'_, '_>, path: &Path) -> Result<Option<Found>, EntryFaul
         Inside::Absent => Ok(None),
         Inside::Refused(reason) => {
             let message = format!("OpenClaw refuses the entry {}: {reason}", path.display());
-            Err(EntryFault { level: Level::Error, code: "entry-unsafe", message })
+            Err(EntryFault { code: Code::EntryUnsafe, message })
         }
     }
 }
@@ -82,7 +81,7 @@ pub(super) fn resolve(
         let twin = if found.is_none() && rules.accepts_twin { look(root, &path.with_extension("js"))? } else { None };
         found.or(twin).ok_or_else(|| {
             let message = format!("the entry {} does not exist", path.display());
-            EntryFault { level: Level::Error, code: "entry-missing", message }
+            EntryFault { code: Code::EntryMissing, message }
         })
     };
     let entry = relative(root, entry);
@@ -103,7 +102,7 @@ pub(super) fn resolve(
             entry.display(),
             expected.display()
         );
-        return Err(EntryFault { level: Level::Warning, code: "entry-not-built", message });
+        return Err(EntryFault { code: Code::EntryNotBuilt, message });
     }
     or_twin(root, &entry, source)
 }

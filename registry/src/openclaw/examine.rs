@@ -8,14 +8,15 @@ use indexmap::IndexMap;
 use super::entry::{self, EntryRules, INDEX_FILES};
 use super::folder::{Entry, Folder};
 use super::manifest::{self, MAX_MANIFEST_BYTES, Manifest};
+use super::official::OFFICIAL;
 use super::package::PackageJson;
-use super::release::{OFFICIAL, RESERVED_PLUGIN_ID};
+use super::release::{RESERVED_PLUGIN_ID, Release};
 use super::root::{Inside, Root};
 use super::{MANIFEST_FILE, Origin, bundle, npm};
 use crate::files::{Meta, current_user};
 use crate::index::{Job, Probe};
 use crate::json::Lenient;
-use crate::{Diagnostic, Level, paths, text};
+use crate::{Code, Diagnostic, paths, text};
 
 #[derive(Hash, Clone, PartialEq, Eq)]
 pub(super) enum Subject {
@@ -34,6 +35,7 @@ pub(super) enum Subject {
 /// What every inspection of one installation shares. The index's key covers it.
 pub(super) struct Gates {
     pub host_version: String,
+    pub release: &'static Release,
     /// Files in the Nix store may be hard links.
     pub nix: bool,
 }
@@ -136,7 +138,7 @@ impl Examiner<'_, '_> {
             self.folder.manifest = Manifest { id: self.folder.id_hint.clone(), ..Manifest::default() };
             let reserved = format!("the id `{RESERVED_PLUGIN_ID}` belongs to OpenClaw itself");
             (text::fold(&self.folder.id_hint) == RESERVED_PLUGIN_ID)
-                .then(|| Diagnostic::error("id-reserved", self.job.shown.join(name), reserved).into())
+                .then(|| Diagnostic::new(Code::IdReserved, self.job.shown.join(name), reserved).into())
         } else {
             self.read_manifest()
         };
@@ -148,23 +150,21 @@ impl Examiner<'_, '_> {
         let bytes = match self.root.read(MANIFEST_FILE, MAX_MANIFEST_BYTES) {
             Ok(Some(bytes)) => bytes,
             Ok(None) => {
-                return Some(Diagnostic::error("manifest-missing", path(), "the plugin has no manifest").into());
+                return Some(Diagnostic::new(Code::ManifestMissing, path(), "the plugin has no manifest").into());
             }
             Err(reason) => {
                 return Some(
-                    Diagnostic::error("manifest-unsafe", path(), format!("OpenClaw refuses the manifest: {reason}"))
+                    Diagnostic::new(Code::ManifestUnsafe, path(), format!("OpenClaw refuses the manifest: {reason}"))
                         .into(),
                 );
             }
         };
         self.folder.manifest_file = Some(MANIFEST_FILE.to_owned());
         let package_name = self.package.name().filter(|_| !self.job.is_bundled());
-        let official = package_name.and_then(|name| OFFICIAL.iter().find(|official| official.package == name));
-        match manifest::read(&bytes, official) {
+        let official = package_name.and_then(|name| OFFICIAL.iter().find(|official| official.package() == name));
+        match manifest::read(&bytes, official, self.job.gates.release) {
             Ok(manifest) => self.folder.manifest = manifest,
-            Err(refusal) => {
-                return Some(Diagnostic::error(refusal.code, path(), refusal.message).at(refusal.position).into());
-            }
+            Err(refusal) => return Some(refusal.in_file(&path()).into()),
         }
         if let Some(channel) = &self.folder.package.channel {
             let configs = self.folder.manifest.channel_configs.iter_mut();
@@ -187,7 +187,7 @@ impl Examiner<'_, '_> {
             accepts_twin: self.job.is_bundled(),
         };
         entry::resolve(&mut self.root, entry, runtime, &rules)
-            .map_err(|fault| self.package.fault(fault.level, fault.code, &self.job.shown, key, fault.message).into())
+            .map_err(|fault| self.package.fault(fault.code, &self.job.shown, key, fault.message).into())
     }
 
     fn check_setup_entry(&mut self) {
@@ -204,13 +204,8 @@ impl Examiner<'_, '_> {
         if !listed.items().is_empty() && [runtimes.len(), listed.items().len()] != [extensions.len(); 2] {
             let message =
                 "`openclaw.runtimeExtensions` must hold one path for each of `openclaw.extensions`".to_owned();
-            let refusal = self.package.fault(
-                Level::Error,
-                "package-entries-invalid",
-                &self.job.shown,
-                "runtimeExtensions",
-                message,
-            );
+            let refusal =
+                self.package.fault(Code::PackageEntriesInvalid, &self.job.shown, "runtimeExtensions", message);
             return self.folder.refusals.push(refusal);
         }
         let mut by_id = IndexMap::<_, Vec<_>>::new();
@@ -226,8 +221,7 @@ impl Examiner<'_, '_> {
                 self.admit(Some(id), source, Some(*meta), fault);
             } else {
                 let message = format!("several entries have one file name, so each would be the plugin `{id}`");
-                let refusal =
-                    self.package.fault(Level::Error, "entry-ids-collide", &self.job.shown, "extensions", message);
+                let refusal = self.package.fault(Code::EntryIdsCollide, &self.job.shown, "extensions", message);
                 self.folder.refusals.push(refusal.about(id));
             }
         }
@@ -274,7 +268,7 @@ impl Examiner<'_, '_> {
             self.admit(None, &source, Some(meta), fault);
         } else {
             let message = "OpenClaw blocks the plugin: its entry is a link that leaves the plugin folder";
-            self.folder.refusals.push(Diagnostic::warning("entry-escapes", self.job.shown.join(name), message));
+            self.folder.refusals.push(Diagnostic::new(Code::EntryEscapes, self.job.shown.join(name), message));
         }
         true
     }
@@ -282,8 +276,8 @@ impl Examiner<'_, '_> {
     fn nothing_to_import(&mut self, fault: ManifestFault) {
         const LEGACY_DECLARATION: &str = "openclaw.extension.json";
         if self.root.has(LEGACY_DECLARATION) {
-            let refusal = Diagnostic::warning(
-                "legacy-declaration",
+            let refusal = Diagnostic::new(
+                Code::LegacyDeclaration,
                 self.job.shown.join(LEGACY_DECLARATION),
                 "OpenClaw no longer reads this file",
             );
@@ -294,12 +288,12 @@ impl Examiner<'_, '_> {
         }
         self.folder.is_plugin = false;
         let Folder { refusals, remarks, .. } = &mut self.folder;
-        if fault.is_none_or(|fault| fault.code != "manifest-missing") {
+        if fault.is_none_or(|fault| fault.code != Code::ManifestMissing) {
             let message = "OpenClaw passes over this folder in silence: it finds no entry file";
             let help = "add an index.js, or list the entry under `openclaw.extensions` in package.json";
             // An ignored package.json is the likelier cause, so it comes first.
             refusals.extend(
-                remarks.drain(..).chain([Diagnostic::warning("no-entry", &self.job.shown, message).with_help(help)]),
+                remarks.drain(..).chain([Diagnostic::new(Code::NoEntry, &self.job.shown, message).with_help(help)]),
             );
         } else {
             refusals.append(remarks);
@@ -330,11 +324,11 @@ fn hazard(meta: &Meta, path: impl FnOnce() -> PathBuf) -> Option<Diagnostic> {
     if meta.mode & 0o002 != 0 {
         let message = format!("OpenClaw blocks the plugin: anyone may write here (mode {:o})", meta.mode & 0o777);
         return Some(
-            Diagnostic::warning("world-writable", path(), message).with_help("take that right away with `chmod o-w`"),
+            Diagnostic::new(Code::WorldWritable, path(), message).with_help("take that right away with `chmod o-w`"),
         );
     }
     let user = (meta.owner != 0).then(current_user)?.filter(|user| *user != meta.owner)?;
     let message =
         format!("OpenClaw blocks the plugin: this belongs to user {}, not to user {user} or root", meta.owner);
-    Some(Diagnostic::warning("foreign-owner", path(), message).with_help("change the owner with `chown`"))
+    Some(Diagnostic::new(Code::ForeignOwner, path(), message).with_help("change the owner with `chown`"))
 }

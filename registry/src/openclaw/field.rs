@@ -1,98 +1,152 @@
 //! The manifest's lists of names, as one table.
 
-macro_rules! fields {
-    ($($name:ident $path:literal,)*) => {
-        /// A list of names in a manifest. Where a field is a trigger's reason, the order is OpenClaw's.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[repr(u8)]
-        pub enum Field { $($name,)* }
+use enumset::{EnumSet, EnumSetType};
 
-        impl Field {
-            pub const ALL: &[Self] = &[$(Self::$name,)*];
-
-            /// Where the field stands in the manifest, such as `activation.onCommands`.
-            pub const fn path(self) -> &'static str {
-                match self { $(Self::$name => $path,)* }
-            }
-        }
-    };
+/// A list of names in a manifest. The index stores a field by its number, and the first fourteen are numbered as the
+/// reasons that they give for a trigger.
+#[derive(Debug, Hash, EnumSetType, strum::IntoStaticStr, strum::FromRepr)]
+#[enumset(repr = "u64")]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum Field {
+    #[strum(serialize = "activation.onCapabilities")]
+    OnCapabilities,
+    #[strum(serialize = "activation.onCommands")]
+    OnCommands,
+    #[strum(serialize = "activation.onProviders")]
+    OnProviders,
+    #[strum(serialize = "activation.onAgentHarnesses")]
+    OnAgentHarnesses,
+    #[strum(serialize = "activation.onChannels")]
+    OnChannels,
+    #[strum(serialize = "activation.onRoutes")]
+    OnRoutes,
+    #[strum(serialize = "cliCommands")]
+    CliCommands,
+    #[strum(serialize = "commandAliases")]
+    CommandAliases,
+    #[strum(serialize = "providers")]
+    Providers,
+    #[strum(serialize = "setup.providers")]
+    SetupProviders,
+    #[strum(serialize = "channels")]
+    Channels,
+    #[strum(serialize = "contracts.tools")]
+    Tools,
+    #[strum(serialize = "hooks")]
+    Hooks,
+    #[strum(serialize = "cliBackends")]
+    CliBackends,
+    #[strum(serialize = "contracts.codeModeExecutors")]
+    CodeModeExecutors,
+    #[strum(serialize = "contracts.embeddedExtensionFactories")]
+    EmbeddedExtensionFactories,
+    #[strum(serialize = "contracts.agentToolResultMiddleware")]
+    AgentToolResultMiddleware,
+    #[strum(serialize = "contracts.trustedToolPolicies")]
+    TrustedToolPolicies,
+    #[strum(serialize = "contracts.externalAuthProviders")]
+    ExternalAuthProviders,
+    #[strum(serialize = "contracts.decisionProviders")]
+    DecisionProviders,
+    #[strum(serialize = "contracts.embeddingProviders")]
+    EmbeddingProviders,
+    #[strum(serialize = "contracts.speechProviders")]
+    SpeechProviders,
+    #[strum(serialize = "contracts.realtimeTranscriptionProviders")]
+    RealtimeTranscriptionProviders,
+    #[strum(serialize = "contracts.realtimeVoiceProviders")]
+    RealtimeVoiceProviders,
+    #[strum(serialize = "contracts.mediaUnderstandingProviders")]
+    MediaUnderstandingProviders,
+    #[strum(serialize = "contracts.transcriptSourceProviders")]
+    TranscriptSourceProviders,
+    #[strum(serialize = "contracts.documentExtractors")]
+    DocumentExtractors,
+    #[strum(serialize = "contracts.imageGenerationProviders")]
+    ImageGenerationProviders,
+    #[strum(serialize = "contracts.videoGenerationProviders")]
+    VideoGenerationProviders,
+    #[strum(serialize = "contracts.musicGenerationProviders")]
+    MusicGenerationProviders,
+    #[strum(serialize = "contracts.webContentExtractors")]
+    WebContentExtractors,
+    #[strum(serialize = "contracts.webFetchProviders")]
+    WebFetchProviders,
+    #[strum(serialize = "contracts.webSearchProviders")]
+    WebSearchProviders,
+    #[strum(serialize = "contracts.workerProviders")]
+    WorkerProviders,
+    #[strum(serialize = "contracts.usageProviders")]
+    UsageProviders,
+    #[strum(serialize = "contracts.migrationProviders")]
+    MigrationProviders,
+    #[strum(serialize = "contracts.gatewayMethodDispatch")]
+    GatewayMethodDispatch,
+    #[strum(serialize = "contracts.storageProviders")]
+    StorageProviders,
+    #[strum(serialize = "contracts.workerProfileSuggestions")]
+    WorkerProfileSuggestions,
+    #[strum(serialize = "activation.onConfigPaths")]
+    OnConfigPaths,
+    #[strum(serialize = "setup.cliBackends")]
+    SetupCliBackends,
+    #[strum(serialize = "legacyPluginIds")]
+    LegacyPluginIds,
+    #[strum(serialize = "autoEnableWhenConfiguredProviders")]
+    AutoEnableProviders,
+    #[strum(serialize = "requiresPlugins")]
+    RequiresPlugins,
+    #[strum(serialize = "modelSupport.modelPrefixes")]
+    ModelPrefixes,
+    #[strum(serialize = "modelSupport.modelPatterns")]
+    ModelPatterns,
+    /// Derived: the `name` of an alias whose `cliCommand` differs.
+    #[strum(serialize = "commandAliases.name")]
+    SlashCommands,
+    /// Derived: other names of the plugin's own providers.
+    #[strum(serialize = "providerAuthAliases")]
+    ProviderAliases,
+    /// Derived: further names that startup takes for the plugin's id.
+    #[strum(serialize = "modelCatalog")]
+    IdAliases,
+    /// Derived: the keys under `channels` whose `enabled` switches the plugin.
+    #[strum(serialize = "channels")]
+    ChannelSwitches,
 }
 
-fields! {
-    OnCapabilities "activation.onCapabilities",
-    OnCommands "activation.onCommands",
-    OnProviders "activation.onProviders",
-    OnAgentHarnesses "activation.onAgentHarnesses",
-    OnChannels "activation.onChannels",
-    OnRoutes "activation.onRoutes",
-    CliCommands "cliCommands",
-    CommandAliases "commandAliases",
-    Providers "providers",
-    SetupProviders "setup.providers",
-    Channels "channels",
-    Tools "contracts.tools",
-    Hooks "hooks",
-    CliBackends "cliBackends",
-    CodeModeExecutors "contracts.codeModeExecutors",
-    EmbeddedExtensionFactories "contracts.embeddedExtensionFactories",
-    AgentToolResultMiddleware "contracts.agentToolResultMiddleware",
-    TrustedToolPolicies "contracts.trustedToolPolicies",
-    ExternalAuthProviders "contracts.externalAuthProviders",
-    DecisionProviders "contracts.decisionProviders",
-    EmbeddingProviders "contracts.embeddingProviders",
-    SpeechProviders "contracts.speechProviders",
-    RealtimeTranscriptionProviders "contracts.realtimeTranscriptionProviders",
-    RealtimeVoiceProviders "contracts.realtimeVoiceProviders",
-    MediaUnderstandingProviders "contracts.mediaUnderstandingProviders",
-    TranscriptSourceProviders "contracts.transcriptSourceProviders",
-    DocumentExtractors "contracts.documentExtractors",
-    ImageGenerationProviders "contracts.imageGenerationProviders",
-    VideoGenerationProviders "contracts.videoGenerationProviders",
-    MusicGenerationProviders "contracts.musicGenerationProviders",
-    WebContentExtractors "contracts.webContentExtractors",
-    WebFetchProviders "contracts.webFetchProviders",
-    WebSearchProviders "contracts.webSearchProviders",
-    WorkerProviders "contracts.workerProviders",
-    UsageProviders "contracts.usageProviders",
-    MigrationProviders "contracts.migrationProviders",
-    GatewayMethodDispatch "contracts.gatewayMethodDispatch",
-    StorageProviders "contracts.storageProviders",
-    WorkerProfileSuggestions "contracts.workerProfileSuggestions",
-    OnConfigPaths "activation.onConfigPaths",
-    SetupCliBackends "setup.cliBackends",
-    LegacyPluginIds "legacyPluginIds",
-    AutoEnableProviders "autoEnableWhenConfiguredProviders",
-    RequiresPlugins "requiresPlugins",
-    ModelPrefixes "modelSupport.modelPrefixes",
-    ModelPatterns "modelSupport.modelPatterns",
-    // The rest are derived. Here: the `name` of an alias whose `cliCommand` differs.
-    SlashCommands "commandAliases.name",
-    // Other names of the plugin's own providers.
-    ProviderAliases "providerAuthAliases",
-    // Further names that startup takes for the plugin's id.
-    IdAliases "modelCatalog",
-    // The keys under `channels` whose `enabled` switches the plugin.
-    ChannelSwitches "channels",
-}
+/// A set of fields.
+pub type Fields = EnumSet<Field>;
 
 impl Field {
+    /// Where the field stands in the manifest, such as `activation.onCommands`.
+    pub fn path(self) -> &'static str {
+        self.into()
+    }
+
     /// The key under `contracts`, for a field that stands there.
     pub fn contract_key(self) -> Option<&'static str> {
         self.path().strip_prefix("contracts.")
     }
 
+    /// The field at that key under `contracts`.
     pub fn of_contract(key: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|field| field.contract_key() == Some(key))
+        Fields::all().iter().find(|field| field.contract_key() == Some(key))
     }
 
-    /// Whether only releases after 2026.9.6 know the field.
-    pub fn is_from_later_release(self) -> bool {
-        matches!(self, Self::StorageProviders | Self::WorkerProfileSuggestions)
+    /// Whether the list is worked out from others, and not written as such.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::SlashCommands | Self::ProviderAliases | Self::IdAliases | Self::ChannelSwitches)
     }
 
-    /// The JSON Pointer of the field in the manifest.
-    pub fn pointer(self) -> String {
-        format!("/{}", self.path().replace('.', "/"))
+    /// For a contract that accepts one value only: that value.
+    pub fn sole_value(self) -> Option<&'static str> {
+        match self {
+            Self::EmbeddedExtensionFactories => Some("codex-app-server"),
+            Self::GatewayMethodDispatch => Some("authenticated-request"),
+            Self::CodeModeExecutors => Some("quickjs"),
+            _ => None,
+        }
     }
 
     /// Fields that answer one trigger share a posting list, so that a plan is a single lookup.
@@ -104,43 +158,5 @@ impl Field {
             Self::Channels => Self::OnChannels,
             other => other,
         }) as u8
-    }
-}
-
-/// A set of fields.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Fields(pub u64);
-
-impl Fields {
-    pub const fn of(fields: &[Field]) -> Self {
-        match fields {
-            [] => Self(0),
-            [first, rest @ ..] => Self(1 << *first as u8 | Self::of(rest).0),
-        }
-    }
-
-    #[inline]
-    pub const fn has(self, field: Field) -> bool {
-        self.0 >> field as u8 & 1 == 1
-    }
-
-    #[inline]
-    pub const fn among(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    #[inline]
-    pub const fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    /// In the order of [`Field`].
-    #[inline]
-    pub fn iter(mut self) -> impl Iterator<Item = Field> {
-        std::iter::from_fn(move || {
-            let field = *Field::ALL.get(self.0.trailing_zeros() as usize)?;
-            self.0 &= self.0 - 1;
-            Some(field)
-        })
     }
 }

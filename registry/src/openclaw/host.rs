@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use crate::files::Kind;
 use crate::json::{self, Lenient, Shape, Syntax};
-use crate::{Environment, Error, Files, Result, paths, regex, text};
+use crate::{Code, Environment, Error, Files, Result, paths, regex, text};
 
 const LAUNCHER: &str = "openclaw.mjs";
 const MAX_PACKAGE_BYTES: u64 = 16 << 20;
-const MAX_SHIM_BYTES: u64 = 64 << 10;
+/// Nix's wrappers may be small programs.
+const MAX_WRAPPER_BYTES: u64 = 256 << 10;
+const MAX_WRAPPERS_IN_A_ROW: usize = 4;
 
 #[derive(Debug, Clone)]
 pub struct HostPackage {
@@ -20,7 +22,7 @@ pub struct HostPackage {
 impl HostPackage {
     pub(super) fn at(folder: &Path, files: &Files) -> Result<Self> {
         let not_openclaw = |problem: String| {
-            Error::new("host-not-found", problem)
+            Error::new(Code::HostNotFound, problem)
                 .in_file(folder)
                 .with_help("--host-dir takes the folder of the `openclaw` package")
         };
@@ -36,15 +38,10 @@ impl HostPackage {
     pub fn on_path(environment: &Environment, files: &Files) -> Option<Self> {
         let bins = std::env::split_paths(environment.get("PATH")?).map(|bin| environment.absolute(bin));
         let command = bins.map(|bin| bin.join("openclaw")).find(|path| files.stat(path).is_ok_and(is_program))?;
-        let script = files.real(&command).ok()?;
-        let found = (script.ancestors().skip(1).map(Path::to_owned))
-            .take_while(|folder| paths::name(folder) != "node_modules")
-            .chain(std::iter::once_with(|| shim_target(files, &script)).flatten())
-            .chain(
-                ["node_modules/openclaw", "../lib/node_modules/openclaw"]
-                    .map(|near| paths::parent(&command).join(near)),
-            )
-            .find(|folder| files.stat(&folder.join(LAUNCHER)).is_ok() || is_package(files, folder))?;
+        let near =
+            ["node_modules/openclaw", "../lib/node_modules/openclaw"].map(|near| paths::parent(&command).join(near));
+        let found = package_behind(&command, environment, files, MAX_WRAPPERS_IN_A_ROW)
+            .or_else(|| near.into_iter().find(|folder| holds_package(files, folder)))?;
         Self::at(&found, files).ok()
     }
 
@@ -71,13 +68,41 @@ fn is_program(meta: crate::files::Meta) -> bool {
     meta.kind == Kind::File && (cfg!(not(unix)) || meta.mode & 0o111 != 0)
 }
 
-/// pnpm and hand-written wrappers are scripts that name the launcher.
-fn shim_target(files: &Files, script: &Path) -> Option<PathBuf> {
-    let bytes = files.read(script, MAX_SHIM_BYTES).ok()?;
+fn holds_package(files: &Files, folder: &Path) -> bool {
+    files.stat(&folder.join(LAUNCHER)).is_ok() || is_package(files, folder)
+}
+
+/// The package in which `program` lies, or which it starts. pnpm, Nix and users write wrappers that name a file in the
+/// package, or another wrapper.
+fn package_behind(program: &Path, environment: &Environment, files: &Files, wrappers_left: usize) -> Option<PathBuf> {
+    let program = files.real(program).unwrap_or_else(|_| program.to_owned());
+    let mut above = program.ancestors().skip(1).take_while(|folder| paths::name(folder) != "node_modules");
+    if let Some(folder) = above.find(|folder| holds_package(files, folder)) {
+        return Some(folder.to_owned());
+    }
+    let bytes = files.read(&program, MAX_WRAPPER_BYTES).ok().filter(|_| wrappers_left > 0)?;
     let source = text::decode(&bytes);
-    let named = regex!(r#""([^"\n]*)/(?:openclaw\.mjs|dist/entry\.js)"|([^\s"']*)/openclaw\.mjs"#).captures(&source)?;
-    let folder = named.get(1).or(named.get(2))?.as_str();
-    Some(paths::resolve(paths::parent(script), folder.replace("$basedir", ".")))
+    let is_target = regex!(r"/(openclaw\.mjs|dist/(entry|index)\.m?js|\.?openclaw(-wrapped_*)?)$");
+    let words = regex!(r#"(?:"[^"\n\x00]*"|'[^'\n\x00]*'|[^\s"'=;\x00])+"#);
+    let lines = source.lines().filter(|line| !line.trim_start().starts_with('#') || line.contains("/nix/store/"));
+    let unquoted = lines.flat_map(|line| words.find_iter(line)).map(|word| word.as_str().replace(['"', '\''], ""));
+    unquoted.filter(|word| is_target.is_match(word)).find_map(|word| {
+        let target = paths::resolve(paths::parent(&program), expanded(&word, environment));
+        package_behind(&target, environment, files, wrappers_left - 1)
+    })
+}
+
+/// A word of a script, with the variables that wrappers use filled in. It is relative to the script's folder.
+fn expanded(word: &str, environment: &Environment) -> String {
+    let home = paths::text(&environment.home());
+    let word = word.strip_prefix("~/").map_or_else(|| word.to_owned(), |rest| format!("{home}/{rest}"));
+    let value = |found: &regex_lite::Captures<'_>| match found.get(1).or(found.get(2)).map_or("", |name| name.as_str())
+    {
+        "basedir" => ".".to_owned(),
+        "HOME" => home.clone(),
+        name => environment.get(name).unwrap_or_default().to_owned(),
+    };
+    regex!(r"\$(\w+)|\$\{(\w+)\}").replace_all(&word, value).into_owned()
 }
 
 fn member(files: &Files, path: &Path, key: &str) -> Option<String> {

@@ -14,6 +14,7 @@ mod folder;
 mod host;
 pub mod manifest;
 mod npm;
+mod official;
 mod package;
 pub mod release;
 mod root;
@@ -28,6 +29,8 @@ pub use discover::Discovery;
 pub use field::{Field, Fields};
 pub use folder::{ArchivedFolder, Folder};
 pub use host::HostPackage;
+pub use official::OfficialPlugin;
+pub use release::{Quirks, Release};
 pub use site::Site;
 
 pub const MANIFEST_FILE: &str = "openclaw.plugin.json";

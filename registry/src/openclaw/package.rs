@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::folder::{Package, PackageChannel};
 use super::root::Root;
-use super::version::{self, Release};
+use super::version::{self, HostVersion};
 use crate::json::{self, Lenient, Located, Shape, Shape::All, Syntax};
-use crate::{Diagnostic, Level, text};
+use crate::{Code, Diagnostic, text};
 
 pub(super) const PACKAGE_FILE: &str = "package.json";
 pub(super) const MAX_PACKAGE_BYTES: u64 = 16 << 20;
@@ -54,7 +54,7 @@ impl PackageJson {
             },
         };
         let message = format!("OpenClaw ignores this whole file: {problem}");
-        let ignored = Diagnostic::warning("package-ignored", shown.join(PACKAGE_FILE), message);
+        let ignored = Diagnostic::new(Code::PackageIgnored, shown.join(PACKAGE_FILE), message);
         remarks.push(
             ignored.at(position).with_help("keep it a regular file of plain JSON, in UTF-8 with no byte order mark"),
         );
@@ -78,9 +78,9 @@ impl PackageJson {
     }
 
     /// A diagnostic that points at a key of the `openclaw` block.
-    pub fn fault(&self, level: Level, code: &str, shown: &Path, key: &str, message: String) -> Diagnostic {
+    pub fn fault(&self, code: Code, shown: &Path, key: &str, message: String) -> Diagnostic {
         let position = Located::new(&text::decode(&self.bytes)).position(&format!("/openclaw/{key}"));
-        Diagnostic::new(level, code, shown.join(PACKAGE_FILE), message).at(position)
+        Diagnostic::new(code, shown.join(PACKAGE_FILE), message).at(position)
     }
 
     /// `openclaw.extensions`; empty where it is absent.
@@ -94,7 +94,7 @@ impl PackageJson {
             Value::Array(items) if items.len() == entries.len() => return Ok(entries),
             _ => "`openclaw.extensions` must be a list of paths",
         };
-        Err(self.fault(Level::Error, "package-entries-invalid", shown, "extensions", problem.to_owned()).into())
+        Err(self.fault(Code::PackageEntriesInvalid, shown, "extensions", problem.to_owned()).into())
     }
 
     /// The gate on `openclaw.compat.pluginApi`.
@@ -106,24 +106,20 @@ impl PackageJson {
             Some(Some(range)) => format!("the plugin needs plugin API `{range}`, and this OpenClaw is {host}"),
             _ => "`openclaw.compat.pluginApi` must be a version range".to_owned(),
         };
-        Some(self.fault(Level::Warning, "plugin-api-mismatch", shown, "compat/pluginApi", message))
+        Some(self.fault(Code::PluginApiMismatch, shown, "compat/pluginApi", message))
     }
 
     /// The gate on `openclaw.install.minHostVersion`. A recorded install may leave out the `>=`.
     pub fn floor_fault(&self, shown: &Path, host: &str, is_recorded: bool) -> Option<Diagnostic> {
         let requirement = self.block()["install"].get("minHostVersion")?.text().unwrap_or_default();
-        let (level, code, message) = match version::floor(requirement, is_recorded) {
-            Some(floor) if Release::parse(host).is_some_and(|host| host >= floor) => return None,
-            Some(_) => {
-                (Level::Warning, "host-too-old", format!("the plugin needs OpenClaw {requirement}, and this is {host}"))
+        let (code, message) = match version::floor(requirement, is_recorded) {
+            Some(floor) if HostVersion::parse(host).is_some_and(|host| host >= floor) => return None,
+            Some(_) => (Code::HostTooOld, format!("the plugin needs OpenClaw {requirement}, and this is {host}")),
+            None => {
+                (Code::MinHostVersionInvalid, "`openclaw.install.minHostVersion` must have the form \">=x.y.z\"".into())
             }
-            None => (
-                Level::Error,
-                "min-host-version-invalid",
-                "`openclaw.install.minHostVersion` must have the form \">=x.y.z\"".into(),
-            ),
         };
-        Some(self.fault(level, code, shown, "install/minHostVersion", message))
+        Some(self.fault(code, shown, "install/minHostVersion", message))
     }
 
     pub fn summary(&self) -> Package {

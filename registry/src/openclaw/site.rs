@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{HostPackage, dotenv};
+use super::{HostPackage, Release, dotenv};
 use crate::index::Probe;
-use crate::{Diagnostic, Environment, Error, Files, Options, Result, paths, regex, text};
+use crate::{Code, Diagnostic, Environment, Error, Files, Options, Result, paths, regex, text};
 
 #[derive(Debug, Clone)]
 pub struct Site {
     /// `None` when only `--root` folders are planned.
     pub host: Option<HostPackage>,
+    /// The rules that suit the host.
+    pub release: &'static Release,
     /// The process's variables, and those of the `.env` files.
     pub environment: Environment,
     /// Names that came from the working folder's `.env`.
@@ -34,7 +36,7 @@ impl Site {
         for (name, path) in [("OPENCLAW_HOME", &options.home), ("OPENCLAW_CONFIG_PATH", &options.config)] {
             if let Some(path) = path {
                 let path = environment.absolute(path);
-                files.stat(&path).map_err(|error| Error::new("unreadable", error.to_string()).in_file(&path))?;
+                files.stat(&path).map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path))?;
                 environment.set(name, paths::text(&path));
             }
         }
@@ -44,11 +46,13 @@ impl Site {
         if host.is_none() && options.roots.is_empty() {
             return Err(not_found(&environment));
         }
+        let release = host.as_ref().map_or(Release::reference(), |host| Release::for_host(&host.version));
         let mut probe = Probe::new(files, Path::new(""));
-        let loaded = dotenv::load(&mut environment, &mut probe);
+        let loaded = dotenv::load(&mut environment, release, &mut probe);
         let state = state_folder(&environment, files);
         Ok(Self {
             host,
+            release,
             home: home(&environment),
             root: root_folder(&environment),
             config_file: config_file(&environment, &state, files),
@@ -72,7 +76,7 @@ impl Site {
 
 fn not_found(environment: &Environment) -> Error {
     let searched = environment.filled("PATH").unwrap_or("which is empty");
-    Error::new("host-not-found", format!("no OpenClaw package was found: looked for `openclaw` on PATH ({searched})"))
+    Error::new(Code::HostNotFound, format!("no OpenClaw package was found: looked for `openclaw` on PATH ({searched})"))
         .with_help("pass --host-dir with the folder of the `openclaw` package, or --root with a plugin folder")
 }
 

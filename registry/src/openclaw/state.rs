@@ -6,11 +6,11 @@ use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
 use super::Site;
-use super::agents::{Agent, MAIN_AGENT, Roster, agent_folder};
+use super::agents::{Agent, Agents, MAIN_AGENT, agent_folder};
 use crate::index::Probe;
 use crate::json::Lenient;
 use crate::sqlite::{query, sibling};
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 const AGENT_DATABASE: &str = "openclaw-agent.sqlite";
 
@@ -44,7 +44,7 @@ pub(super) fn read(database: &Path) -> Result<State> {
     })?;
     let (records, mode) = rows.unwrap_or_default();
     let invalid = || {
-        let error = Error::new("state-unreadable", "the install records are invalid, and OpenClaw refuses them too");
+        let error = Error::new(Code::StateUnreadable, "the install records are invalid, and OpenClaw refuses them too");
         error.in_file(database).with_help("run `openclaw doctor`")
     };
     let records = records.map_or(Some(Vec::new()), |json| install_records(&json)).ok_or_else(invalid)?;
@@ -103,8 +103,8 @@ fn older_shared_folder(site: &Site) -> PathBuf {
 }
 
 /// The files, besides the state database, that [`auth_providers`] may read.
-pub fn auth_databases(site: &Site, roster: &Roster<'_>) -> Vec<PathBuf> {
-    let folders = roster.agents.iter().map(|agent| agent_folder(site, agent)).chain([older_shared_folder(site)]);
+pub fn auth_databases(site: &Site, agents: &Agents<'_>) -> Vec<PathBuf> {
+    let folders = agents.all.iter().map(|agent| agent_folder(site, agent)).chain([older_shared_folder(site)]);
     folders
         .map(|folder| folder.join(AGENT_DATABASE))
         .flat_map(|database| [sibling(&database, "-wal"), database])

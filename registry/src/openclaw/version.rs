@@ -1,14 +1,11 @@
 //! OpenClaw's version gates. Its releases are dates, and `2026.9.6-1` is a correction that comes after `2026.9.6`.
 
-use std::cmp::Ordering;
-
 use nodejs_semver::{Range, Version};
 
-use super::release::RELEASE;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release {
+pub struct HostVersion {
     version: Version,
     correction: Option<u64>,
 }
@@ -23,7 +20,7 @@ fn is_strict(version: &str) -> bool {
         && !version.ends_with(['.', '-', '+'])
 }
 
-impl Release {
+impl HostVersion {
     pub fn parse(version: &str) -> Option<Self> {
         let version = text::trim(version).replacen(".beta", "-beta", 1);
         let version = Some(version.strip_prefix('v').unwrap_or(&version)).filter(|version| is_strict(version))?;
@@ -31,20 +28,17 @@ impl Release {
         let version = Version::parse(corrected.map_or(version, |(base, _)| base)).ok()?;
         Some(Self { version, correction: corrected.map(|(_, number)| number) })
     }
-}
 
-/// How `host` compares with the release whose rules we follow. A correction counts as the same release.
-pub fn compared_to_rules(host: &str) -> Option<Ordering> {
-    if host == RELEASE {
-        return Some(Ordering::Equal);
+    /// The release that this corrects, or else itself.
+    pub fn without_correction(self) -> Self {
+        Self { correction: None, ..self }
     }
-    Some(Release::parse(host)?.version.cmp(&Release::parse(RELEASE)?.version))
 }
 
 /// The release that `openclaw.install.minHostVersion` asks for, if it is well formed.
-pub(super) fn floor(requirement: &str, allow_bare: bool) -> Option<Release> {
+pub(super) fn floor(requirement: &str, allow_bare: bool) -> Option<HostVersion> {
     let version = requirement.strip_prefix(">=").or(allow_bare.then_some(requirement))?;
-    is_strict(version).then(|| Release::parse(version))?
+    is_strict(version).then(|| HostVersion::parse(version))?
 }
 
 /// Whether `host` lies in an `openclaw.compat.pluginApi` range. `||` is not supported there.
@@ -61,7 +55,7 @@ pub(super) fn satisfies(host: &str, range: &str) -> bool {
         let target = if is_partial { format!("{numbers}.0") } else { numbers.to_owned() };
         let operator = if is_partial && operator.is_empty() { ">=" } else { operator };
         // A beta counts as its release, unless the range itself speaks of betas.
-        let mut host = Release::parse(host)?.version;
+        let mut host = HostVersion::parse(host)?.version;
         if !target.contains('-') {
             host = Version::parse(host.to_string().split('-').next()?).ok()?;
         }
@@ -95,9 +89,9 @@ mod tests {
     #[test]
     fn a_correction_follows_its_release() {
         let ordered =
-            ["2026.9.6-beta.1", "2026.9.6", "2026.9.6-1", "2026.10.1"].map(|name| Release::parse(name).unwrap());
+            ["2026.9.6-beta.1", "2026.9.6", "2026.9.6-1", "2026.10.1"].map(|name| HostVersion::parse(name).unwrap());
         assert!(ordered.is_sorted_by(|left, right| left < right));
-        assert_eq!(compared_to_rules("2026.9.6-2"), Some(Ordering::Equal));
+
         assert_eq!((floor("2026.1.1", false), floor(">=2026.1", true)), (None, None));
     }
 }

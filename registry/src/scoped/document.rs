@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::files::is_absent;
 use crate::json::{self, Located, Position, Syntax};
-use crate::{Diagnostic, Environment, Error, Files, Options, Result, text};
+use crate::{Code, Diagnostic, Environment, Error, Files, Options, Result, text};
 
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -31,10 +31,10 @@ impl Document {
         let bytes = match files.read(path, MAX_BYTES) {
             Ok(bytes) => bytes,
             Err(error) if is_absent(&error) => return Ok(Self::of_value(path.to_owned(), json!({}))),
-            Err(error) => return Err(Error::new("config-unreadable", error.to_string()).in_file(path)),
+            Err(error) => return Err(Error::new(Code::ConfigUnreadable, error.to_string()).in_file(path)),
         };
         let value = json::parse(&bytes, Syntax::Json5)
-            .map_err(|error| Error::new("config-syntax", error.message).in_file(path).at(Some(error.position)))?;
+            .map_err(|error| Error::new(Code::ConfigSyntax, error.message).in_file(path).at(Some(error.position)))?;
         Ok(Self { source: Some(text::decode(&bytes).into_owned()), ..Self::of_value(path.to_owned(), value) })
     }
 
@@ -47,13 +47,15 @@ impl Document {
     pub fn config(options: &Options, environment: &Environment, usual: Option<&Path>) -> Result<Self> {
         let source =
             options.config_source.as_ref().map(|file| super::existing(options, environment, file)).transpose()?;
-        match (&options.config_value, source.as_deref().or(usual)) {
+        let mut document = match (&options.config_value, source.as_deref().or(usual)) {
             (Some(value), path) => {
-                Self::of_value(path.map(Path::to_owned).unwrap_or_default(), value.clone()).into_object()
+                Self::of_value(path.map(Path::to_owned).unwrap_or_default(), value.clone()).into_object()?
             }
-            (None, Some(path)) => Self::read_object(&options.files, path),
-            (None, None) => Ok(Self::of_value(PathBuf::new(), json!({}))),
-        }
+            (None, Some(path)) => Self::read_object(&options.files, path)?,
+            (None, None) => Self::of_value(PathBuf::new(), json!({})),
+        };
+        options.config_edits.iter().try_for_each(|edit| edit.apply(&mut document.value))?;
+        Ok(document)
     }
 
     fn into_object(self) -> Result<Self> {
@@ -61,7 +63,7 @@ impl Document {
             return Ok(self);
         }
         let message = format!("the file holds {}, not an object", json::type_name(&self.value));
-        Err(Error::new("config-syntax", message).in_file(self.path).at(Some(Position::START)))
+        Err(Error::new(Code::ConfigSyntax, message).in_file(self.path).at(Some(Position::START)))
     }
 
     /// Where the value at `pointer` is written; where it is absent, the nearest one above it.
@@ -77,7 +79,7 @@ impl Document {
     pub fn looseness(&self) -> Option<Diagnostic> {
         let error = json::parse(self.source.as_ref()?.as_bytes(), Syntax::Json).err()?;
         let message = format!("this is not strict JSON ({}), so the app may refuse it", error.message);
-        Some(Diagnostic::warning("loose-json", &self.path, message).at(Some(error.position)))
+        Some(Diagnostic::new(Code::LooseJson, &self.path, message).at(Some(error.position)))
     }
 }
 

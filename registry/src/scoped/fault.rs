@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::files::is_absent;
 use crate::json::{self, Located, Syntax};
-use crate::{Diagnostic, Level, paths, text};
+use crate::{Code, Diagnostic, Level, paths, text};
 
 pub const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 /// How many faults of one manifest are reported.
@@ -16,19 +16,27 @@ const MAX_FAULTS: usize = 200;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fault {
     pub level: Level,
-    pub code: &'static str,
+    pub code: Code,
     pub pointer: String,
     pub message: String,
     pub help: Option<String>,
 }
 
 impl Fault {
-    pub fn new(level: Level, code: &'static str, pointer: impl Into<String>, message: impl Into<String>) -> Self {
+    /// A fault of the code's usual level.
+    pub fn new(code: Code, pointer: impl Into<String>, message: impl Into<String>) -> Self {
+        let level = code.level().unwrap_or(Level::Error);
         Self { level, code, pointer: pointer.into(), message: message.into(), help: None }
     }
 
-    pub fn error(code: &'static str, pointer: impl Into<String>, message: impl Into<String>) -> Self {
-        Self::new(Level::Error, code, pointer, message)
+    pub fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// As a finding in the file at `path`, whose text is `located`.
+    pub fn in_file(self, path: &Path, located: &Located<'_>) -> Diagnostic {
+        let Self { level, code, pointer, message, help } = self;
+        Diagnostic { level, help, ..Diagnostic::new(code, path, message) }.at(located.position(&pointer))
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
@@ -44,12 +52,7 @@ pub fn located(mut faults: Vec<Fault>, path: &Path, bytes: &[u8], plugin_id: &st
     faults.sort_by_key(|fault| fault.level);
     let source = text::decode(bytes);
     let located = Located::new(&source);
-    let diagnostic = |Fault { level, code, pointer, message, help }| {
-        Diagnostic { help, ..Diagnostic::new(level, code, path, message) }
-            .at(located.position(&pointer))
-            .about(plugin_id)
-    };
-    faults.into_iter().take(MAX_FAULTS).map(diagnostic).collect()
+    faults.into_iter().take(MAX_FAULTS).map(|fault| fault.in_file(path, &located).about(plugin_id)).collect()
 }
 
 /// The bytes and the value of a strict JSON manifest.
@@ -57,15 +60,16 @@ pub fn read_manifest(path: &Path, read: io::Result<Vec<u8>>) -> Result<(Vec<u8>,
     let folder = paths::parent(path);
     let bytes = read.map_err(|error| {
         if !is_absent(&error) {
-            Diagnostic::error("manifest-unreadable", path, error.to_string())
+            Diagnostic::new(Code::ManifestUnreadable, path, error.to_string())
         } else if paths::has_replaced_bytes(paths::name(folder)) && !folder.exists() {
             Diagnostic::misnamed_folder(folder)
         } else {
-            Diagnostic::warning("manifest-missing", folder, format!("no {} here", paths::name(path)))
+            Diagnostic::new(Code::ManifestMissing, folder, format!("no {} here", paths::name(path)))
+                .with_level(Level::Warning)
         }
     })?;
     let value = json::parse(&bytes, Syntax::Json).map_err(|error| {
-        Diagnostic::error("manifest-syntax", path, format!("invalid JSON: {}", error.message))
+        Diagnostic::new(Code::ManifestSyntax, path, format!("invalid JSON: {}", error.message))
             .at(Some(error.position))
             .with_help("the host takes strict JSON in UTF-8: no comments, trailing commas or byte order mark")
     })?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::MAX_MANIFEST_BYTES;
 use crate::files::Kind;
-use crate::{Environment, Error, Files, Host, Options, Result, channek, fizz, openclaw, paths, text};
+use crate::{Code, Environment, Error, Files, Host, Options, Result, channek, fizz, openclaw, paths, text};
 
 /// How many entries of a folder are looked at to tell its host.
 const SAMPLE: usize = 16;
@@ -14,7 +14,7 @@ pub fn existing(options: &Options, environment: &Environment, path: &Path) -> Re
     let path = environment.absolute(path);
     match options.files.stat(&path) {
         Ok(_) => Ok(path),
-        Err(error) => Err(Error::new("unreadable", error.to_string()).in_file(path)),
+        Err(error) => Err(Error::new(Code::Unreadable, error.to_string()).in_file(path)),
     }
 }
 
@@ -26,7 +26,7 @@ pub fn existing_folder(options: &Options, environment: &Environment, path: &Path
         false if [fizz::MANIFEST_FILE, channek::MANIFEST_FILE].contains(&paths::name(&path)) => {
             Ok(paths::parent(&path).to_owned())
         }
-        false => Err(Error::new("unreadable", "not a folder").in_file(path)),
+        false => Err(Error::new(Code::Unreadable, "not a folder").in_file(path)),
     }
 }
 

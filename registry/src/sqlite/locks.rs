@@ -16,7 +16,7 @@ pub fn expect_another_sqlite() {
 }
 
 /// Runs `read`, which opens and closes `database`, so that the process keeps its locks on that file.
-pub(super) fn spared<R: Send>(database: &Path, read: impl Fn() -> R + Sync) -> io::Result<R> {
+pub(super) fn without_releasing_locks<R: Send>(database: &Path, read: impl Fn() -> R + Sync) -> io::Result<R> {
     if !HAS_ANOTHER_SQLITE.load(Ordering::Relaxed) {
         return Ok(read());
     }

@@ -11,7 +11,7 @@ use rusqlite::{Connection, OpenFlags};
 pub use locks::expect_another_sqlite;
 
 use crate::files::{Kind, is_absent};
-use crate::{Error, Files, Result};
+use crate::{Code, Error, Files, Result};
 
 const ATTEMPTS: usize = 4;
 
@@ -28,7 +28,7 @@ pub(crate) fn query<R: Send>(
     ask: impl Fn(&Connection) -> rusqlite::Result<R> + Sync,
 ) -> Result<Option<R>> {
     let unreadable = |problem: &dyn std::fmt::Display| {
-        Error::new("state-unreadable", format!("cannot read the database: {problem}")).in_file(database)
+        Error::new(Code::StateUnreadable, format!("cannot read the database: {problem}")).in_file(database)
     };
     let disk = Files::default();
     match disk.stat(database) {
@@ -52,7 +52,7 @@ pub(crate) fn query<R: Send>(
             connection.execute_batch("BEGIN")?;
             connection.table_exists(None, table)?.then(|| ask(&connection)).transpose()
         };
-        match locks::spared(&real, read).map_err(|error| unreadable(&error))? {
+        match locks::without_releasing_locks(&real, read).map_err(|error| unreadable(&error))? {
             // Without locks, only an unchanged footprint shows that no writer came in between.
             Ok(answer) if access == Access::Shared || footprint() == before => return Ok(answer),
             Ok(_) => {}

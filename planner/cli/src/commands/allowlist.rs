@@ -1,5 +1,4 @@
 use plugplan_planner::protocol::{AllowlistAnswer, AllowlistRequest, DiffAnswer, State};
-use plugplan_planner::{Answer, Request};
 
 use super::check::verdict;
 use crate::page::{Page, bad, count, dim, good, plain, strong};
@@ -22,9 +21,9 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let response = run.open()?.answer(&Request::Allowlist(AllowlistRequest { keep: self.keep }))?;
-        let Answer::Allowlist(answer) = &response.answer else { unreachable!("the answer is of the request's kind") };
-        verdict(run.print(&response, |_, page| render(answer, page)), !answer.proved)
+        let planner = run.open()?;
+        let answer = planner.ask(AllowlistRequest { keep: self.keep })?;
+        verdict(run.print(&planner, &answer, render), !answer.proved)
     }
 }
 

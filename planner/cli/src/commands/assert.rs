@@ -3,7 +3,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use plugplan_planner::protocol::{AssertAnswer, AssertRequest, ExpectedPlugin, MAX_REQUEST_BYTES};
-use plugplan_planner::{Answer, Error, Request};
+use plugplan_planner::{Code, Error};
 use plugplan_registry::json::{self, Lenient, Located, Syntax, push_segment};
 use plugplan_registry::text;
 use serde::Deserialize;
@@ -49,7 +49,7 @@ pub struct Args {
     /// Whose tool policy counts [default: the default agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
-    /// The gateway imported what the plan says, by the last `listening` line of this log; - is stdin
+    /// The gateway imported what the plan says, by the last start in this log; - is stdin
     #[arg(long, value_name = "FILE")]
     boot_log: Option<PathBuf>,
 }
@@ -64,16 +64,16 @@ impl Args {
         request.not_usable.extend(self.not_usable);
         request.agent = self.agent.or(request.agent);
         if let Some(log) = &self.boot_log {
-            request.boot_log = Some(listening_line(log).map_err(|error| unreadable(log, &error))?);
+            request.boot_log = Some(last_line_of_a_start(log).map_err(|error| unreadable(log, &error))?);
         }
-        let response = run.open()?.answer(&Request::Assert(request))?;
-        let Answer::Assert(answer) = &response.answer else { unreachable!("the answer is of the request's kind") };
-        verdict(run.print(&response, |_, page| render(answer, page)), !answer.passed)
+        let planner = run.open()?;
+        let answer = planner.ask(request)?;
+        verdict(run.print(&planner, &answer, render), !answer.passed)
     }
 }
 
 fn unreadable(path: &Path, problem: &dyn std::fmt::Display) -> Error {
-    Error::new("unreadable", problem.to_string()).in_file(path)
+    Error::new(Code::Unreadable, problem.to_string()).in_file(path)
 }
 
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {
@@ -109,12 +109,12 @@ fn faulty_part(expectations: &Value) -> String {
     pointer
 }
 
-/// The last line that may say which plugins were imported. A log can be far larger than memory.
-fn listening_line(log: &Path) -> io::Result<String> {
+/// The last line that says how a start went. A log can be far larger than memory.
+fn last_line_of_a_start(log: &Path) -> io::Result<String> {
     let (mut reader, mut line, mut found) = (io::BufReader::new(open(log)?), Vec::new(), String::new());
     while io::BufRead::read_until(&mut reader.by_ref().take(MAX_LINE_BYTES), b'\n', &mut line)? > 0 {
         let text = text::decode(&line);
-        if text.split_once("listening (").is_some_and(|(_, rest)| rest.contains(" plugin")) {
+        if plugplan_planner::tells_of_a_start(&text) {
             found = text.into_owned();
         }
         line.clear();
@@ -124,8 +124,8 @@ fn listening_line(log: &Path) -> io::Result<String> {
 
 fn render(AssertAnswer { results, .. }: &AssertAnswer, page: &mut Page) {
     for result in results.iter().filter(|result| result.holds) {
-        let doubt = result.found.as_ref().map(|doubt| dim(format!(" ({doubt})")));
-        page.line([good("ok      "), plain(&result.expected)].into_iter().chain(doubt));
+        let remark = result.found.as_ref().map(|remark| dim(format!(" ({remark})")));
+        page.line([good("ok      "), plain(&result.expected)].into_iter().chain(remark));
     }
     let failed: Vec<_> = results.iter().filter(|result| !result.holds).collect();
     for result in &failed {

@@ -1,7 +1,7 @@
+use plugplan_planner::Host;
 use plugplan_planner::protocol::{
     CapabilitiesAnswer, CapabilitiesRequest, Capability, ProbeResult, ProbeResults, Readiness,
 };
-use plugplan_planner::{Answer, Host, Request};
 
 use crate::page::{Page, Span, bad, dim, good, plain, strong, warning};
 use crate::run::{Run, Status};
@@ -39,11 +39,7 @@ impl From<Assumed> for ProbeResults {
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let request = CapabilitiesRequest { capability: self.capability, probes: self.assumed.into() };
-        run.answer_for(Host::Channek, &Request::Capabilities(request), |answer, page| {
-            if let Answer::Capabilities(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer_for(Host::Channek, request, render)
     }
 }
 

@@ -1,5 +1,5 @@
+use plugplan_planner::Error;
 use plugplan_planner::protocol::{Changed, DiffAnswer, DiffRequest, Moved, Offerings, Side};
-use plugplan_planner::{Answer, Error, Request, Response};
 use plugplan_registry::json::{self, Syntax};
 use serde_json::Value;
 
@@ -66,17 +66,17 @@ impl Args {
         let set = set.iter().map(|typed| assignment(typed)).collect::<Result<_, _>>()?;
         let request = DiffRequest { host_dir: upgrade, config: file, unset, set, install };
         let planner = run.open()?;
-        let response = match since {
+        let answer = match since {
             Some(typed) => {
                 let (entry, then) = crate::history::since(&planner, &typed)?;
                 run.remark(&format!("comparing with entry {}, first seen {}", entry.number, local_time(&entry)));
-                Response { answer: Answer::Diff(DiffAnswer::between(&then, &planner.outcome()?)), host: planner.host() }
+                DiffAnswer::between(&then, &planner.outcome()?)
             }
-            None => planner.answer(&Request::Diff(request))?,
+            None => planner.ask(request)?,
         };
-        let Answer::Diff(answer) = &response.answer else { unreachable!("a diff is answered with a diff") };
+
         answer.other_host.iter().flat_map(|host| &host.note).for_each(|note| run.remark(note));
-        verdict(run.print(&response, |_, page| render(answer, page)), exit_code && !answer.is_empty())
+        verdict(run.print(&planner, &answer, render), exit_code && !answer.is_empty())
     }
 }
 

@@ -1,5 +1,5 @@
+use plugplan_planner::Host;
 use plugplan_planner::protocol::{FingerprintAnswer, FingerprintRequest};
-use plugplan_planner::{Answer, Host, Request};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::page::{Page, dim, plain, strong};
@@ -17,10 +17,8 @@ pub struct Args {
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let request = FingerprintRequest { plugin: self.plugin, ..FingerprintRequest::default() };
-        run.answer_for(Host::Fizz, &Request::Fingerprint(request), |answer, page| match answer {
-            Answer::Fingerprint(answer) if answer.contexts.is_empty() => render_files(answer, page),
-            Answer::Fingerprint(answer) => render_digests(answer, page),
-            _ => {}
+        run.answer_for(Host::Fizz, request, |answer, page| {
+            if answer.contexts.is_empty() { render_files(answer, page) } else { render_digests(answer, page) }
         })
     }
 }

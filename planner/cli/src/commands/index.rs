@@ -1,5 +1,5 @@
 use plugplan_planner::protocol::IndexAnswer;
-use plugplan_planner::{Answer, Error, Request, Staleness};
+use plugplan_planner::{Code, Error, Staleness};
 
 use crate::page::{Page, count, dim, plain, short_path, strong};
 use crate::run::{Run, Status};
@@ -14,17 +14,14 @@ pub struct Args {}
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let response = run.open()?.answer(&Request::Index)?;
-        if let Answer::Index(IndexAnswer { opening, .. }) = &response.answer
-            && let (Some(path), Some(problem)) = (&opening.path, &opening.unsaved)
-        {
-            return Err(Error::new("index-unsaved", format!("cannot store the index: {problem}")).in_file(path).into());
+        let planner = run.open()?;
+        let answer = planner.ask(plugplan_planner::ask::Index)?;
+        if let (Some(path), Some(problem)) = (&answer.opening.path, &answer.opening.unsaved) {
+            return Err(Error::new(Code::IndexUnsaved, format!("cannot store the index: {problem}"))
+                .in_file(path)
+                .into());
         }
-        run.print(&response, |answer, page| {
-            if let Answer::Index(answer) = answer {
-                render(answer, page);
-            }
-        })?;
+        run.print(&planner, &answer, render)?;
         Ok(std::process::ExitCode::SUCCESS)
     }
 }

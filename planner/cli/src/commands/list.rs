@@ -1,5 +1,5 @@
 use plugplan_planner::protocol::{ListAnswer, State};
-use plugplan_planner::{Answer, Diagnostic, Level, Request};
+use plugplan_planner::{Diagnostic, Level};
 
 use crate::page::{self, Page, Span, bad, count, dim, notable, place, plain, strong, warning};
 use crate::run::{Run, Status};
@@ -12,11 +12,7 @@ pub struct Args {}
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(&Request::List, |answer, page| {
-            if let Answer::List(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer(plugplan_planner::ask::List, render)
     }
 }
 
@@ -30,20 +26,20 @@ fn render(ListAnswer { plugins, diagnostics }: &ListAnswer, page: &mut Page) {
             page::state(plugin.state),
             plain(plugin.origin),
             plain(plugin.version.as_deref().unwrap_or("")),
-            plain(plugin.reason),
+            plain(plugin.reason.as_str()),
         ]
     });
     page.table(0, heading.into_iter().chain(rows));
     page.gap();
     diagnostics.iter().for_each(|diagnostic| render_diagnostic(diagnostic, page));
     page.gap();
-    let tally = [State::Starts, State::OnDemand, State::Idle, State::Disabled, State::Blocked].into_iter().filter_map(
-        |state| {
+    let tally = [State::Starts, State::OnDemand, State::Idle, State::Fails, State::Disabled, State::Blocked]
+        .into_iter()
+        .filter_map(|state| {
             let number = plugins.iter().filter(|plugin| plugin.state == state).count();
             (number > 0)
                 .then(|| format!("{number} {}", if state == State::Starts { "at startup" } else { state.label() }))
-        },
-    );
+        });
     let tally = tally.collect::<Vec<_>>().join(", ");
     page.line([
         strong(count(plugins.len(), "plugin")),

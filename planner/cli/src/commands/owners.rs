@@ -1,5 +1,4 @@
 use plugplan_planner::protocol::{OwnersAnswer, OwnersRequest};
-use plugplan_planner::{Answer, Request};
 
 use crate::page::{Page, count, dim, good, joined, plain, strong, warning};
 use crate::run::{Run, Status};
@@ -17,11 +16,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(&Request::Owners(OwnersRequest { contract: self.contract, id: self.id }), |answer, page| {
-            if let Answer::Owners(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer(OwnersRequest { contract: self.contract, id: self.id }, render)
     }
 }
 

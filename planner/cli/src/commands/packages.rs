@@ -1,5 +1,5 @@
+use plugplan_planner::Host;
 use plugplan_planner::protocol::{PackageConflict, PackagesAnswer};
-use plugplan_planner::{Answer, Host, Request};
 
 use crate::page::{Page, dim, joined, plain, short_path, strong, warning};
 use crate::run::{Run, Status};
@@ -10,11 +10,7 @@ pub struct Args {}
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer_for(Host::Fizz, &Request::Packages, |answer, page| {
-            if let Answer::Packages(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer_for(Host::Fizz, plugplan_planner::ask::Packages, render)
     }
 }
 

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use plugplan_planner::protocol::{Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
-use plugplan_planner::{Answer, Error, Options, Origin, Request};
+use plugplan_planner::{Code, Error, Options, Origin};
 use plugplan_registry::json::Position;
 use plugplan_registry::scoped::{Document, existing};
 
@@ -74,24 +74,22 @@ impl Args {
             ..trigger.clone().into()
         };
         let planner = run.open()?;
-        run.print(&planner.answer(&Request::Plan(request))?, |answer, page| {
-            if let Answer::Plan(answer) = answer {
-                let installation = planner.openclaw().filter(|_| trigger == Trigger::Startup);
-                let faults = installation.map(|installation| installation.boot_faults()).unwrap_or_default();
-                let failures = planner.fizz().into_iter().flat_map(|installation| installation.failures());
-                faults.iter().chain(failures).for_each(|fault| render_diagnostic(fault, page));
-                page.gap();
-                render(&trigger, answer, faults.is_empty(), page);
+        run.print(&planner, &planner.ask(request)?, |answer, page| {
+            if answer.boots == Some(false) {
+                planner.boot_faults().iter().for_each(|fault| render_diagnostic(fault, page));
             }
+            planner.discovery_failures().iter().for_each(|fault| render_diagnostic(fault, page));
+            page.gap();
+            render(&trigger, answer, page);
         })?;
         Ok(std::process::ExitCode::SUCCESS)
     }
 }
 
-fn render(trigger: &Trigger, answer: &PlanAnswer, boots: bool, page: &mut Page) {
+fn render(trigger: &Trigger, answer: &PlanAnswer, page: &mut Page) {
     let (plugins, ending) = (count(answer.entries.len(), "plugin"), if answer.entries.len() == 1 { "s" } else { "" });
     page.line([strong(match trigger {
-        Trigger::Startup if boots => format!("{plugins} load{ending} at startup"),
+        Trigger::Startup if answer.boots != Some(false) => format!("{plugins} load{ending} at startup"),
         Trigger::Startup => format!("Once the gateway can start, {plugins} will load"),
         Trigger::Context { context } => format!("The {context} context is offered {plugins}"),
         _ => format!("{plugins} load{ending} for {trigger}"),
@@ -138,18 +136,17 @@ fn render_observation(Observation { deferred, unobserved, tools, turn_fails, .. 
 }
 
 fn row(entry: &PlanEntry) -> [crate::page::Span<'_>; 3] {
-    let reason = |label: &&str| match entry
-        .evidence
-        .iter()
-        .find(|cause| cause.code == *label)
-        .and_then(|cause| cause.key.as_ref())
-    {
-        Some(key) => format!("{label} ({key})"),
-        None => (*label).to_owned(),
+    let reason = |code: &Code| {
+        let cause = entry.evidence.iter().find(|cause| cause.code == *code);
+        match cause.and_then(|cause| cause.key.as_ref()) {
+            Some(key) => format!("{code} ({key})"),
+            None => code.to_string(),
+        }
     };
-    [
-        strong(&entry.plugin_id),
-        dim(entry.origin),
-        notable(entry.reasons.iter().map(reason).collect::<Vec<_>>().join(", ")),
-    ]
+    let reasons = entry.reasons.iter().map(reason).collect::<Vec<_>>().join(", ");
+    let remark = match &entry.cause {
+        Some(cause) => warning(format!("{reasons}; not imported: {}", cause.message)),
+        None => notable(reasons),
+    };
+    [strong(&entry.plugin_id), dim(entry.origin), remark]
 }

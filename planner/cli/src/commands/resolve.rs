@@ -1,5 +1,5 @@
 use plugplan_planner::protocol::{Call, CallTerms, ResolveAnswer, ResolveRequest, ResultRule};
-use plugplan_planner::{Answer, Error, Host, Request};
+use plugplan_planner::{Error, Host};
 use serde_json::Value;
 
 use super::capabilities::{Assumed, readiness};
@@ -76,11 +76,7 @@ impl Args {
 }
 
 pub fn show(request: ResolveRequest, run: &Run) -> Status {
-    run.answer_for(Host::Channek, &Request::Resolve(request), |answer, page| {
-        if let Answer::Resolve(answer) = answer {
-            render(answer, page);
-        }
-    })
+    run.answer_for(Host::Channek, request, render)
 }
 
 fn render(answer: &ResolveAnswer, page: &mut Page) {
@@ -101,10 +97,9 @@ fn render(answer: &ResolveAnswer, page: &mut Page) {
         page.line([strong("Left out")]);
         page.table(
             2,
-            answer
-                .skipped
-                .iter()
-                .map(|skipped| [plain(&skipped.provider_id), warning(skipped.reason), plain(&skipped.message)]),
+            answer.skipped.iter().map(|skipped| {
+                [plain(&skipped.provider_id), warning(skipped.reason.as_str()), plain(&skipped.message)]
+            }),
         );
     }
     page.gap();

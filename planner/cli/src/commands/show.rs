@@ -1,5 +1,4 @@
 use plugplan_planner::protocol::{ShowAnswer, ShowRequest};
-use plugplan_planner::{Answer, Request};
 use serde_json::Value;
 
 use super::why::render_causes;
@@ -15,11 +14,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(&Request::Show(ShowRequest { name: self.name }), |answer, page| {
-            if let Answer::Show(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer(ShowRequest { name: self.name }, render)
     }
 }
 

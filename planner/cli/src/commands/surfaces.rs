@@ -1,5 +1,5 @@
+use plugplan_planner::Host;
 use plugplan_planner::protocol::{SurfacesAnswer, SurfacesRequest};
-use plugplan_planner::{Answer, Host, Request};
 
 use crate::page::{Page, count, dim, plain, strong};
 use crate::run::{Run, Status};
@@ -13,11 +13,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer_for(Host::Fizz, &Request::Surfaces(SurfacesRequest { plugin: self.plugin }), |answer, page| {
-            if let Answer::Surfaces(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer_for(Host::Fizz, SurfacesRequest { plugin: self.plugin }, render)
     }
 }
 

@@ -1,5 +1,4 @@
 use plugplan_planner::protocol::{ToolsAnswer, ToolsRequest, Usable};
-use plugplan_planner::{Answer, Request};
 
 use crate::page::{Page, Span, count, dim, good, joined, plain, strong, warning};
 use crate::run::{Run, Status};
@@ -26,11 +25,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let Self { names, agent, allow, deny, auth_providers } = self;
-        run.answer(&Request::Tools(ToolsRequest { allow, deny, auth_providers, agent, names }), |answer, page| {
-            if let Answer::Tools(answer) = answer {
-                render(answer, page);
-            }
-        })
+        run.answer(ToolsRequest { allow, deny, auth_providers, agent, names }, render)
     }
 }
 

@@ -1,6 +1,6 @@
 use plugplan_planner::protocol::{Cause, DependencyStatus, Fix, State, Usable, WhyAnswer, WhyRequest};
-use plugplan_planner::{Answer, Request};
 
+use super::list::render_diagnostic;
 use crate::page::{self, Page, bad, dim, good, joined, plain, short_path, source, strong, warning};
 use crate::run::{Run, Status};
 
@@ -21,16 +21,17 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(&Request::Why(WhyRequest { name: self.name, agent: self.agent, brief: false }), |answer, page| {
-            if let Answer::Why(answer) = answer {
-                render(answer, self.verbose, page);
-            }
-        })
+        let request = WhyRequest { agent: self.agent, ..WhyRequest::new(self.name) };
+        run.answer(request, |answer, page| render(answer, self.verbose, page))
     }
 }
 
 pub fn render(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
     let most = |brief| if verbose { usize::MAX } else { brief };
+    if let Some(fault) = &answer.boot_fault {
+        render_diagnostic(fault, page);
+        page.gap();
+    }
     render_headline(answer, page);
     render_cause(&answer.cause, page);
     if verbose {
@@ -97,11 +98,12 @@ fn render_headline(answer: &WhyAnswer, page: &mut Page) {
         });
         page.line([strong(&answer.name), plain(format!(" is a {took_for} of {id}"))].into_iter().chain(usable));
     }
+    let condition = (!answer.boots && answer.state.is_on()).then(|| bad(", once the gateway can start"));
     let place = answer
         .origin
         .zip(answer.root_dir.as_deref())
         .map(|(origin, root)| dim(format!("  ({origin}, {})", short_path(root))));
-    page.line([strong(id), plain(": "), page::state(answer.state)].into_iter().chain(place));
+    page.line([strong(id), plain(": "), page::state(answer.state)].into_iter().chain(condition).chain(place));
 }
 
 fn render_cause(cause: &Cause, page: &mut Page) {
@@ -126,12 +128,12 @@ fn render_fixes(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
         return;
     }
     page.gap();
-    page.line([strong(if answer.tool.is_none() && answer.state < State::Blocked {
+    page.line([strong(if answer.tool.is_none() && !matches!(answer.state, State::Blocked | State::Unknown) {
         "To start it"
     } else {
         "To fix it"
     })]);
-    for (number, Fix { description, edits, starts, stops }) in (1..).zip(&answer.fixes) {
+    for (number, Fix { description, edits, starts, stops, .. }) in (1..).zip(&answer.fixes) {
         page.line([plain(format!("  {number}. {description}"))]);
         for edit in edits {
             let patch = verbose.then(|| serde_json::to_string(&edit.patch).unwrap_or_default());

@@ -66,7 +66,7 @@ pub fn replay(entries: &[Entry]) -> Plugins {
 pub fn records(outcome: Outcome) -> Plugins {
     let record = |plugin| {
         let PluginOutcome { id, version, origin, state, code, reasons, channels, providers, tools, .. } = plugin;
-        (id, Record { version, origin, state, code, reasons, channels, providers, tools })
+        (id, Record { version, origin, state, code: code.to_string(), reasons, channels, providers, tools })
     };
     outcome.plugins.into_iter().map(record).collect()
 }
@@ -75,6 +75,8 @@ pub fn outcome<'a>(records: impl IntoIterator<Item = (&'a String, &'a Record)>) 
     let plugin = |(id, record): (&String, &Record)| {
         let (id, Record { version, origin, state, code, reasons, channels, providers, tools }) =
             (id.clone(), record.clone());
+        // A comparison shows no code of the earlier side, so one that this release does not know loses nothing.
+        let code = code.parse().unwrap_or_default();
         PluginOutcome { id, version, origin, state, code, reasons, channels, providers, tools, ..Default::default() }
     };
     Outcome { plugins: records.into_iter().map(plugin).collect() }

@@ -22,8 +22,8 @@ pub(super) fn environment_of(planner: &Planner) -> &Environment {
 pub(super) fn store_folder(planner: &Planner) -> PathBuf {
     let (environment, options, host) = (environment_of(planner), planner.options(), planner.host().name);
     let absolute = |path: &Option<PathBuf>| path.as_ref().map(|path| environment.absolute(path));
-    let main = match planner.openclaw() {
-        Some(installation) => installation.config_file().to_owned(),
+    let main = match planner.config_file() {
+        Some(file) => file.to_owned(),
         None => {
             let data = environment.filled("FIZZ_DATA_DIR").filter(|_| host == Host::Fizz).map(PathBuf::from);
             absolute(&options.config.clone().or(data).or(options.home.clone())).unwrap_or_else(|| environment.home())

@@ -17,7 +17,7 @@ pub use location::{is_off, switch};
 pub use mark::Mark;
 pub use moment::moment;
 use plugplan_planner::protocol::Outcome;
-use plugplan_planner::{Error, Planner};
+use plugplan_planner::{Code, Error, Planner};
 pub use recorder::record;
 pub use store::Store;
 
@@ -38,7 +38,7 @@ pub fn since(planner: &Planner, typed: &str) -> Result<(Entry, Outcome), Error> 
         entries.iter().rposition(|entry| entry.time <= moment).or((!entries.is_empty()).then_some(0))
     };
     let at = found.ok_or_else(|| {
-        Error::new("history-entry-unknown", format!("the history has no earlier entry for `{typed}`"))
+        Error::new(Code::HistoryEntryUnknown, format!("the history has no earlier entry for `{typed}`"))
             .with_help("`plugplan history` lists the entries")
     })?;
     let outcome = entry::outcome(&entry::replay(&entries[..=at]));

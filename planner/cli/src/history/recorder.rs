@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use plugplan_planner::{Environment, Error, Planner};
+use plugplan_planner::{Code, Environment, Error, Planner};
 use plugplan_registry::files::current_user;
 use plugplan_registry::own_folder::{self, OwnFolder, is_root_visiting};
 use plugplan_registry::paths;
@@ -31,10 +31,10 @@ pub fn record(planner: &Planner) -> Option<String> {
             }
             None
         }
-        Err(error) if error.code() == "history-damaged" => {
+        Err(error) if error.code() == Code::HistoryDamaged => {
             Some("the history is damaged, so nothing is recorded; see `plugplan history`".to_owned())
         }
-        Err(error) if error.code() == "history-unwritable" && is_first_notice(environment, &store) => {
+        Err(error) if error.code() == Code::HistoryUnwritable && is_first_notice(environment, &store) => {
             Some(format!("{error}; plans are not recorded until that is mended"))
         }
         // A lock soon passes, and any other fault is the command's own to report.

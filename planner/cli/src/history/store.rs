@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use plugplan_planner::{Error, Planner};
+use plugplan_planner::{Code, Error, Planner};
 use plugplan_registry::own_folder;
 
 use super::database::{self, Unreadable};
@@ -58,7 +58,7 @@ impl Store {
             return Ok(Vec::new());
         }
         match self.lock(patience).and_then(|locked| locked.entries()) {
-            Err(error) if error.code() == "history-unwritable" => {}
+            Err(error) if error.code() == Code::HistoryUnwritable => {}
             read => return read,
         }
         // With no lock file, no writer has been here.
@@ -73,7 +73,7 @@ impl Store {
     fn read(&self, copy: &Path) -> Result<Vec<Entry>, Error> {
         let Some(folder) = self.database() else { return Ok(Vec::new()) };
         let damaged = |problem: &str| {
-            Error::new("history-damaged", format!("the history is damaged, and was left as it is: {problem}"))
+            Error::new(Code::HistoryDamaged, format!("the history is damaged, and was left as it is: {problem}"))
                 .in_file(&folder)
                 .with_help("restore this folder from a backup, or move it away to begin a new history")
         };
@@ -83,7 +83,7 @@ impl Store {
             Err(Unreadable::Damaged(problem)) => return Err(damaged(&problem)),
             Err(Unreadable::LaterFormat(format)) => {
                 let message = format!("the history has format {format}, from a later plugplan");
-                return Err(Error::new("history-too-new", message).in_file(&folder));
+                return Err(Error::new(Code::HistoryTooNew, message).in_file(&folder));
             }
         };
         let newest = entries.last().map_or(0, |entry| entry.number);
@@ -108,8 +108,8 @@ impl Store {
 
     fn refusal(&self, error: &io::Error) -> Error {
         let error = match error.kind() {
-            ErrorKind::WouldBlock => Error::new("history-locked", "another process holds the history"),
-            _ => Error::new("history-unwritable", format!("cannot write the history: {error}")),
+            ErrorKind::WouldBlock => Error::new(Code::HistoryLocked, "another process holds the history"),
+            _ => Error::new(Code::HistoryUnwritable, format!("cannot write the history: {error}")),
         };
         error.in_file(&self.folder)
     }

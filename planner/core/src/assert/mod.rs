@@ -5,9 +5,12 @@ mod boot_log;
 use foldhash::{HashMap, HashSet};
 use plugplan_registry::text;
 
+use crate::planner::Planner;
 use crate::protocol::*;
 use crate::suggest::near_matches;
-use crate::{Error, Planner, Result};
+use crate::{Error, Result};
+use boot_log::LastStart;
+pub use boot_log::tells_of_a_start;
 
 /// Each `why` searches for fixes, and nobody reads more of them than this.
 const MAX_EXPLAINED: usize = 10;
@@ -25,11 +28,12 @@ pub(crate) fn answer(planner: &Planner, request: &AssertRequest) -> Result<Asser
         not_loads: not_starts.clone(),
         exactly: *exactly,
     };
-    let mut expects_a_start = false;
+    // What is expected to load, or to be usable, cannot be in a gateway that does not start.
+    let mut expects_a_start = !request.usable.is_empty() || boot_log.is_some();
     for expected in [&startup].into_iter().chain(events) {
         let mut words = expected.event.trim().splitn(2, char::is_whitespace);
         let trigger = Trigger::from_words(words.next().unwrap_or_default(), words.next().map(str::trim))?;
-        expects_a_start |= trigger == Trigger::Startup && !expected.loads.is_empty();
+        expects_a_start |= !expected.loads.is_empty();
         judge.plan(&trigger, expected)?;
     }
     if expects_a_start {
@@ -58,10 +62,7 @@ impl<'a> Judge<'a> {
         let why = name.filter(|_| failure.is_some() && self.explained < MAX_EXPLAINED).and_then(|name| {
             self.explained += 1;
             let request = WhyRequest { name: name.to_owned(), agent: self.request.agent.clone(), brief: false };
-            match self.planner.answer(&Request::Why(request)).ok()?.answer {
-                Answer::Why(why) => Some(why),
-                _ => None,
-            }
+            self.planner.hosted().why(&request).ok().map(Box::new)
         });
         self.results.push_mut(Assertion { expected, holds: failure.is_none(), found: failure, why })
     }
@@ -74,10 +75,8 @@ impl<'a> Judge<'a> {
         if *trigger == Trigger::Startup {
             return Ok(self.starting().map(|plugin| (plugin.id.clone(), plugin.reasons.clone())).collect());
         }
-        let Answer::Plan(plan) = self.planner.answer(&Request::Plan(trigger.clone().into()))?.answer else {
-            unreachable!("a plan request is answered with a plan")
-        };
-        let entry = |entry: PlanEntry| (entry.plugin_id, entry.reasons.into_iter().map(str::to_owned).collect());
+        let plan = self.planner.hosted().plan(&trigger.clone().into())?;
+        let entry = |entry: PlanEntry| (entry.plugin_id, entry.reasons.iter().map(ToString::to_string).collect());
         Ok(plan.entries.into_iter().map(entry).collect())
     }
 
@@ -106,9 +105,9 @@ impl<'a> Judge<'a> {
         }
         for id in &expected.not_loads {
             let failure = reasons.get(&text::fold(id)).map(|given| it_does(given));
-            let doubt = doubt("plugin", id, self.outcome.plugins.iter().map(|plugin| plugin.id.as_str()));
+            let misspelling = misspelling("plugin", id, self.outcome.plugins.iter().map(|plugin| plugin.id.as_str()));
             let result = self.record(format!("`{id}` does not {verb}{event}"), failure, Some(id));
-            result.found = result.found.take().or(doubt);
+            result.found = result.found.take().or(misspelling);
         }
         if expected.exactly {
             let others: Vec<_> =
@@ -119,10 +118,9 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    /// No plugin starts in a gateway that does not.
     fn boot(&mut self) {
-        for fault in self.planner.openclaw().map(|installation| installation.boot_faults()).unwrap_or_default() {
-            self.record("the gateway starts".to_owned(), Some(fault.message), None);
+        for fault in self.planner.boot_faults() {
+            self.record("the gateway starts".to_owned(), Some(fault.message.clone()), None);
         }
     }
 
@@ -131,10 +129,8 @@ impl<'a> Judge<'a> {
         if usable.is_empty() && not_usable.is_empty() {
             return Ok(());
         }
-        let request = Request::Tools(ToolsRequest { agent: agent.clone(), ..ToolsRequest::default() });
-        let Answer::Tools(ToolsAnswer { tools, .. }) = self.planner.answer(&request)?.answer else {
-            unreachable!("a tools request is answered with tools")
-        };
+        let request = ToolsRequest { agent: agent.clone(), ..ToolsRequest::default() };
+        let tools = self.planner.hosted().tools(&request)?.tools;
         for (names, wanted, phrase) in [(usable, Usable::Yes, "usable"), (not_usable, Usable::No, "not usable")] {
             for name in names {
                 let folded = text::fold(name);
@@ -145,19 +141,25 @@ impl<'a> Judge<'a> {
                         Usable::No => "it is not",
                         Usable::Unknown => "the files cannot tell",
                     });
-                let doubt = doubt("tool", name, tools.iter().map(|tool| tool.name.as_str()));
+                let misspelling = misspelling("tool", name, tools.iter().map(|tool| tool.name.as_str()));
                 let result =
                     self.record(format!("the tool `{name}` is {phrase}"), failure.map(str::to_owned), Some(name));
-                result.found = result.found.take().or(doubt);
+                result.found = result.found.take().or(misspelling);
             }
         }
         Ok(())
     }
 
     fn boot_log(&mut self, log: &str) -> Result<()> {
-        let installation =
-            self.planner.openclaw().ok_or_else(|| Error::bad_request("only OpenClaw's gateway writes a boot log"))?;
-        let (logged, planned) = (boot_log::imported(log)?, installation.imported_at_startup());
+        let planned = self.planner.hosted().imported_at_startup()?;
+        let logged = match boot_log::last_start(log)? {
+            LastStart::Imported(ids) => ids,
+            LastStart::Failed => {
+                let found = "the log's last start failed, or has not got as far as listening";
+                self.record("the gateway started".to_owned(), Some(found.to_owned()), None);
+                return Ok(());
+            }
+        };
         let [in_log, in_plan] = [&logged, &planned].map(|ids| HashSet::from_iter(ids.iter().copied()));
         let before = self.results.len();
         for id in planned.iter().filter(|id| !in_log.contains(*id)) {
@@ -176,7 +178,7 @@ impl<'a> Judge<'a> {
 }
 
 /// That something is absent always holds for a misspelt name.
-fn doubt<'n>(what: &str, name: &str, known: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
+fn misspelling<'n>(what: &str, name: &str, known: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
     let folded = text::fold(name);
     known.clone().all(|other| text::fold(other) != folded).then(|| {
         let likely = near_matches(name, known).first().map(|likely| format!("; did you mean `{likely}`?"));

@@ -10,14 +10,14 @@ use super::installation::{Verdict, needs};
 use super::{Glob, Installation};
 use crate::protocol::PlanEntry;
 use crate::suggest::near_matches;
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 pub(super) const STARTUP_EVENTS: [&str; 2] = ["onStartup", "onStartupFinished"];
 const PLAIN_EVENTS: [&str; 5] = ["onStartup", "onStartupFinished", "onWorkspaceOpen", "onProjectOpen", "onExport"];
 const EVENTS_WITH_ARGUMENT: [&str; 7] =
     ["workspaceContains", "onCommand", "onFileOpen", "onPanel", "onView", "onGenerator", "onBackground"];
 /// By bit: the ways of [`Declared`], then being needed.
-const REASONS: [&str; 4] = ["activation-event", "contribution-first-use", "background-task", "dependency"];
+const REASONS: [Code; 4] = [Code::ActivationEvent, Code::ContributionFirstUse, Code::BackgroundTask, Code::Dependency];
 const DEPENDENCY: u64 = 1 << 3;
 
 /// What the states of all plugins rest on.
@@ -28,7 +28,7 @@ pub(super) struct Activation {
     pub needed: HashSet<u32>,
 }
 
-pub(super) fn reason_labels(bits: u64) -> impl Iterator<Item = &'static str> {
+pub(super) fn reason_codes(bits: u64) -> impl Iterator<Item = Code> {
     REASONS.into_iter().enumerate().filter(move |(bit, _)| bits >> bit & 1 == 1).map(|(_, label)| label)
 }
 
@@ -73,13 +73,7 @@ impl Installation {
         };
         let entry = |(number, bits)| {
             let plugin = self.catalog.candidate(number);
-            let reasons = reason_labels(bits).collect();
-            PlanEntry {
-                plugin_id: plugin.id().to_owned(),
-                origin: plugin.scope().label(),
-                reasons,
-                evidence: Vec::new(),
-            }
+            PlanEntry::new(plugin.id(), plugin.scope().label(), reason_codes(bits).collect())
         };
         Ok(plan.into_iter().map(entry).collect())
     }

@@ -10,20 +10,25 @@ use plugplan_registry::index::owned;
 use plugplan_registry::json::Lenient;
 use plugplan_registry::paths;
 use plugplan_registry::scoped::{Scope, located};
-use serde_json::Value;
 
-use super::activation::{STARTUP_EVENTS, event_problem, reason_labels};
+use super::activation::{STARTUP_EVENTS, event_problem, reason_codes};
 use super::installation::{Unmet, Verdict, needs, satisfies, version};
 use super::params::Params;
 use super::secrets::for_display;
 use super::{Installation, lints};
-use crate::planner::Hosted;
 use crate::protocol::*;
-use crate::roster::{Edited, Roster, Standing, by_hand, filled, keyed, narrowed};
-use crate::{Diagnostic, Error, Host, Options, Result};
+use crate::scoped::{Edited, PluginStatus, ScopedHost, filled, keyed, narrowed};
+use crate::{Code, Diagnostic, Error, Host, Options, Result};
 
-impl Hosted for Installation {
-    fn info(&self) -> HostInfo {
+impl ScopedHost for Installation {
+    type Manifest = Summary;
+    const MANIFEST_FILE: &str = MANIFEST_FILE;
+
+    fn reopen(options: &Options) -> Result<Self> {
+        Self::open(options)
+    }
+
+    fn host_info(&self) -> HostInfo {
         let version = self.named_version().map(str::to_owned);
         let differing = version.as_ref().filter(|version| *version != RULES);
         let note = differing.map(|version| {
@@ -32,45 +37,35 @@ impl Hosted for Installation {
         HostInfo { name: Host::Channek, version, rules: RULES.to_owned(), note }
     }
 
-    fn answer(&self, request: &Request) -> Result<Answer> {
-        Ok(match request {
-            Request::List => Answer::List(ListAnswer {
-                plugins: self.catalog.plugins().map(|plugin| self.listed(plugin)).collect(),
-                diagnostics: self.diagnostics().into_iter().chain(self.blocked_plugins()).collect(),
-            }),
-            Request::Plan(request) => Answer::Plan(self.plan(request)?),
-            Request::Why(request) => Answer::Why(self.why(request).into()),
-            Request::Show(request) => Answer::Show(self.show(&request.name)?.into()),
-            Request::Check(request) => Answer::Check(self.check(request)?),
-            Request::Index => Answer::Index(self.index_answer()),
-            Request::Capabilities(request) => Answer::Capabilities(self.capabilities(request)?),
-            Request::Resolve(request) => {
-                self.require_capability(&request.capability)?;
-                Answer::Resolve(for_display(self.resolve(request)?))
-            }
-            _ => return Err(Error::bad_request("Channek has no such request")),
-        })
+    fn settings_files(&self) -> Vec<PathBuf> {
+        self.state.documents().map(|document| document.path.clone()).collect()
     }
 
-    fn outcome(&self) -> Result<Outcome> {
-        Ok(self.outcome_of_all())
+    fn listed_plugins(&self) -> Vec<Candidate<'_>> {
+        self.catalog.plugins().collect()
     }
 
-    fn config(&self) -> Value {
-        self.state.card.value.clone()
+    /// Those that are incompatible or unresolved.
+    fn blocked_plugins(&self) -> Vec<Diagnostic> {
+        let is_blocked =
+            |plugin: &Candidate<'_>| matches!(self.verdict(*plugin), Verdict::Incompatible | Verdict::Unresolved(..));
+        let finding = |plugin: Candidate<'_>| {
+            let Cause { code, message, .. } = self.cause(plugin);
+            Diagnostic::new(code, Self::manifest_path(plugin), format!("{}: {message}", plugin.id())).about(plugin.id())
+        };
+        self.catalog.plugins().filter(is_blocked).map(finding).collect()
     }
 
-    fn inputs(&self) -> Vec<PathBuf> {
-        self.catalog.inputs().chain(self.state.documents().map(|document| document.path.clone())).collect()
+    fn plan_answer(&self, request: &PlanRequest) -> Result<PlanAnswer> {
+        self.activated_for(request)
     }
-}
 
-impl Roster for Installation {
-    type Manifest = Summary;
-    const MANIFEST_FILE: &str = MANIFEST_FILE;
+    fn show_plugin(&self, plugin: Candidate<'_>) -> Result<ShowAnswer> {
+        self.shown(plugin)
+    }
 
-    fn reopen(options: &Options) -> Result<Self> {
-        Self::open(options)
+    fn check_answer(&self, request: &CheckRequest) -> Result<CheckAnswer> {
+        self.findings(request)
     }
 
     fn options(&self) -> &Options {
@@ -85,22 +80,22 @@ impl Roster for Installation {
         Some(&plugin.manifest()?.version)
     }
 
-    fn standing(&self, plugin: Candidate<'_>) -> Standing {
+    fn status(&self, plugin: Candidate<'_>) -> PluginStatus {
         let (state, code) = match self.verdict(plugin) {
             Verdict::Usable => self.use_of(plugin),
-            Verdict::Rejected => (State::Blocked, "error"),
-            Verdict::Incompatible => (State::Blocked, "incompatible"),
-            Verdict::Unresolved(..) => (State::Blocked, "unresolved"),
+            Verdict::Rejected => (State::Blocked, Code::ManifestUnreadable),
+            Verdict::Incompatible => (State::Blocked, Code::Incompatible),
+            Verdict::Unresolved(..) => (State::Blocked, Code::Unresolved),
             Verdict::Disabled if self.state.switches.contains_key(plugin.id()) => {
-                (State::Disabled, "disabled-in-channel")
+                (State::Disabled, Code::DisabledInChannel)
             }
-            Verdict::Disabled => (State::Disabled, "not-enabled-in-channel"),
+            Verdict::Disabled => (State::Disabled, Code::NotEnabledInChannel),
         };
-        Standing { enabled: self.is_enabled(plugin), state, code }
+        PluginStatus { enabled: self.is_enabled(plugin), state, code }
     }
 
     fn cause(&self, plugin: Candidate<'_>) -> Cause {
-        let Standing { state, code, .. } = self.standing(plugin);
+        let PluginStatus { state, code, .. } = self.status(plugin);
         let in_manifest = |field: &str, message: &str| Cause {
             field: Some(field.to_owned()).filter(|field| !field.is_empty()),
             ..Cause::new(code, message).at(&Self::manifest_path(plugin), None)
@@ -127,24 +122,28 @@ impl Roster for Installation {
                 in_manifest(&format!("dependencies.{id}"), &format!("it needs {id} {range}, which {problem}"))
             }
             _ => match (code, state) {
-                ("activation-event", State::Starts) => in_manifest("activation", "it asks to be activated at startup"),
-                ("activation-event", _) => in_manifest("activation", "it is activated when one of its events fires"),
-                ("background-task", _) => in_manifest("background", "it is activated for its background tasks"),
-                ("contribution-first-use", _) => {
+                (Code::ActivationEvent, State::Starts) => {
+                    in_manifest("activation", "it asks to be activated at startup")
+                }
+                (Code::ActivationEvent, _) => in_manifest("activation", "it is activated when one of its events fires"),
+                (Code::BackgroundTask, _) => in_manifest("background", "it is activated for its background tasks"),
+                (Code::ContributionFirstUse, _) => {
                     in_manifest("contributes", "it is activated when a contribution is first used")
                 }
-                ("capability-provider", _) => {
+                (Code::CapabilityProvider, _) => {
                     in_manifest("contributes.capability.provider", "it runs when one of its capabilities is called")
                 }
-                ("dependency", _) => in_manifest("", "it comes before the plugins that depend on it"),
-                ("nothing-to-activate", _) => in_manifest("", "it has no code; what it declares is registered at load"),
+                (Code::Dependency, _) => in_manifest("", "it comes before the plugins that depend on it"),
+                (Code::NothingToActivate, _) => {
+                    in_manifest("", "it has no code; what it declares is registered at load")
+                }
                 _ => in_manifest("activation", "it has code, but no event or contribution that would run it"),
             },
         }
     }
 
-    fn reasons(&self, plugin: Candidate<'_>) -> Vec<&'static str> {
-        reason_labels(self.activation().at_startup.get(&plugin.number).copied().unwrap_or_default()).collect()
+    fn reasons(&self, plugin: Candidate<'_>) -> Vec<Code> {
+        reason_codes(self.activation().at_startup.get(&plugin.number).copied().unwrap_or_default()).collect()
     }
 
     fn events(&self, plugin: Candidate<'_>) -> Vec<Event> {
@@ -181,7 +180,7 @@ impl Roster for Installation {
             .or(events().any(|event| event == name).then_some("trigger"))
     }
 
-    fn deepen(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
+    fn add_details(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
         let graph = &self.resolution().graph;
         let closure: Vec<_> =
             graph.closure(plugin.number, brief).map(|number| self.catalog.candidate(number)).collect();
@@ -200,7 +199,7 @@ impl Roster for Installation {
                 Dependency { plugin_id: id.to_owned(), required_by: dependent.id().to_owned(), status, in_cycle };
             answer.dependencies.extend(seen.insert(id).then_some(dependency));
         }
-        if answer.state >= State::Disabled && !brief {
+        if !answer.state.is_on() && !brief {
             answer.fixes.push(self.fix(plugin, &closure));
         }
         answer.dropped = self.reread(plugin).map(|examined| Self::dropped(plugin, &examined)).unwrap_or_default();
@@ -210,38 +209,33 @@ impl Roster for Installation {
 
 impl Installation {
     /// The state of a usable plugin, and its first reason.
-    fn use_of(&self, plugin: Candidate<'_>) -> (State, &'static str) {
+    fn use_of(&self, plugin: Candidate<'_>) -> (State, Code) {
         let activation = self.activation();
-        if let Some(reason) = activation.at_startup.get(&plugin.number).and_then(|bits| reason_labels(*bits).next()) {
+        if let Some(reason) = activation.at_startup.get(&plugin.number).and_then(|bits| reason_codes(*bits).next()) {
             return (State::Starts, reason);
         }
-        let Some(summary) = plugin.manifest() else { return (State::Blocked, "error") };
+        let Some(summary) = plugin.manifest() else { return (State::Blocked, Code::ManifestUnreadable) };
         let fired = summary.events.iter().filter(|event| event_problem(&event.0).is_none());
         let bits = fired.fold(0, |bits, event| bits | 1 << owned::<Declared>(&event.1) as u8);
         let is_used = |key: &str| {
             !matches!(key, "ui.settingsSection" | "plugin.requirement" | "ui.theme" | "ui.iconTheme" | DEFINITIONS)
         };
-        let reason = (reason_labels(bits).next())
-            .or((!summary.providers.is_empty()).then_some("capability-provider"))
+        let reason = (reason_codes(bits).next())
+            .or((!summary.providers.is_empty()).then_some(Code::CapabilityProvider))
             .or((summary.has_code && summary.contributes.iter().any(|key| is_used(key)))
-                .then_some("contribution-first-use"))
-            .or(activation.needed.contains(&plugin.number).then_some("dependency"));
-        let idle = (State::Idle, if summary.has_code { "no-activation" } else { "nothing-to-activate" });
+                .then_some(Code::ContributionFirstUse))
+            .or(activation.needed.contains(&plugin.number).then_some(Code::Dependency));
+        let idle = (State::Idle, if summary.has_code { Code::NoActivation } else { Code::NothingToActivate });
         reason.map_or(idle, |reason| (State::OnDemand, reason))
     }
 
-    /// The valid plugins that are incompatible or unresolved.
-    pub(super) fn blocked_plugins(&self) -> impl Iterator<Item = Diagnostic> {
-        let is_blocked =
-            |plugin: &Candidate<'_>| matches!(self.verdict(*plugin), Verdict::Incompatible | Verdict::Unresolved(..));
-        self.catalog.plugins().filter(is_blocked).map(|plugin| {
-            let Cause { code, message, .. } = self.cause(plugin);
-            Diagnostic::error(&code, Self::manifest_path(plugin), format!("{}: {message}", plugin.id()))
-                .about(plugin.id())
-        })
+    /// As [`Self::resolve`], with no secret in it.
+    pub(crate) fn resolve_for_display(&self, request: &ResolveRequest) -> Result<ResolveAnswer> {
+        self.require_capability(&request.capability)?;
+        Ok(for_display(self.resolve(request)?))
     }
 
-    fn plan(&self, request: &PlanRequest) -> Result<PlanAnswer> {
+    fn activated_for(&self, request: &PlanRequest) -> Result<PlanAnswer> {
         let event = match &request.trigger {
             _ if request.observed.is_some() => return Err(Error::bad_request("`observed` is for Fizz")),
             Trigger::Startup => "startup".to_owned(),
@@ -282,7 +276,7 @@ impl Installation {
             });
             let looping = closure.iter().find(|member| self.resolution().graph.is_in_cycle(member.number));
             let untangling = looping.map(|member| format!("break the cycle of dependencies through {}", member.id()));
-            by_hand(switching.into_iter().chain(steps).chain(untangling).collect::<Vec<_>>().join("; and "))
+            Fix::by_hand(switching.into_iter().chain(steps).chain(untangling).collect::<Vec<_>>().join("; and "))
         })
     }
 
@@ -315,8 +309,7 @@ impl Installation {
             .collect()
     }
 
-    fn show(&self, name: &str) -> Result<ShowAnswer> {
-        let plugin = self.admitted_plugin(name)?;
+    fn shown(&self, plugin: Candidate<'_>) -> Result<ShowAnswer> {
         let examined = self.reread(plugin)?;
         let (manifest, written) = (&examined.manifest, &examined.manifest.0);
         let ranges = |field| {

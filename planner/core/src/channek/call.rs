@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::contract::{Program, credential_source, source_field};
 use super::fill::{Filler, Refusal, Source, joined, refuse};
 use super::inputs::scalar_text;
+use crate::Code;
 use crate::protocol::{Call, CallTerms, CommandCall, Credential, CredentialSource, ResultRule};
 
 const DEFAULT_TIMEOUT_MS: u64 = 10 * 60 * 1000;
@@ -42,7 +43,7 @@ impl<'a> Filler<'a> {
     }
 
     pub fn command(&mut self, invoke: &'a Value, terms: CallTerms) -> Result<CommandCall, Refusal> {
-        let reference = Program::read(&invoke["program"]).or_else(|problem| refuse("refused", problem))?;
+        let reference = Program::read(&invoke["program"]).or_else(|problem| refuse(Code::Refused, problem))?;
         let installation = self.installation;
         let (program, program_path) = match self.locate(reference)? {
             Located::Path(path) => (paths::text(&path), Some(path)),
@@ -93,7 +94,7 @@ impl<'a> Filler<'a> {
                 let path = paths::resolve(self.plugin.real(), file);
                 return match self.installation.options.files.real(&path) {
                     Ok(real) if !real.starts_with(self.plugin.real()) => {
-                        refuse("refused", format!("`{file}` leads out of the plugin"))
+                        refuse(Code::Refused, format!("`{file}` leads out of the plugin"))
                     }
                     _ => Ok(Located::Path(path)),
                 };
@@ -102,14 +103,14 @@ impl<'a> Filler<'a> {
         };
         let Some(value) = self.params.get(key).and_then(|param| param.of_machine()?.1.text()) else {
             return fallback.map_or_else(
-                || refuse("needs-setup", format!("the setting `{key}` is empty")),
+                || refuse(Code::NeedsSetup, format!("the setting `{key}` is empty")),
                 |name| Ok(Located::Name(name)),
             );
         };
         match self.installation.absolute(value) {
             Some(path) => Ok(Located::Path(paths::resolve(&path, suffix.unwrap_or_default().trim_start_matches('/')))),
             None if suffix.is_none() && !value.contains(['/', '\\']) => Ok(Located::Name(value)),
-            None => refuse("needs-setup", format!("the setting `{key}` must be an absolute path")),
+            None => refuse(Code::NeedsSetup, format!("the setting `{key}` must be an absolute path")),
         }
     }
 
@@ -124,7 +125,7 @@ impl<'a> Filler<'a> {
             );
             match path.strip_prefix(folder) {
                 Ok(below) if !below.as_os_str().is_empty() => Ok(below.to_owned()),
-                _ => refuse("refused", format!("`{name}` would lead out of the output folder")),
+                _ => refuse(Code::Refused, format!("`{name}` would lead out of the output folder")),
             }
         };
         Ok(match result["kind"].as_str() {

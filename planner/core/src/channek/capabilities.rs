@@ -15,7 +15,7 @@ use super::params::Params;
 use super::readiness;
 use crate::protocol::*;
 use crate::suggest::near_matches;
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 /// What a caller relies on: the inputs in any order, and the type of the output.
 fn signature(definition: &Value) -> (BTreeSet<(String, String, bool)>, Value) {
@@ -55,7 +55,7 @@ impl Installation {
             Some(near) => format!("did you mean `{near}`?"),
             None => "`plugplan capabilities` lists them, and `plugplan list` the plugins that were rejected".to_owned(),
         };
-        Err(Error::new("unknown-capability", format!("no plugin defines or provides `{id}`")).with_help(help))
+        Err(Error::new(Code::UnknownCapability, format!("no plugin defines or provides `{id}`")).with_help(help))
     }
 
     /// The capability without its providers. The definition that counts is a usable plugin's, and of the highest scope.
@@ -85,7 +85,7 @@ impl Installation {
         })
     }
 
-    pub(super) fn capabilities(&self, request: &CapabilitiesRequest) -> Result<CapabilitiesAnswer> {
+    pub(crate) fn capabilities(&self, request: &CapabilitiesRequest) -> Result<CapabilitiesAnswer> {
         let ids = match request.capability.as_deref() {
             Some(id) => self.require_capability(id).map(|()| BTreeSet::from([id]))?,
             None => self.capability_ids(),

@@ -16,21 +16,24 @@ use super::installation::Verdict;
 use super::params::{FILE_LAYERS, Params};
 use super::{Installation, lints, preferences};
 use crate::protocol::{CheckAnswer, CheckRequest, ResolveRequest};
-use crate::roster::{Roster, check_answer, nothing_to_check};
+use crate::scoped::{ScopedHost, check_answer, nothing_to_check};
 use crate::suggest::near_matches;
-use crate::{Diagnostic, Error, Level, Result};
+use crate::{Code, Diagnostic, Error, Level, Result};
 
 impl Installation {
-    pub(super) fn check(&self, request: &CheckRequest) -> Result<CheckAnswer> {
+    pub(super) fn findings(&self, request: &CheckRequest) -> Result<CheckAnswer> {
         if request.paths.is_empty() {
             return self.installation_findings().map(check_answer);
         }
         let mut findings = Vec::new();
         for path in self.checked_folders(request)? {
             let folders = plugin_folders(&path, true, &mut Probe::new(&self.options.files, &path))
-                .map_err(|error| Error::new("unreadable", error.to_string()).in_file(&path))?;
+                .map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path))?;
             let found = parallel::map(folders.len(), 12, |at| self.folder_findings(&folders[at].0, &folders[at].1));
-            if found.iter().all(|findings| findings.first().is_some_and(|finding| finding.code == "manifest-missing")) {
+            if found
+                .iter()
+                .all(|findings| findings.first().is_some_and(|finding| finding.code == Code::ManifestMissing))
+            {
                 findings.push(nothing_to_check(&path, MANIFEST_FILE));
                 continue;
             }
@@ -70,13 +73,13 @@ impl Installation {
             other.scope().label(),
             other.path().display()
         );
-        Some(Diagnostic::warning("duplicate-id", path, message).about(id))
+        Some(Diagnostic::new(Code::DuplicateId, path, message).about(id))
     }
 
     fn installation_findings(&self) -> Result<Vec<Diagnostic>> {
         let plugins: Vec<_> = self.catalog.plugins().map(|plugin| (plugin.path(), plugin.real())).collect();
         let mut findings = self.diagnostics();
-        findings.extend(self.blocked_plugins().map(|finding| {
+        findings.extend(self.blocked_plugins().into_iter().map(|finding| {
             let plugin = finding.plugin_id.as_deref().and_then(|id| self.catalog.plugin(id));
             finding.at(plugin.and_then(|plugin| self.field_position(plugin, &self.cause(plugin))))
         }));
@@ -110,14 +113,14 @@ impl Installation {
             findings.extend(
                 self.catalog
                     .plugin(id)
-                    .map(|plugin| Diagnostic::warning(code, Self::manifest_path(plugin), message).about(id)),
+                    .map(|plugin| Diagnostic::new(code, Self::manifest_path(plugin), message).about(id)),
             );
         };
         for id in self.capability_ids() {
             let capability = self.definition(id, None)?;
             for plugin in &capability.definition_conflicts {
                 warn(
-                    "definition-conflict",
+                    Code::DefinitionConflict,
                     plugin,
                     format!("{plugin} defines `{id}` otherwise than {} does", capability.defined_by[0]),
                 );
@@ -128,7 +131,7 @@ impl Installation {
                 let first = *owners.entry(provider.clone()).or_insert(plugin.id());
                 if first != plugin.id() {
                     warn(
-                        "duplicate-provider",
+                        Code::DuplicateProvider,
                         plugin.id(),
                         format!("{first} has a provider `{provider}` too, so a preference names both"),
                     );
@@ -153,20 +156,20 @@ impl Installation {
                 let params = Params::declared(&manifest);
                 for (key, value) in values.members() {
                     let (code, problem) = match params.get(key) {
-                        None => ("S1", "the plugin declares no such setting"),
+                        None => (Code::SettingUndeclared, "the plugin declares no such setting"),
                         Some(param) if !param.holds_value() => {
-                            ("S5", "a setting of this type is never read from a file")
+                            (Code::SecretInFile, "a setting of this type is never read from a file")
                         }
                         Some(param) if param.is_machine_level && layer.is_of_channel() => {
-                            ("S2", "only the machine's user may set it")
+                            (Code::SettingIsMachineLevel, "only the machine's user may set it")
                         }
                         Some(param) if !value.is_null() && !param.is_allowed(value) => {
-                            ("unlisted-option", "it is none of the options, so the default holds")
+                            (Code::UnlistedOption, "it is none of the options, so the default holds")
                         }
                         Some(_) => continue,
                     };
                     let finding =
-                        Diagnostic::warning(code, &document.path, format!("`{key}` of {id} is ignored: {problem}"));
+                        Diagnostic::new(code, &document.path, format!("`{key}` of {id} is ignored: {problem}"));
                     findings.push(finding.at(document.position(&member(&member(base, id), key))).about(id));
                 }
             }
@@ -181,7 +184,7 @@ impl Installation {
         let mut findings = Vec::new();
         for (number, id) in user.value["providers"]["off"].items().iter().enumerate() {
             let Some(id) = id.text().filter(|id| !known.iter().any(|provider| provider == id)) else { continue };
-            let mut finding = Diagnostic::warning("unknown-id", &user.path, format!("no provider has the id `{id}`"));
+            let mut finding = Diagnostic::new(Code::UnknownId, &user.path, format!("no provider has the id `{id}`"));
             if let Some(near) = near_matches(id, known.iter().map(String::as_str)).first() {
                 finding = finding.with_help(format!("did you mean `{near}`?"));
             }
@@ -194,21 +197,15 @@ impl Installation {
     fn card_findings(&self) -> Result<Vec<Diagnostic>> {
         let (card, mut findings) = (&self.state.card, Vec::new());
         let requires = &card.value["requires"];
-        let mut add = |level, code, pointer: String, message: String| {
-            findings.push(
-                Diagnostic::new(level, code, &card.path, message).at(card.position(&format!("/requires/{pointer}"))),
-            );
+        let finding = |code, pointer: String, message: String| {
+            Diagnostic::new(code, &card.path, message).at(card.position(&format!("/requires/{pointer}")))
         };
         if requires["app"]
             .text()
             .is_some_and(|range| !Range::parse(range).is_ok_and(|range| range.satisfies(&self.app_version)))
         {
-            add(
-                Level::Error,
-                "card-needs-app",
-                "app".to_owned(),
-                format!("the card asks for another version of the app than {}", self.app_version),
-            );
+            let message = format!("the card asks for another version of the app than {}", self.app_version);
+            findings.push(finding(Code::CardNeedsApp, "app".to_owned(), message));
         }
         for (at, wanted) in requires["plugins"].items().iter().enumerate() {
             let id = wanted["id"].text().or(wanted.text()).unwrap_or_default();
@@ -218,7 +215,8 @@ impl Installation {
                 None => "it is not installed, or not valid".to_owned(),
             };
             let level = if wanted["optional"] == true { Level::Note } else { Level::Error };
-            add(level, "card-needs-plugin", format!("plugins/{at}"), format!("the card needs {id}, but {problem}"));
+            let message = format!("the card needs {id}, but {problem}");
+            findings.push(finding(Code::CardNeedsPlugin, format!("plugins/{at}"), message).with_level(level));
         }
         for (at, wish) in requires["providers"].items().iter().enumerate() {
             let Some(capability) = wish["capability"].text() else { continue };
@@ -229,12 +227,8 @@ impl Installation {
                 .map(|provider| Some(format!("{} is {}", provider.provider_id, provider.route.as_ref().err()?.reason)));
             if let Some(refusals) = refusals.collect::<Option<Vec<_>>>() {
                 let why = if refusals.is_empty() { "no plugin provides it".to_owned() } else { refusals.join(", ") };
-                add(
-                    Level::Error,
-                    "card-needs-capability",
-                    format!("providers/{at}"),
-                    format!("a call of `{capability}` is certain to fail: {why}"),
-                );
+                let message = format!("a call of `{capability}` is certain to fail: {why}");
+                findings.push(finding(Code::CardNeedsCapability, format!("providers/{at}"), message));
             }
         }
         Ok(findings)

@@ -9,6 +9,7 @@ use plugplan_registry::scoped::Fault;
 use serde_json::Value;
 
 use super::params::Params;
+use crate::Code;
 
 /// The three ways to name a program.
 #[derive(Clone, Copy)]
@@ -84,12 +85,14 @@ fn is_variable_name(name: &str) -> bool {
 
 impl Contract<'_> {
     fn malformed(&mut self, pointer: String, message: &str) {
-        self.faults.push(Fault::error("provider-contract", pointer, message));
+        self.faults.push(Fault::new(Code::ProviderContract, pointer, message));
     }
 
     fn channel_level(&mut self, key: &str, place: &str, pointer: String) {
         let message = format!("a card could choose {place} through the setting `{key}`");
-        self.faults.push(Fault::error("S3", pointer, message).with_help("give the setting `\"scope\": \"user\"`"));
+        self.faults.push(
+            Fault::new(Code::CardChoosesProgram, pointer, message).with_help("give the setting `\"scope\": \"user\"`"),
+        );
     }
 
     /// `place` is for the machine's user alone to decide.
@@ -106,8 +109,8 @@ impl Contract<'_> {
     }
 
     fn chosen_by_input(&mut self, written: &str, place: &str, pointer: String) {
-        self.faults.push(Fault::error(
-            "input-misplaced",
+        self.faults.push(Fault::new(
+            Code::InputMisplaced,
             pointer,
             format!("an input could choose {place} through {written}"),
         ));

@@ -11,15 +11,16 @@ use serde_json::Value;
 use super::Installation;
 use super::inputs::{CallValues, Input, inline_text, scalar_text};
 use super::params::Params;
+use crate::Code;
 use crate::protocol::InputFile;
 
 /// Why a provider is left out of the chain.
 pub(super) struct Refusal {
-    pub reason: &'static str,
+    pub reason: Code,
     pub message: String,
 }
 
-pub(super) fn refuse<T>(reason: &'static str, message: impl Into<String>) -> Result<T, Refusal> {
+pub(super) fn refuse<T>(reason: Code, message: impl Into<String>) -> Result<T, Refusal> {
     Err(Refusal { reason, message: message.into() })
 }
 
@@ -123,7 +124,7 @@ impl<'a> Filler<'a> {
             Input::Text(text) => Ok(text.clone()),
             Input::Path(path) => Ok(paths::text(path)),
             Input::InFile(path) => inline_text(&self.installation.options.files, path)
-                .or_else(|error| refuse("bad-input", error.to_string())),
+                .or_else(|error| refuse(Code::BadInput, error.to_string())),
         };
         self.values.inputs.get(key).map(text).transpose()
     }

@@ -9,6 +9,7 @@ use url::Url;
 
 use super::fill::{Filler, Part, Refusal, Source, refuse};
 use super::inputs::{Input, scalar_text};
+use crate::Code;
 use crate::protocol::{BodyKind, CallTerms, HttpCall};
 
 /// All but RFC 3986's unreserved characters.
@@ -34,7 +35,7 @@ impl Filler<'_> {
         if let Some((name, _)) = headers.iter().find(|(_, value)| value.contains(|c: char| c.is_control() && c != '\t'))
         {
             return refuse(
-                "refused",
+                Code::Refused,
                 format!("the header {name} would hold a line break or another control character"),
             );
         }
@@ -65,11 +66,11 @@ impl Filler<'_> {
         };
         let lacks_setting = parts[..own].iter().any(|part| part.is_unfilled || part.text.is_empty());
         if own < parts.len() && !fixes_origin(&start) && !lacks_setting {
-            return refuse("refused", "a card or an input could choose the URL's scheme, host or port");
+            return refuse(Code::Refused, "a card or an input could choose the URL's scheme, host or port");
         }
         if !is_web(&url) || (own < parts.len() && !fixes_origin(&start)) {
             return refuse(
-                "needs-setup",
+                Code::NeedsSetup,
                 format!("`{template}` does not give an http or https URL with these settings"),
             );
         }
@@ -82,7 +83,7 @@ impl Filler<'_> {
                 .iter()
                 .any(|part| part.source != Source::Machine && (part.text.is_empty() || is_dots(&part.text)))
         {
-            return refuse("refused", "a value would be a `.` or `..` segment of the URL's path");
+            return refuse(Code::Refused, "a value would be a `.` or `..` segment of the URL's path");
         }
         Ok(url)
     }
@@ -104,14 +105,16 @@ impl Filler<'_> {
                 && serde_json::from_str(&value).is_ok_and(|value: Value| value.is_number() || value.is_boolean());
             let quoted = Value::from(value.as_str()).to_string();
             text.push_str(match in_string {
-                true if is_escaped => return refuse("refused", "`body.template` has a backslash before a placeholder"),
+                true if is_escaped => {
+                    return refuse(Code::Refused, "`body.template` has a backslash before a placeholder");
+                }
                 true => &quoted[1..quoted.len() - 1],
                 false if is_bare => &value,
                 false => &quoted,
             });
         }
         json::parse(text.as_bytes(), Syntax::Json)
-            .or_else(|error| refuse("refused", format!("`body.template` is not JSON: {}", error.message)))
+            .or_else(|error| refuse(Code::Refused, format!("`body.template` is not JSON: {}", error.message)))
     }
 
     fn filled_strings(&mut self, template: &Value) -> Result<Value, Refusal> {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Installation;
 use crate::protocol::{CapabilityInput, ResolveRequest};
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 /// The most of a file that goes into an argument, a URL or a body as text.
 const MAX_INLINE_BYTES: u64 = 16 << 20;
@@ -42,7 +42,7 @@ pub fn scalar_text(value: &Value) -> Option<String> {
 }
 
 pub(super) fn inline_text(files: &Files, path: &Path) -> Result<String> {
-    let unreadable = |problem: String| Error::new("bad-input", problem).in_file(path);
+    let unreadable = |problem: String| Error::new(Code::BadInput, problem).in_file(path);
     let bytes = files.read(path, MAX_INLINE_BYTES).map_err(|error| unreadable(error.to_string()))?;
     String::from_utf8(bytes)
         .map_err(|_| unreadable("the provider takes this input as text, and the file is not UTF-8".to_owned()))
@@ -60,7 +60,7 @@ impl Installation {
                 _ => true,
             };
             if !fits {
-                return Err(Error::new("bad-input", format!("the input `{key}` must be a {}", kind(key))));
+                return Err(Error::new(Code::BadInput, format!("the input `{key}` must be a {}", kind(key))));
             }
             inputs.insert(
                 key.clone(),
@@ -103,14 +103,16 @@ impl Installation {
         let declared = self.definition(&request.capability, request.trusted.as_deref())?.inputs;
         let values = self.call_values(request, &declared)?;
         if let Some(key) = values.missing(&declared).next() {
-            let error = Error::new("bad-input", format!("`{}` needs the input `{key}`", request.capability));
+            let error = Error::new(Code::BadInput, format!("`{}` needs the input `{key}`", request.capability));
             return Err(error.with_help(format!("add {key}=VALUE, or {key}=@FILE")));
         }
         for (key, input) in &values.inputs {
             if let Input::InFile(path) | Input::Path(path) = input
                 && !self.options.files.stat(path).is_ok_and(|meta| meta.kind == Kind::File)
             {
-                return Err(Error::new("bad-input", format!("the input `{key}` is not a regular file")).in_file(path));
+                return Err(
+                    Error::new(Code::BadInput, format!("the input `{key}` is not a regular file")).in_file(path)
+                );
             }
         }
         Ok(())

@@ -14,7 +14,7 @@ use plugplan_registry::scoped::Scope;
 
 use super::activation::Activation;
 use crate::dependencies::Dependencies;
-use crate::{Environment, Error, Options, Result};
+use crate::{Code, Environment, Error, Options, Result};
 
 /// The app's version is in no documented file.
 const VERSION_VARIABLE: &str = "PLUGPLAN_CHANNEK_VERSION";
@@ -151,7 +151,7 @@ impl Installation {
         let examined = examine(plugin.path(), plugin.real(), plugin.scope() == Scope::Builtin, &mut probe);
         examined.ok().filter(|examined| examined.rejections.is_empty()).ok_or_else(|| {
             let message = "the manifest is no longer valid, and has changed since it was indexed";
-            Error::new("manifest-changed", message).in_file(plugin.path().join(MANIFEST_FILE))
+            Error::new(Code::ManifestChanged, message).in_file(plugin.path().join(MANIFEST_FILE))
         })
     }
 

@@ -19,7 +19,8 @@ use super::contract::{Program, probe_breaches, provider_breaches};
 use super::http::fixes_origin;
 use super::params::Params;
 use super::readiness::MAX_PROBE_MS;
-use crate::Level::{self, Note, Warning};
+use crate::Code;
+use crate::Level;
 use crate::suggest::near_matches;
 
 const FIELDS: &str = "$schema manifestVersion id name description version minAppVersion trust apiVersion entries \
@@ -33,9 +34,12 @@ const CONTRIBUTION_KEYS: &str = "ui.command ui.contentStep ui.contentSurface ui.
     workspace.artifactKind workspace.layout capability.definition capability.provider credential.kind \
     developer.terminal plugin.requirement";
 
-fn unknown(code: &'static str, pointer: String, what: &str, name: &str, known: &str) -> Fault {
+fn unknown(code: Code, pointer: String, what: &str, name: &str, known: &str) -> Fault {
     let help = near_matches(name, known.split(' ')).first().map(|near| format!("did you mean `{near}`?"));
-    Fault { help, ..Fault::new(Warning, code, pointer, format!("Channek documents no {what} `{name}`")) }
+    Fault {
+        help,
+        ..Fault::new(code, pointer, format!("Channek documents no {what} `{name}`")).with_level(Level::Warning)
+    }
 }
 
 /// Declarations that do nothing.
@@ -44,13 +48,13 @@ pub(super) fn without_effect(manifest: &Manifest) -> Vec<Fault> {
     let is_in = |known: &str, name: &str| known.split(' ').any(|one| one == name);
     let fields = root.members().filter(|(field, _)| !is_in(FIELDS, field));
     let mut faults: Vec<_> =
-        fields.map(|(field, _)| unknown("unknown-field", member("", field), "field", field, FIELDS)).collect();
+        fields.map(|(field, _)| unknown(Code::UnknownField, member("", field), "field", field, FIELDS)).collect();
     // The id of another plugin's extension point has two dots at least.
     for (key, _) in
         root["contributes"].members().filter(|(key, _)| !is_in(CONTRIBUTION_KEYS, key) && key.matches('.').count() < 2)
     {
         faults.push(unknown(
-            "unknown-contribution",
+            Code::UnknownContribution,
             member("/contributes", key),
             "contribution",
             key,
@@ -59,17 +63,16 @@ pub(super) fn without_effect(manifest: &Manifest) -> Vec<Fault> {
     }
     for (at, event) in root["activation"].items().iter().enumerate() {
         let (message, help) = event_problem(event.text().unwrap_or_default()).unzip();
-        faults.extend(message.map(|message| Fault {
-            help,
-            ..Fault::new(Warning, "unknown-event", format!("/activation/{at}"), message)
-        }));
+        faults.extend(
+            message
+                .map(|message| Fault { help, ..Fault::new(Code::UnknownEvent, format!("/activation/{at}"), message) }),
+        );
     }
     if root.get("activation").is_some_and(|events| !events.is_array()) {
-        faults.push(Fault::new(Warning, "unknown-event", "/activation", "`activation` must be a list of events"));
+        faults.push(Fault::new(Code::UnknownEvent, "/activation", "`activation` must be a list of events"));
     } else if !root["activation"].items().is_empty() && !manifest.has_code() {
         faults.push(Fault::new(
-            Warning,
-            "nothing-to-activate",
+            Code::NothingToActivate,
             "/activation",
             "the plugin has no `entries`, so no event runs anything",
         ));
@@ -105,20 +108,20 @@ fn uses(template: &str, wanted: Placeholder<'_>) -> bool {
 }
 
 impl Lints<'_> {
-    fn add(&mut self, level: Level, code: &'static str, pointer: impl Into<String>, message: impl Into<String>) {
-        self.faults.push(Fault::new(level, code, pointer, message));
+    fn add(&mut self, code: Code, pointer: impl Into<String>, message: impl Into<String>) {
+        self.faults.push(Fault::new(code, pointer, message));
     }
 
     fn must_exist(&mut self, file: &str, pointer: String) {
         if self.files.stat(&self.folder.join(file)).is_err() {
-            self.add(Warning, "file-missing", pointer, format!("the plugin has no file `{file}`"));
+            self.add(Code::FileMissing, pointer, format!("the plugin has no file `{file}`"));
         }
     }
 
     fn package(&mut self, is_builtin: bool) {
         let (manifest, root) = (self.manifest, &self.manifest.0);
         if !is_builtin && root["name"].text().is_some_and(|name| name.to_lowercase().contains("channek")) {
-            self.add(Warning, "reserved-name", "/name", "the store refuses a plugin with \"Channek\" in its name");
+            self.add(Code::ReservedName, "/name", "the store refuses a plugin with \"Channek\" in its name");
         }
         for (name, entry) in root["entries"].members() {
             entry.as_str().into_iter().for_each(|entry| self.must_exist(entry, member("/entries", name)));
@@ -126,15 +129,13 @@ impl Lints<'_> {
         for definition in manifest.contributions(DEFINITIONS) {
             if !is_dotted(definition.id()) {
                 self.add(
-                    Warning,
-                    "capability-id",
+                    Code::CapabilityId,
                     definition.pointer("/id"),
                     "a capability's id is lower-case words with dots between them",
                 );
             } else if !is_builtin && definition.id().starts_with("channek.") {
                 self.add(
-                    Warning,
-                    "reserved-capability",
+                    Code::ReservedCapability,
                     definition.pointer("/id"),
                     "any plugin may provide a `channek.` capability, but only the app defines them",
                 );
@@ -143,8 +144,7 @@ impl Lints<'_> {
         for command in manifest.contributions(COMMANDS) {
             if command.value["description"].text().is_none() || command.value["keywords"].items().is_empty() {
                 self.add(
-                    Note,
-                    "command-undescribed",
+                    Code::CommandUndescribed,
                     command.pointer(""),
                     "a command is easier to find with a `description` and `keywords`",
                 );
@@ -152,7 +152,7 @@ impl Lints<'_> {
         }
         let has_packages = machine::has_npm_dependencies(self.files, self.folder);
         if has_packages && self.files.stat(&self.folder.join("package-lock.json")).is_err() {
-            self.add(Warning, "no-lockfile", "", "the plugin has npm dependencies and no package-lock.json");
+            self.add(Code::NoLockfile, "", "the plugin has npm dependencies and no package-lock.json");
         }
         if let Some(provider) = manifest
             .contributions(PROVIDERS)
@@ -160,8 +160,7 @@ impl Lints<'_> {
             .filter(|_| !has_packages && manifest.contributions(REQUIREMENTS).next().is_none())
         {
             self.add(
-                Note,
-                "no-requirements",
+                Code::NoRequirements,
                 provider.pointer(""),
                 "with no `plugin.requirement`, the app can never show the plugin as ready",
             );
@@ -175,8 +174,7 @@ impl Lints<'_> {
             if let Some(id) = named.filter(|id| manifest.contributions(PROVIDERS).all(|provider| provider.id() != *id))
             {
                 self.add(
-                    Warning,
-                    "undeclared-provider",
+                    Code::UndeclaredProvider,
                     section.pointer("/provider"),
                     format!("this manifest has no provider `{id}`"),
                 );
@@ -185,28 +183,25 @@ impl Lints<'_> {
         for setting in manifest.settings() {
             let (key, default) = (setting.key(), &setting.value["default"]);
             if let Some(problem) = default_problem(setting.kind(), default) {
-                self.add(Warning, "setting-default", setting.pointer(""), format!("the setting `{key}` {problem}"));
+                self.add(Code::SettingDefault, setting.pointer(""), format!("the setting `{key}` {problem}"));
             }
             if default.as_str().is_some_and(is_machine_path) {
                 self.add(
-                    Warning,
-                    "machine-path",
+                    Code::MachinePath,
                     setting.pointer("/default"),
                     format!("the default of `{key}` is a path on one machine"),
                 );
             }
             if setting.value.get("scope").is_some_and(|scope| scope != "user") && setting.is_machine_level() {
                 self.add(
-                    Warning,
-                    "unknown-scope",
+                    Code::UnknownScope,
                     setting.pointer("/scope"),
                     "`scope` must be `user`, `workspace` or `both`; this counts as `user`",
                 );
             }
             if setting.value["snapshot"] == true && setting.is_machine_level() {
                 self.add(
-                    Warning,
-                    "snapshot-ignored",
+                    Code::SnapshotIgnored,
                     setting.pointer("/snapshot"),
                     format!("`{key}` is machine-level, so no card can hold it"),
                 );
@@ -231,8 +226,7 @@ impl Lints<'_> {
                 .filter(|(name, value)| looks_secret(name) && value.text().is_some_and(|value| !value.contains("{{")))
             {
                 self.add(
-                    Warning,
-                    "secret-in-manifest",
+                    Code::SecretInManifest,
                     // Not at the value, which a report would quote.
                     provider.pointer("/id"),
                     format!("`{name}` looks secret; declare it under `credentials`"),
@@ -246,8 +240,7 @@ impl Lints<'_> {
             .filter(|(_, credential)| credential["as"].is_null())
         {
             self.add(
-                Warning,
-                "credential-unused",
+                Code::CredentialUnused,
                 provider.pointer(&format!("/credentials/{number}")),
                 "with no `as`, the credential must be present but is never handed over",
             );
@@ -262,8 +255,7 @@ impl Lints<'_> {
             && (is_remote || !provider.value["credentials"].items().is_empty())
         {
             self.add(
-                Note,
-                "traits-hide-network",
+                Code::TraitsHideNetwork,
                 provider.pointer("/traits"),
                 "the provider seems to use the network, so add `needsNetwork`",
             );
@@ -275,15 +267,13 @@ impl Lints<'_> {
             for (written, placeholder) in pieces(template) {
                 match placeholder {
                     Some(Placeholder::Unknown) => self.add(
-                        Warning,
-                        "unknown-placeholder",
+                        Code::UnknownPlaceholder,
                         pointer,
                         format!("{written} is no placeholder, and stays as written"),
                     ),
                     Some(Placeholder::Param(key)) if !self.params.get(key).is_some_and(|param| param.holds_value()) => {
                         self.add(
-                            Warning,
-                            "undeclared-setting",
+                            Code::UndeclaredSetting,
                             pointer,
                             format!("no setting gives {written} a value, so it stays as written"),
                         );
@@ -299,13 +289,12 @@ impl Lints<'_> {
         let program = Program::read(&invoke["program"]);
         match program {
             Ok(Program::Lookup(name)) => self.add(
-                Warning,
-                "lookup-program",
+                Code::LookupProgram,
                 &pointer,
                 format!("`{name}` is whatever PATH offers; a `setting` with a `fallback` lets the user choose"),
             ),
             Ok(Program::Setting { key, .. }) if self.params.get(key).is_none() => {
-                self.add(Warning, "undeclared-setting", &pointer, format!("this manifest has no setting `{key}`"));
+                self.add(Code::UndeclaredSetting, &pointer, format!("this manifest has no setting `{key}`"));
             }
             Ok(Program::PluginFile(file)) => self.must_exist(file, pointer.clone()),
             _ => {}
@@ -316,7 +305,7 @@ impl Lints<'_> {
             .chain(invoke["program"].as_str())
             .any(is_machine_path)
         {
-            self.add(Warning, "machine-path", pointer, "the program is a path on one machine");
+            self.add(Code::MachinePath, pointer, "the program is a path on one machine");
         }
         for (number, argument) in invoke["args"]
             .items()
@@ -330,13 +319,12 @@ impl Lints<'_> {
                 || (number == 0 && !matches!(program, Ok(Program::PluginFile(_))));
             if from_setting && is_script {
                 self.add(
-                    Warning,
-                    "script-from-setting",
+                    Code::ScriptFromSetting,
                     pointer,
                     "ship the script with the plugin, and name it by {{pluginDir}}",
                 );
             } else if is_machine_path(argument) {
-                self.add(Warning, "machine-path", pointer, "the argument is a path on one machine");
+                self.add(Code::MachinePath, pointer, "the argument is a path on one machine");
             } else if let Some(file) = argument.strip_prefix("{{pluginDir}}/").filter(|file| !file.contains("{{")) {
                 self.must_exist(file, pointer);
             }
@@ -347,8 +335,7 @@ impl Lints<'_> {
         let pointer = format!("{at}/url");
         if self.manifest.tier() != Some(Tier::Privileged) {
             self.add(
-                Note,
-                "http-tier",
+                Code::HttpTier,
                 &pointer,
                 "Channek's docs disagree on whether a plugin that is not privileged may have an `http` provider",
             );
@@ -362,18 +349,14 @@ impl Lints<'_> {
                 Some(Placeholder::Param(key)) if !self.params.is_channel_level(key) => start = None,
                 Some(_) if is_open => {
                     return self.add(
-                        Level::Error,
-                        "url-host",
+                        Code::UrlHost,
                         pointer,
                         format!("{written} could choose the URL's scheme, host or port"),
                     );
                 }
-                Some(Placeholder::Param(key)) => self.add(
-                    Warning,
-                    "url-channel-setting",
-                    &pointer,
-                    format!("a card can steer the request through `{key}`"),
-                ),
+                Some(Placeholder::Param(key)) => {
+                    self.add(Code::UrlChannelSetting, &pointer, format!("a card can steer the request through `{key}`"))
+                }
                 Some(_) => {}
             }
         }
@@ -386,12 +369,7 @@ impl Lints<'_> {
             if is_elsewhere
                 || ["{{tmpDir}}", "{{pluginDir}}", "{{workspaceRoot}}"].iter().any(|folder| name.starts_with(folder))
             {
-                self.add(
-                    Level::Error,
-                    "output-elsewhere",
-                    format!("{at}/result/saveAs"),
-                    "`saveAs` leads out of {{outputDir}}",
-                );
+                self.add(Code::OutputElsewhere, format!("{at}/result/saveAs"), "`saveAs` leads out of {{outputDir}}");
             }
             names.push((format!("{at}/result/saveAs"), name));
         } else if invoke["kind"] == "command" {
@@ -400,11 +378,13 @@ impl Lints<'_> {
                 is_mentioned |= uses(template, Placeholder::OutputDir)
             });
             if !is_mentioned {
-                self.add(
-                    Warning,
-                    "output-elsewhere",
-                    format!("{at}/args"),
-                    "the program is never told {{outputDir}}, so its output lands elsewhere",
+                self.faults.push(
+                    Fault::new(
+                        Code::OutputElsewhere,
+                        format!("{at}/args"),
+                        "the program is never told {{outputDir}}, so its output lands elsewhere",
+                    )
+                    .with_level(Level::Warning),
                 );
             }
             let arguments = invoke["args"].items().iter().enumerate();
@@ -414,8 +394,7 @@ impl Lints<'_> {
         }
         for (pointer, _) in names.into_iter().filter(|(_, name)| !uses(name, Placeholder::RunId)) {
             self.add(
-                Warning,
-                "output-without-run-id",
+                Code::OutputWithoutRunId,
                 pointer,
                 "without {{runId}} in its name, the output of two calls collides",
             );
@@ -429,17 +408,11 @@ impl Lints<'_> {
             self.faults.extend(probe_breaches(self.manifest, requirement, self.params));
         }
         if timeout_ms(probe).is_some_and(|timeout| timeout > MAX_PROBE_MS) {
-            self.add(
-                Warning,
-                "probe-timeout",
-                requirement.pointer("/probe/timeoutMs"),
-                "a probe gets 30 seconds at most",
-            );
+            self.add(Code::ProbeTimeout, requirement.pointer("/probe/timeoutMs"), "a probe gets 30 seconds at most");
         }
         if requirement.value["remedy"]["kind"] == "component" {
             self.add(
-                Warning,
-                "component-remedy",
+                Code::ComponentRemedy,
                 requirement.pointer("/remedy"),
                 "only the app may write a `component` remedy",
             );

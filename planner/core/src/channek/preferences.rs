@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::protocol::ResolveRequest;
 use crate::suggest::near_matches;
-use crate::{Diagnostic, Level};
+use crate::{Code, Diagnostic, Level};
 
 /// What decides the order of one capability's providers, and which of them may run.
 pub(super) struct Preferences<'a> {
@@ -120,7 +120,7 @@ impl ShapeCheck<'_> {
     }
 
     fn add(&mut self, level: Level, pointer: &str, message: String) {
-        let mistake = Diagnostic::new(level, "bad-preference", &self.document.path, message);
+        let mistake = Diagnostic::new(Code::BadPreference, &self.document.path, message).with_level(level);
         self.mistakes.push(mistake.at(self.document.position(pointer)));
     }
 }

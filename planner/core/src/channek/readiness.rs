@@ -13,6 +13,7 @@ use super::contract::{Program, probe_breaches};
 use super::fill::{Filler, Refusal, refuse};
 use super::inputs::CallValues;
 use super::params::Params;
+use crate::Code;
 use crate::protocol::ProbeResult::{Missing, Ready, Unknown};
 use crate::protocol::*;
 
@@ -65,7 +66,7 @@ pub(super) fn of_provider(requirements: &[Requirement], provider: &str) -> Readi
 type Finding = (ProbeResult, String);
 
 fn of_refusal(Refusal { reason, message }: Refusal) -> Finding {
-    (if reason == "needs-setup" { Missing } else { Unknown }, message)
+    (if reason == Code::NeedsSetup { Missing } else { Unknown }, message)
 }
 
 impl Installation {
@@ -153,7 +154,7 @@ fn command_probe<'a>(
     requirement: Contribution<'a>,
 ) -> Result<CommandCall, Refusal> {
     if let Some(breach) = probe_breaches(manifest, requirement, filler.params).into_iter().next() {
-        return refuse("refused", breach.message);
+        return refuse(Code::Refused, breach.message);
     }
     let mut credentials = Vec::new();
     let is_named = |provider: &Contribution<'_>| requirement.value["providers"].texts().any(|id| id == provider.id());

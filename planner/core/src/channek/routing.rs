@@ -18,8 +18,8 @@ use super::preferences::{self, Preferences};
 use super::readiness::{self, Requirement};
 use super::secrets::hide_url_passwords;
 use crate::protocol::*;
-use crate::roster::Roster;
-use crate::{Level, Result};
+use crate::scoped::ScopedHost;
+use crate::{Code, Level, Result};
 
 pub(super) struct Ranked<'a> {
     pub plugin: Candidate<'a>,
@@ -55,7 +55,7 @@ impl Installation {
                 let absent = credentials.iter().find(|credential| !self.is_present(credential)).cloned();
                 let route = self.admission(plugin, provider.id(), request, &preferences).and_then(|()| {
                     if let Some(breach) = provider_breaches(&manifest, provider, &params).first() {
-                        return refuse("refused", format!("{} [{}]", breach.message, breach.code));
+                        return refuse(Code::Refused, format!("{} [{}]", breach.message, breach.code));
                     }
                     absent.as_ref().map_or(Ok(()), lack)?;
                     let probes = pending_probes(&requirements, provider.id())?;
@@ -93,25 +93,25 @@ impl Installation {
         preferences: &Preferences<'_>,
     ) -> Result<(), Refusal> {
         if let Some(mistake) = preferences.mistakes.iter().find(|mistake| mistake.level == Level::Error) {
-            return refuse("refused", preferences::in_words(mistake));
+            return refuse(Code::Refused, preferences::in_words(mistake));
         }
         if let Some((_, message)) = preferences.limit.as_ref().filter(|(allowed, _)| !allowed.contains(&provider)) {
-            return refuse("not-named", *message);
+            return refuse(Code::NotNamed, *message);
         }
         let reason = match self.verdict(plugin) {
             Verdict::Usable => None,
-            Verdict::Disabled => Some("disabled"),
-            Verdict::Incompatible => Some("incompatible"),
-            Verdict::Unresolved(..) | Verdict::Rejected => Some("unresolved"),
+            Verdict::Disabled => Some(Code::Disabled),
+            Verdict::Incompatible => Some(Code::Incompatible),
+            Verdict::Unresolved(..) | Verdict::Rejected => Some(Code::Unresolved),
         };
         if let Some(reason) = reason {
             return refuse(reason, format!("{}: {}", plugin.id(), self.cause(plugin).message));
         }
         if !is_trusted(plugin, request.trusted.as_deref()) {
-            return refuse("not-approved", format!("it needs --trust {}", plugin.id()));
+            return refuse(Code::NotApproved, format!("it needs --trust {}", plugin.id()));
         }
         if preferences.turned_off.contains(&provider) {
-            refuse("turned-off", "the user's settings switch it off")
+            refuse(Code::TurnedOff, "the user's settings switch it off")
         } else {
             Ok(())
         }
@@ -172,14 +172,14 @@ fn lack(credential: &Credential) -> Result<(), Refusal> {
         CredentialSource::AppSecret { .. } => "can be read only by the app",
         _ => "is missing or empty",
     };
-    refuse("missing-credential", hide_url_passwords(&format!("{} {problem}", credential.source)))
+    refuse(Code::MissingCredential, hide_url_passwords(&format!("{} {problem}", credential.source)))
 }
 
 fn pending_probes(requirements: &[Requirement], provider: &str) -> Result<Vec<PendingProbe>, Refusal> {
     let own = || requirements.iter().filter(|requirement| requirement.concerns(provider));
     if let Some(Requirement { status, .. }) = own().find(|requirement| requirement.stops_providers()) {
         let remedy = status.remedy.as_ref().map(|remedy| format!("; {remedy}")).unwrap_or_default();
-        return refuse("needs-setup", format!("`{}` is missing: {}{remedy}", status.id, status.message));
+        return refuse(Code::NeedsSetup, format!("`{}` is missing: {}{remedy}", status.id, status.message));
     }
     Ok(own()
         .filter(|requirement| requirement.status.severity != "optional")

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use crate::Code;
 use crate::protocol::{Cause, Changed, DiffAnswer, Moved, Offerings, Outcome, PluginOutcome, Side, State};
 
 impl DiffAnswer {
@@ -30,7 +31,7 @@ impl DiffAnswer {
             return;
         }
         let plugin_id = id.to_owned();
-        let cause = after.map_or_else(|| Cause::new("not-installed", "it is no longer installed"), cause);
+        let cause = after.map_or_else(|| Cause::new(Code::NotInstalled, "it is no longer installed"), cause);
         let [old, state] = [before, after].map(|plugin| plugin.map_or(State::Unknown, |plugin| plugin.state));
         match (old == State::Starts, state == State::Starts) {
             (false, true) => self.starts.push(Moved { plugin_id, state, cause }),
@@ -50,7 +51,7 @@ fn side(plugin: &PluginOutcome) -> Side {
 }
 
 fn cause(plugin: &PluginOutcome) -> Cause {
-    Cause::new(&plugin.code, &plugin.message)
+    Cause::new(plugin.code, &plugin.message)
 }
 
 fn only_in(one: &Outcome, other: &Outcome) -> Offerings {

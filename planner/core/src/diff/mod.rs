@@ -1,12 +1,12 @@
 //! Plans an installation that does not exist yet, and compares it with today's. Nothing is written.
 
 mod compare;
-pub(crate) mod edit;
 
 use std::path::PathBuf;
 
+use crate::planner::Planner;
 use crate::protocol::{DiffAnswer, DiffRequest};
-use crate::{Cache, Error, Options, Planner, Result};
+use crate::{Cache, ConfigEdit, Error, Options, Result};
 
 pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswer> {
     if *request == DiffRequest::default() {
@@ -16,8 +16,11 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
     let other = what_if(today, request)?;
     let mut answer = DiffAnswer::between(&today.outcome()?, &other.outcome()?);
     answer.other_host = request.host_dir.is_some().then(|| other.host());
-    if let Some((before, after)) = today.openclaw().zip(other.openclaw()) {
-        after.complete_diff(before, &mut answer);
+    other.hosted().place_causes(&mut answer);
+    if !other.boot_faults().is_empty() {
+        let known: foldhash::HashSet<_> = today.boot_faults().iter().map(|fault| &fault.message).collect();
+        answer.boot_faults =
+            other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
     Ok(answer)
 }
@@ -34,17 +37,16 @@ fn what_if(today: &Planner, request: &DiffRequest) -> Result<Planner> {
     if matches!(options.cache, Cache::Frozen(_)) && (request.host_dir.is_some() || !installed.is_empty()) {
         options.cache = Cache::Off;
     }
-    let mut other = Planner::open(&options)?;
-    if !request.unset.is_empty() || !request.set.is_empty() {
-        let mut config = other.config();
-        request.unset.iter().try_for_each(|key| edit::unset(&mut config, key))?;
-        request.set.iter().try_for_each(|(key, value)| edit::set(&mut config, key, value.clone()))?;
-        options.config_value = Some(config);
-        other = Planner::open(&options)?;
+    for key in &request.unset {
+        options.config_edits.push(ConfigEdit::typed(key, None)?);
     }
-    if let Some(installation) = other.openclaw().filter(|_| !installed.is_empty()) {
-        options.config_value = Some(installation.config_after_installing(&installed)?);
-        other = Planner::open(&options)?;
+    for (key, value) in &request.set {
+        options.config_edits.push(ConfigEdit::typed(key, Some(value.clone()))?);
     }
-    Ok(other)
+    let other = Planner::open(&options)?;
+    if installed.is_empty() {
+        return Ok(other);
+    }
+    options.config_edits.extend(other.hosted().install_edits(&installed)?);
+    Planner::open(&options)
 }

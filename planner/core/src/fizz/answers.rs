@@ -11,55 +11,45 @@ use serde_json::{Value, json};
 use super::installation::Scan;
 use super::observe::observe;
 use super::{Context, Installation};
-use crate::planner::Hosted;
 use crate::protocol::*;
-use crate::roster::{Edited, Roster, Standing, by_hand, filled, keyed, narrowed};
-use crate::{Diagnostic, Error, Host, Options, Result};
+use crate::scoped::{Edited, PluginStatus, ScopedHost, filled, keyed, narrowed};
+use crate::{Code, Diagnostic, Error, Host, Options, Result};
 
-impl Hosted for Installation {
-    fn info(&self) -> HostInfo {
-        HostInfo { name: Host::Fizz, version: None, rules: RULES.to_owned(), note: None }
-    }
-
-    fn answer(&self, request: &Request) -> Result<Answer> {
-        Ok(match request {
-            Request::List => Answer::List(ListAnswer {
-                plugins: self.discovered(Scan::Project).map(|plugin| self.listed(plugin)).collect(),
-                diagnostics: self.diagnostics(),
-            }),
-            Request::Plan(request) => Answer::Plan(self.plan(request)?),
-            Request::Why(request) => Answer::Why(self.why(request).into()),
-            Request::Show(request) => Answer::Show(self.show(&request.name)?.into()),
-            Request::Check(request) => Answer::Check(self.check(request)?),
-            Request::Index => Answer::Index(self.index_answer()),
-            Request::Surfaces(request) => Answer::Surfaces(self.surfaces(request)?),
-            Request::Fingerprint(request) => Answer::Fingerprint(self.fingerprint(request)?),
-            Request::Packages => Answer::Packages(self.packages()),
-            _ => return Err(Error::bad_request("Fizz has no such request")),
-        })
-    }
-
-    fn outcome(&self) -> Result<Outcome> {
-        Ok(self.outcome_of_all())
-    }
-
-    fn config(&self) -> Value {
-        self.state.document.value.clone()
-    }
-
-    fn inputs(&self) -> Vec<PathBuf> {
-        let overrides = self.overrides.iter().map(|file| &file.path).filter(|path| !path.as_os_str().is_empty());
-        let own = overrides.chain(&self.site.probed).chain([&self.state.document.path]);
-        self.catalog.inputs().chain(own.cloned()).collect()
-    }
-}
-
-impl Roster for Installation {
+impl ScopedHost for Installation {
     type Manifest = Manifest;
     const MANIFEST_FILE: &str = MANIFEST_FILE;
 
     fn reopen(options: &Options) -> Result<Self> {
         Self::open(options)
+    }
+
+    fn host_info(&self) -> HostInfo {
+        HostInfo { name: Host::Fizz, version: None, rules: RULES.to_owned(), note: None }
+    }
+
+    fn settings_files(&self) -> Vec<PathBuf> {
+        let overrides = self.overrides.iter().map(|file| &file.path).filter(|path| !path.as_os_str().is_empty());
+        overrides.chain(&self.site.probed).chain([&self.state.document.path]).cloned().collect()
+    }
+
+    fn listed_plugins(&self) -> Vec<Candidate<'_>> {
+        self.discovered(Scan::Project).collect()
+    }
+
+    fn failures(&self) -> Vec<Diagnostic> {
+        self.faults()
+    }
+
+    fn plan_answer(&self, request: &PlanRequest) -> Result<PlanAnswer> {
+        self.offered_for(request)
+    }
+
+    fn show_plugin(&self, plugin: Candidate<'_>) -> Result<ShowAnswer> {
+        self.shown(plugin)
+    }
+
+    fn check_answer(&self, request: &CheckRequest) -> Result<CheckAnswer> {
+        self.findings(request)
     }
 
     fn options(&self) -> &Options {
@@ -74,33 +64,38 @@ impl Roster for Installation {
         Some(&plugin.manifest()?.version)
     }
 
-    fn standing(&self, plugin: Candidate<'_>) -> Standing {
+    fn status(&self, plugin: Candidate<'_>) -> PluginStatus {
         let enabled = self.is_enabled(plugin);
         let is_global = plugin.scope() != Scope::Workspace;
-        let (state, code) = match () {
-            _ if enabled && is_global && self.failure(Scan::Global).is_none() => (State::Starts, self.reason(plugin)),
-            _ if self.failure(Scan::Project).is_some() => (State::Blocked, "discovery-failed"),
-            _ if enabled => (State::OnDemand, self.reason(plugin)),
-            _ if !self.is_listed_off(plugin) => (State::Disabled, "disabled-in-plugins-yml"),
-            _ if is_global => (State::Disabled, "disabled-globally"),
-            _ => (State::Disabled, "disabled-in-project"),
+        let (state, code) = if enabled && is_global && self.failure(Scan::Global).is_none() {
+            (State::Starts, self.reason(plugin))
+        } else if self.failure(Scan::Project).is_some() {
+            (State::Blocked, Code::DiscoveryFailed)
+        } else if enabled {
+            (State::OnDemand, self.reason(plugin))
+        } else if !self.is_listed_off(plugin) {
+            (State::Disabled, Code::DisabledInPluginsYml)
+        } else if is_global {
+            (State::Disabled, Code::DisabledGlobally)
+        } else {
+            (State::Disabled, Code::DisabledInProject)
         };
-        Standing { enabled, state, code }
+        PluginStatus { enabled, state, code }
     }
 
     fn cause(&self, plugin: Candidate<'_>) -> Cause {
-        let Standing { state, code, .. } = self.standing(plugin);
+        let PluginStatus { state, code, .. } = self.status(plugin);
         let in_folder = |message| Cause::new(code, message).at(plugin.path(), None);
         match (state, self.failure(Scan::Project)) {
             (State::Starts, _) => in_folder("nothing switches it off, so Fizz mounts it at startup to collect models"),
             (State::OnDemand, _) => in_folder("nothing switches it off, so the project's contexts are offered it"),
-            (State::Blocked, Some(fault)) => Cause { code: code.to_owned(), ..fault.clone().into() },
+            (State::Blocked, Some(fault)) => Cause { code, ..fault.clone().into() },
             _ => self.off_switches(plugin).into_iter().next().unwrap_or_default(),
         }
     }
 
-    fn reasons(&self, plugin: Candidate<'_>) -> Vec<&'static str> {
-        Vec::from_iter((self.standing(plugin).state == State::Starts).then(|| self.reason(plugin)))
+    fn reasons(&self, plugin: Candidate<'_>) -> Vec<Code> {
+        Vec::from_iter((self.status(plugin).state == State::Starts).then(|| self.reason(plugin)))
     }
 
     fn events(&self, plugin: Candidate<'_>) -> Vec<Event> {
@@ -118,7 +113,7 @@ impl Roster for Installation {
     }
 
     fn faults(&self) -> Vec<Diagnostic> {
-        self.failures().cloned().collect()
+        self.failures.iter().map(|(_, fault)| fault.clone()).collect()
     }
 
     fn declares(plugin: Candidate<'_>, name: &str) -> Option<&'static str> {
@@ -131,7 +126,7 @@ impl Roster for Installation {
             .then_some("package"))
     }
 
-    fn deepen(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
+    fn add_details(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
         answer.dropped =
             self.reread(plugin).map(|(_, bytes, value)| Self::dropped(plugin, &bytes, &value)).unwrap_or_default();
         let switches = self.off_switches(plugin);
@@ -147,7 +142,7 @@ impl Roster for Installation {
         if let Some(fault) = self.failure(Scan::Project).filter(|_| answer.state == State::Starts) {
             answer.caveats.push(format!("This project's contexts get no plugin until {} is mended.", fault.path));
         }
-        if answer.state < State::Disabled {
+        if answer.state.is_on() {
             answer
                 .caveats
                 .push("An `inject` list in its code may defer it; `plan --observed` takes those in.".to_owned());
@@ -157,14 +152,14 @@ impl Roster for Installation {
 
 impl Installation {
     /// Why a context is offered the plugin.
-    fn reason(&self, plugin: Candidate<'_>) -> &'static str {
+    fn reason(&self, plugin: Candidate<'_>) -> Code {
         match self.override_of(plugin) {
-            Some(_) => "configured-in-plugins-yml",
-            None => "enabled-by-default",
+            Some(_) => Code::ConfiguredInPluginsYml,
+            None => Code::EnabledByDefault,
         }
     }
 
-    fn plan(&self, request: &PlanRequest) -> Result<PlanAnswer> {
+    fn offered_for(&self, request: &PlanRequest) -> Result<PlanAnswer> {
         let context = match &request.trigger {
             Trigger::Context { context } => Context::named(context)?,
             Trigger::Startup => Context::Models,
@@ -174,14 +169,13 @@ impl Installation {
             }
         };
         let offered = self.offered(context, request.observed.as_ref().is_some_and(|observed| observed.remote));
-        let entries = offered.iter().map(|&plugin| PlanEntry {
-            plugin_id: plugin.id().to_owned(),
-            origin: plugin.scope().label(),
-            reasons: [if self.is_enabled(plugin) { self.reason(plugin) } else { "inspected-while-disabled" }]
-                .into_iter()
-                .chain(plugin.hidden_by().map(|_| "project-copy-not-scanned"))
-                .collect(),
-            evidence: Vec::new(),
+        let entries = offered.iter().map(|&plugin| {
+            let mut reasons =
+                vec![if self.is_enabled(plugin) { self.reason(plugin) } else { Code::InspectedWhileDisabled }];
+            if plugin.hidden_by().is_some() {
+                reasons.push(Code::ProjectCopyNotScanned);
+            }
+            PlanEntry::new(plugin.id(), plugin.scope().label(), reasons)
         });
         let ids = offered.iter().map(|plugin| plugin.id());
         let observed = request.observed.as_ref().map(|facts| observe(context, ids, facts, self.site.project.is_some()));
@@ -193,14 +187,14 @@ impl Installation {
         let listed = self.disabled_list(plugin).and_then(|list| {
             let pointer = format!("{}/{}", list.pointer, list.positions(plugin.id()).first()?);
             let cause = match plugin.scope() {
-                Scope::Workspace => Cause::new("disabled-in-project", "it is switched off for this project"),
-                _ => Cause::new("disabled-globally", "it is switched off in Fizz's global settings"),
+                Scope::Workspace => Cause::new(Code::DisabledInProject, "it is switched off for this project"),
+                _ => Cause::new(Code::DisabledGlobally, "it is switched off in Fizz's global settings"),
             };
             Some(keyed(cause, &self.state.document, &pointer))
         });
         let written = self.override_of(plugin).filter(|(_, entry)| !entry.enabled).map(|(number, _)| {
             let file = &self.overrides[plugin.root()];
-            Cause::new("disabled-in-plugins-yml", "its entry has `enabled: false`")
+            Cause::new(Code::DisabledInPluginsYml, "its entry has `enabled: false`")
                 .at(&file.path, file.position(number))
         });
         listed.into_iter().chain(written).collect()
@@ -222,7 +216,7 @@ impl Installation {
                 let operations = list.positions(plugin.id()).iter().rev().map(remove).collect();
                 self.proven(plugin.id(), description.clone(), Edited::Config(&self.state.document), operations)
             });
-        proven.or(Some(by_hand(description)))
+        proven.or(Some(Fix::by_hand(description)))
     }
 
     fn dropped(plugin: Candidate<'_>, bytes: &[u8], written: &Value) -> Vec<Cause> {
@@ -231,8 +225,7 @@ impl Installation {
         located.into_iter().map(Cause::from).collect()
     }
 
-    fn show(&self, name: &str) -> Result<ShowAnswer> {
-        let plugin = self.admitted_plugin(name)?;
+    fn shown(&self, plugin: Candidate<'_>) -> Result<ShowAnswer> {
         let (manifest, bytes, written) = self.reread(plugin)?;
         let surfaces = manifest.surfaces.iter().map(|surface| match surface.order {
             Some(order) => format!("{} (order {})", surface.id, order as i64),

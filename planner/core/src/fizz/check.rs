@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use super::Installation;
 use crate::protocol::{CheckAnswer, CheckRequest, PackageConflict};
-use crate::roster::{Roster, check_answer, nothing_to_check};
-use crate::{Diagnostic, Error, Level, Result};
+use crate::scoped::{ScopedHost, check_answer, nothing_to_check};
+use crate::{Code, Diagnostic, Error, Result};
 
 const MAX_INSTALL_FILES: usize = 200;
 const MAX_INSTALL_BYTES: u64 = 5 << 20;
@@ -22,12 +22,7 @@ const MAX_INSTALL_BYTES: u64 = 5 << 20;
 pub(super) fn ignored_values(written: &Value) -> Vec<Fault> {
     let ignored = |field: &&str| written.get(field).is_some_and(|value| value.text().is_none());
     let fault = |field| {
-        Fault::new(
-            Level::Warning,
-            "ignored-value",
-            format!("/{field}"),
-            format!("`{field}` is ignored, as it holds no text"),
-        )
+        Fault::new(Code::IgnoredValue, format!("/{field}"), format!("`{field}` is ignored, as it holds no text"))
     };
     ["description", "author", "icon"].into_iter().filter(ignored).map(fault).collect()
 }
@@ -36,24 +31,24 @@ fn lints(manifest: &Manifest, written: &Value) -> Vec<Fault> {
     let mut faults = ignored_values(written);
     if manifest.engine.is_some() {
         let message = "Fizz checks the syntax of `engines.fizz`, and never compares it with its version";
-        faults.push(Fault::new(Level::Note, "engines-not-enforced", "/engines/fizz", message));
+        faults.push(Fault::new(Code::EnginesNotEnforced, "/engines/fizz", message));
     }
     if let Some((folder, _)) = manifest.entry.rsplit_once('/') {
         let message = format!("an edit outside `{folder}` will not make Fizz import the plugin again");
-        faults.push(Fault::new(Level::Note, "narrow-hot-reload", "/entry", message));
+        faults.push(Fault::new(Code::NarrowHotReload, "/entry", message));
     }
     for (package, range) in
         manifest.dependencies.iter().filter(|(_, range)| nodejs_semver::Range::parse(range).is_err())
     {
         let message =
             format!("Fizz accepts `{range}` for `{package}`, but it is no range, so pnpm will fail for the whole root");
-        faults.push(Fault::new(Level::Warning, "unusable-range", "/dependencies", message));
+        faults.push(Fault::new(Code::UnusableRange, "/dependencies", message));
     }
     faults
 }
 
 impl Installation {
-    pub(super) fn check(&self, request: &CheckRequest) -> Result<CheckAnswer> {
+    pub(super) fn findings(&self, request: &CheckRequest) -> Result<CheckAnswer> {
         if request.paths.is_empty() {
             return Ok(check_answer(self.installation_findings()));
         }
@@ -62,13 +57,13 @@ impl Installation {
             let is_plugin = files.lstat(&path.join(MANIFEST_FILE)).is_ok();
             let root = Root { scope: Scope::Root, path, is_plugin };
             let folders = (root.folders(&mut Probe::new(files, &root.path)))
-                .map_err(|error| Error::new("unreadable", error.to_string()).in_file(&root.path))?;
+                .map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&root.path))?;
             let examined = parallel::map(folders.len(), 12, |at| {
                 let (path, real) = &folders[at];
                 examine(path, real, &mut Probe::new(files, path))
             });
             let lacks_manifest =
-                |folder: &Folder<_>| folder.faults.iter().any(|fault| fault.code == "manifest-missing");
+                |folder: &Folder<_>| folder.faults.iter().any(|fault| fault.code == Code::ManifestMissing);
             if examined.iter().all(lacks_manifest) {
                 findings.push(nothing_to_check(&root.path, MANIFEST_FILE));
                 continue;
@@ -84,7 +79,7 @@ impl Installation {
                         format!("{first} has the id `{}` too, and Fizz uses whichever it lists first", folder.id);
                     findings.extend(
                         (*first != folder.path)
-                            .then(|| Diagnostic::warning("duplicate-id", &folder.path, twin).about(&folder.id)),
+                            .then(|| Diagnostic::new(Code::DuplicateId, &folder.path, twin).about(&folder.id)),
                     );
                 }
             }
@@ -111,7 +106,7 @@ impl Installation {
             return self.objections(itself).collect();
         }
         let mut findings = Vec::new();
-        let mut warn = |code, message: String| findings.push(Diagnostic::warning(code, path, message).about(id));
+        let mut warn = |code, message: String| findings.push(Diagnostic::new(code, path, message).about(id));
         let describe =
             |copy: Candidate<'_>| format!("the {} plugin in {}", copy.scope().label(), copy.path().display());
         for root in &self.site.roots {
@@ -124,11 +119,11 @@ impl Installation {
             let taken = self.options.files.lstat(&target).is_ok().then(|| format!("{} exists", target.display()));
             match (rival.map(|copy| format!("{} has its id", describe(copy))).or(taken), installed().next()) {
                 (Some(obstacle), _) => {
-                    warn("install-refused", format!("installing `{id}` {how} would be refused (409): {obstacle}"))
+                    warn(Code::InstallRefused, format!("installing `{id}` {how} would be refused (409): {obstacle}"))
                 }
                 (None, Some(copy)) => {
                     warn(
-                        "install-hidden",
+                        Code::InstallHidden,
                         format!("installed {how}, `{id}` would be hidden in this project by {}", describe(copy)),
                     );
                 }
@@ -139,7 +134,7 @@ impl Installation {
         let (count, bytes) = (sources.len(), sources.iter().map(|(_, meta)| meta.size).sum::<u64>());
         if count > MAX_INSTALL_FILES || bytes > MAX_INSTALL_BYTES {
             let size = format!("it has {count} files and {bytes} bytes, and a request may have 200 and 5 MiB");
-            warn("install-too-large", format!("installing `{id}` would be refused (400): {size}"));
+            warn(Code::InstallTooLarge, format!("installing `{id}` would be refused (400): {size}"));
         }
         findings
     }
@@ -156,7 +151,7 @@ impl Installation {
         let knows_others = !self.state.document.value["workspaces"].items().is_empty() && self.state.project.is_none();
         findings.extend(self.site.project.as_ref().filter(|_| knows_others).map(|project| {
             let message = format!("{} is none of Fizz's projects, so no project's list applies", project.display());
-            Diagnostic::note("unknown-project", &self.state.document.path, message)
+            Diagnostic::new(Code::UnknownProject, &self.state.document.path, message)
         }));
         for PackageConflict { package, kept, dropped } in
             self.packages().roots.into_iter().flat_map(|root| root.conflicts)
@@ -168,7 +163,7 @@ impl Installation {
             );
             let position = self.manifest_position(plugin, &format!("/dependencies/{}", package.replace('/', "~1")));
             findings.push(
-                Diagnostic::warning("package-conflict", Self::manifest_path(plugin), message)
+                Diagnostic::new(Code::PackageConflict, Self::manifest_path(plugin), message)
                     .at(position)
                     .about(plugin.id()),
             );
@@ -183,7 +178,7 @@ impl Installation {
             entries.filter(|(_, kind)| *kind == Kind::Link).map(|(name, _)| root.path.join(name))
         });
         links.filter(|link| files.stat(&link.join(MANIFEST_FILE)).is_ok()).map(|link| {
-            Diagnostic::warning("link-ignored", link, "Fizz passes over a link, even to a plugin")
+            Diagnostic::new(Code::LinkIgnored, link, "Fizz passes over a link, even to a plugin")
                 .with_help("copy the folder here instead")
         })
     }
@@ -196,14 +191,14 @@ impl Installation {
             for (number, entry) in file.entries.iter().enumerate() {
                 let (code, message, help) = if !used.contains(&(root, number)) {
                     let help = "`module` is the path of a plugin's folder or entry file, not its id, and only its first entry counts";
-                    ("entry-unused", "this entry applies to no plugin", help)
+                    (Code::EntryUnused, "this entry applies to no plugin", help)
                 } else if file.is_map && entry.config.as_ref().is_some_and(|config| config["enabled"] == false) {
                     let help = "write `plugins` as a list of `{module, enabled, config}`";
-                    ("map-cannot-disable", "in this form `enabled` is only config, and switches nothing off", help)
+                    (Code::MapCannotDisable, "in this form `enabled` is only config, and switches nothing off", help)
                 } else {
                     continue;
                 };
-                findings.push(Diagnostic::warning(code, &file.path, message).at(file.position(number)).with_help(help));
+                findings.push(Diagnostic::new(code, &file.path, message).at(file.position(number)).with_help(help));
             }
         }
         findings
@@ -227,8 +222,7 @@ impl Installation {
                 let message =
                     format!("this list cannot switch off `{id}`, which is a {} plugin", plugin.scope().label());
                 let position = document.position(&pointer);
-                findings
-                    .push(Diagnostic::warning("switch-has-no-effect", &document.path, message).at(position).about(id));
+                findings.push(Diagnostic::new(Code::SwitchHasNoEffect, &document.path, message).at(position).about(id));
             }
         }
         findings

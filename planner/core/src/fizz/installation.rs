@@ -7,7 +7,7 @@ use plugplan_registry::scoped::{MAX_MANIFEST_BYTES, Scope, read_manifest};
 use serde_json::{Map, Value};
 
 use super::Context;
-use crate::{Diagnostic, Error, Options, Result};
+use crate::{Code, Diagnostic, Error, Options, Result};
 
 /// A Fizz installation as it was when opened.
 pub struct Installation {
@@ -44,11 +44,6 @@ impl Installation {
         let failures =
             catalog.root_faults().chain(unreadable).map(|(root, fault)| (site.roots[root].scope, fault)).collect();
         Ok(Self { options: options.clone(), site, state, catalog, overrides, failures })
-    }
-
-    /// The faults that make discovery fail for all roots.
-    pub fn failures(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.failures.iter().map(|(_, fault)| fault)
     }
 
     pub(super) fn failure(&self, scan: Scan) -> Option<&Diagnostic> {
@@ -125,7 +120,7 @@ impl Installation {
     /// The whole manifest, of which the index keeps a part, with its bytes and its value as written.
     pub(super) fn reread(&self, plugin: Candidate<'_>) -> Result<(Manifest, Vec<u8>, Value)> {
         let path = plugin.path().join(MANIFEST_FILE);
-        let changed = |message| Error::new("manifest-changed", message).in_file(&path);
+        let changed = |message| Error::new(Code::ManifestChanged, message).in_file(&path);
         let read = self.options.files.read(&path, MAX_MANIFEST_BYTES);
         let (bytes, value) = read_manifest(&path, read).map_err(|fault| changed(fault.message))?;
         Ok((Manifest::read(&value, |_| true).map_err(|fault| changed(fault.message))?, bytes, value))

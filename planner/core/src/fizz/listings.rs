@@ -10,11 +10,11 @@ use plugplan_registry::{paths, text};
 use super::installation::Scan;
 use super::{Context, Installation};
 use crate::protocol::*;
-use crate::roster::Roster;
-use crate::{Error, Result};
+use crate::scoped::ScopedHost;
+use crate::{Code, Error, Result};
 
 impl Installation {
-    pub(super) fn surfaces(&self, request: &SurfacesRequest) -> Result<SurfacesAnswer> {
+    pub(crate) fn surfaces(&self, request: &SurfacesRequest) -> Result<SurfacesAnswer> {
         let only = request.plugin.as_deref().map(|name| self.admitted_plugin(name)).transpose()?;
         let mut named = Vec::new();
         for plugin in self.offered(Context::Ui, false) {
@@ -51,7 +51,7 @@ impl Installation {
         Ok(SurfacesAnswer { surfaces: named.into_iter().map(marked).collect() })
     }
 
-    pub(super) fn fingerprint(&self, request: &FingerprintRequest) -> Result<FingerprintAnswer> {
+    pub(crate) fn fingerprint(&self, request: &FingerprintRequest) -> Result<FingerprintAnswer> {
         if let Some(name) = &request.plugin {
             return Ok(FingerprintAnswer {
                 plugins: vec![self.signatures(self.admitted_plugin(name)?)?],
@@ -83,7 +83,7 @@ impl Installation {
     fn signatures(&self, plugin: Candidate<'_>) -> Result<SourceSignature> {
         let sign = |folder: &std::path::Path| {
             sources::signature(&self.options.files, folder)
-                .map_err(|error| Error::new("unreadable", error.to_string()).in_file(folder))
+                .map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(folder))
         };
         let signature = sign(plugin.path())?;
         let module_signature = match plugin.manifest().and_then(|manifest| manifest.entry.rsplit_once('/')) {
@@ -98,7 +98,7 @@ impl Installation {
         })
     }
 
-    pub(super) fn packages(&self) -> PackagesAnswer {
+    pub(crate) fn packages(&self) -> PackagesAnswer {
         let empty = self.site.roots.iter().map(|root| RootPackages {
             origin: root.scope.label(),
             path: paths::text(&root.path),

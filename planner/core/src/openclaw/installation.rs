@@ -1,18 +1,23 @@
 //! Opens one OpenClaw installation for the rules to read.
 
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use enumset::EnumSet;
 use foldhash::HashMap;
-use plugplan_registry::openclaw::agents::Agent;
+use plugplan_registry::openclaw::agents::{Agent, Agents};
+use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use plugplan_registry::openclaw::{Catalog, Config, Discovery, Plugin, Site, state};
 use plugplan_registry::{Environment, Files};
 use serde_json::Value;
 
-use super::evaluation::{Access, Context, Evaluation};
-use super::startup::{Startup, StartupPlan};
-use super::tools;
-use super::trigger::{TriggerKind, TriggerOptions, TriggerPlan};
+use super::rules::evaluation::{Access, Evaluation};
+use super::rules::startup::{Startup, StartupPlan};
+use super::rules::tools::discovery::discover;
+use super::rules::tools::signals::SignalFacts;
+use super::rules::trigger::{TriggerKind, TriggerOptions, TriggerPlan};
+use super::settings::process::GatewayProcess;
 use crate::{Diagnostic, Options, Result};
 
 /// An OpenClaw installation as it was when opened.
@@ -23,13 +28,14 @@ pub struct Installation {
     pub(super) files: Files,
     pub(super) config: Config,
     pub(super) catalog: Catalog,
-    pub(super) context: Context,
+    process: GatewayProcess,
     /// For each plugin.
-    pub(super) access: Vec<Access>,
-    pub(super) plugins_are_on: bool,
-    pub(super) runtime_config: OnceLock<Value>,
+    pub(super) access: Vec<EnumSet<Access>>,
+    plugins_are_on: bool,
+    runtime_blocks: OnceLock<Value>,
+    pub(super) boot_faults: OnceLock<Vec<Diagnostic>>,
     /// By agent id. Read on first need, and never stored in the index.
-    pub(super) logins: std::sync::Mutex<HashMap<Option<String>, Arc<[String]>>>,
+    logins: Mutex<HashMap<Option<String>, Arc<[String]>>>,
 }
 
 impl Installation {
@@ -45,9 +51,8 @@ impl Installation {
 
     fn assemble(options: Arc<Options>, site: Arc<Site>, files: Files, config: Config, catalog: Catalog) -> Self {
         let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
-        let version = site.host.as_ref().map(|host| host.version.as_str());
-        let context = Context::new(&catalog, environment, version, options.ambient_channels);
-        let evaluation = Evaluation::new(&catalog, &config.value, &context);
+        let process = GatewayProcess::new(&catalog, environment, options.ambient_channels);
+        let evaluation = Evaluation::new(&catalog, &config.value, &process);
         let access = catalog.plugins().map(|plugin| evaluation.access(plugin)).collect();
         let plugins_are_on = evaluation.policy.enabled;
         Self {
@@ -56,11 +61,12 @@ impl Installation {
             files,
             config,
             catalog,
-            context,
+            process,
             access,
             plugins_are_on,
-            runtime_config: OnceLock::new(),
-            logins: Default::default(),
+            runtime_blocks: OnceLock::new(),
+            boot_faults: OnceLock::new(),
+            logins: Mutex::default(),
         }
     }
 
@@ -77,7 +83,12 @@ impl Installation {
     }
 
     pub(super) fn evaluate(&self) -> Evaluation<'_> {
-        Evaluation::new(&self.catalog, &self.config.value, &self.context)
+        Evaluation::new(&self.catalog, &self.config.value, &self.process)
+    }
+
+    /// The config file, which tells this installation from the user's others even across upgrades.
+    pub fn config_file(&self) -> &Path {
+        &self.site.config_file
     }
 
     /// False where the config file is missing, so that the defaults apply.
@@ -92,7 +103,7 @@ impl Installation {
 
     /// Whether OpenClaw lists the plugin as enabled. That is neither enough nor needed for it to start.
     pub fn is_enabled(&self, plugin: Plugin<'_>) -> bool {
-        self.access[plugin.number as usize].contains(Access::ENABLED)
+        self.access[plugin.number as usize].contains(Access::Enabled)
     }
 
     /// The cause for every rejected or shadowed candidate, and whatever else discovery noticed.
@@ -100,14 +111,14 @@ impl Installation {
         self.catalog.diagnostics().chain(self.site.diagnostics.iter().cloned()).collect()
     }
 
-    /// The plugins that the gateway imports at startup.
+    /// The plugins that the gateway plans to import at startup.
     pub fn startup(&self) -> StartupPlan<'_> {
         self.startup_for(&self.config.value)
     }
 
     /// The same for another config, over the plugins already found. Its includes and variables must be resolved.
     pub fn startup_for<'a>(&'a self, config: &'a Value) -> StartupPlan<'a> {
-        Startup::new(&Evaluation::new(&self.catalog, config, &self.context)).plan()
+        Startup::new(Evaluation::new(&self.catalog, config, &self.process)).plan()
     }
 
     /// The candidates for a trigger. A plugin that is not enabled can be one.
@@ -116,6 +127,7 @@ impl Installation {
         self.trigger_with(kind, key, TriggerOptions::default())
     }
 
+    /// As [`Self::trigger`], with OpenClaw's own options.
     #[inline]
     pub fn trigger_with<'a>(&'a self, kind: TriggerKind, key: &str, options: TriggerOptions<'a>) -> TriggerPlan<'a> {
         TriggerPlan::new(&self.catalog, &self.access, kind, key, options)
@@ -124,17 +136,20 @@ impl Installation {
     /// The plugins whose runtimes tool discovery loads, in the order of ids. An empty `allow` means every tool that is
     /// not optional. `auth_providers` are those with a login.
     pub fn tool_plugins(&self, allow: &[String], deny: &[String], auth_providers: &[String]) -> Vec<Plugin<'_>> {
-        tools::discover(self, allow, deny, auth_providers)
+        if !self.plugins_are_on {
+            return Vec::new();
+        }
+        discover(&self.catalog, &self.access, allow, deny, self.signal_facts(auth_providers))
     }
 
-    /// The config as the running gateway holds it: with the plugins' schema defaults, and auto-enabled.
-    pub(super) fn runtime_config(&self) -> &Value {
-        self.runtime_config.get_or_init(|| tools::runtime_config(&self.evaluate()))
+    pub(super) fn signal_facts<'a>(&'a self, logins: &'a [String]) -> SignalFacts<'a> {
+        let Self { catalog, config, process, runtime_blocks, .. } = self;
+        SignalFacts { catalog, config: &config.value, process, runtime_blocks, logins }
     }
 
     /// The providers for which the agent has a stored login.
     pub(super) fn logins(&self, agent: Option<&Agent<'_>>) -> Result<Arc<[String]>> {
-        let mut known = self.logins.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut known = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
         let id = agent.map(|agent| agent.id.to_string());
         if !known.contains_key(&id) {
             known.insert(id.clone(), state::auth_providers(&self.site, agent)?.into());
@@ -142,19 +157,25 @@ impl Installation {
         Ok(Arc::clone(&known[&id]))
     }
 
+    /// The index holds only what planning needs, so schemas and positions take another read. `None` for a plugin with
+    /// no manifest.
+    pub(super) fn read_manifest(&self, plugin: Plugin<'_>) -> Option<(PathBuf, io::Result<Vec<u8>>)> {
+        let path = plugin.manifest_path()?;
+        let bytes = self.files.read(&path, MAX_MANIFEST_BYTES);
+        Some((path, bytes))
+    }
+
     pub(super) fn input_paths(&self) -> Vec<PathBuf> {
-        let host = self
-            .site
-            .host
-            .iter()
-            .flat_map(|host| ["package.json", "dist/build-info.json"].map(|name| host.folder.join(name)));
-        let logins = state::auth_databases(&self.site, &self.evaluate().wanted.roster);
-        self.catalog
-            .inputs()
-            .chain(self.site.inputs.iter().chain(&self.config.inputs).cloned())
-            .chain(host)
-            .chain(logins)
-            .collect()
+        let mut paths: Vec<_> = self.catalog.inputs().collect();
+        paths.extend(self.site.inputs.iter().chain(&self.config.inputs).cloned());
+        if let Some(host) = &self.site.host {
+            paths.extend(["package.json", "dist/build-info.json"].map(|name| host.folder.join(name)));
+        }
+        if let Ok(discovery) = Discovery::new(&self.site, &self.config, &self.options) {
+            paths.extend_from_slice(discovery.unrecorded_inputs());
+        }
+        paths.extend(state::auth_databases(&self.site, &Agents::of(&self.config.value)));
+        paths
     }
 }
 

@@ -1,28 +1,17 @@
-//! OpenClaw's rules.
-//!
-//! The rules read a catalog, a config and an environment, and do no I/O. [`Installation`] opens those for them.
+//! OpenClaw: [`Installation`], and the plans that borrow from its index.
 
-mod allowlist;
-mod answers;
-mod auto_enable;
-mod boot;
-mod channels;
-mod check;
-mod config_paths;
-mod evaluation;
+// A stack of layers. Each imports only from those before it here, and from the registry's `release`.
+mod settings;
+
+mod rules;
+
 mod explain;
+
 mod installation;
-mod owners;
-mod policy;
-mod preview;
-mod schema;
-mod startup;
-mod tools;
-mod trigger;
-mod wanted;
-mod why;
+
+mod queries;
 
 pub use installation::Installation;
 pub use plugplan_registry::openclaw::{Field, Plugin};
-pub use startup::StartupPlan;
-pub use trigger::{Entry, TriggerKind, TriggerOptions, TriggerPlan};
+pub use rules::startup::StartupPlan;
+pub use rules::trigger::{Entry, TriggerKind, TriggerOptions, TriggerPlan};

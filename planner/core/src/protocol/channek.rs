@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use crate::Code;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -98,7 +99,7 @@ pub struct SkippedProvider {
     pub provider_id: String,
     pub plugin_id: String,
     /// Such as `disabled`, `not-approved` or `missing-credential`.
-    pub reason: &'static str,
+    pub reason: Code,
     pub message: String,
 }
 
@@ -298,7 +299,7 @@ pub struct CapabilityProvider {
     pub traits: Map<String, Value>,
     pub readiness: Readiness,
     /// Why it is left out of the chain, if it is.
-    pub reason: Option<&'static str>,
+    pub reason: Option<Code>,
     pub message: Option<String>,
 }
 

@@ -4,10 +4,10 @@ use plugplan_registry::openclaw::MANIFEST_FILE;
 use plugplan_registry::paths;
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Environment, Planner};
+use crate::{Cache, Diagnostic, Environment, Options};
 
 /// The files in which plugins of any host describe themselves.
-const MANIFEST_NAMES: [&str; 4] = [MANIFEST_FILE, "package.json", "plugin.json", "manifest.json"];
+pub(crate) const MANIFEST_NAMES: [&str; 4] = [MANIFEST_FILE, "package.json", "plugin.json", "manifest.json"];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -34,20 +34,19 @@ impl CheckRequest {
         };
         self.paths.iter().map(root).collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
+
+    /// Options that open these paths on the host of `options`, with nothing of the user's config or state read, and
+    /// no index written.
+    pub fn options_apart(&self, options: Options) -> Options {
+        let mut environment = options.environment();
+        let roots = self.roots(&environment);
+        environment.set("OPENCLAW_STATE_DIR", paths::text(&environment.absolute("/nonexistent/plugplan")));
+        let (environment, config_value) = (Some(environment), Some(serde_json::json!({})));
+        Options { roots, environment, config_value, cache: Cache::Off, ..options }
+    }
 }
 
 /// The `file:` URI of an absolute path, as SARIF and editors want a finding's place.
 pub fn file_uri(path: &Path) -> String {
     url::Url::from_file_path(path).map(String::from).unwrap_or_default()
-}
-
-impl Planner {
-    /// Whether a finding may show lines of this file: it is a manifest, and no config, which may hold secrets.
-    pub fn may_quote(&self, file: &Path) -> bool {
-        let options = self.options();
-        let named = [&options.config, &options.config_source, &options.settings];
-        MANIFEST_NAMES.contains(&paths::name(file))
-            && named.into_iter().flatten().all(|config| config.file_name() != file.file_name())
-            && self.openclaw().is_none_or(|installation| !installation.is_config_file(file))
-    }
 }

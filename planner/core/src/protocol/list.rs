@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Cause, State};
-use crate::{Diagnostic, Opening};
+use crate::{Code, Diagnostic, Opening};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -25,7 +25,7 @@ pub struct ListedPlugin {
     pub version: Option<String>,
     pub state: State,
     /// The first startup reason, or else the code of the cause.
-    pub reason: &'static str,
+    pub reason: Code,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,13 @@ pub struct ListedPlugin {
 #[serde(deny_unknown_fields)]
 pub struct ShowRequest {
     pub name: String,
+}
+
+impl ShowRequest {
+    /// Asks for the plugin that goes by this name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into() }
+    }
 }
 
 /// One plugin as its host reads it.

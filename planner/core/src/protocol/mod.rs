@@ -2,6 +2,7 @@
 
 mod allowlist;
 mod assert;
+mod cause;
 mod channek;
 mod check;
 mod diff;
@@ -10,7 +11,7 @@ mod list;
 mod outcome;
 mod owners;
 mod plan;
-mod reason;
+
 mod tools;
 mod why;
 
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use allowlist::*;
 pub use assert::*;
+pub use cause::*;
 pub use channek::*;
 pub use check::*;
 pub use diff::*;
@@ -26,11 +28,13 @@ pub use list::*;
 pub use outcome::*;
 pub use owners::*;
 pub use plan::*;
-pub use reason::{Reason, Reasons};
+
 pub use tools::*;
 pub use why::*;
 
-use crate::{Error, Host};
+pub use crate::reason::{Reason, Reasons};
+pub use crate::state::{State, Usable};
+use crate::{Code, Error, Host};
 
 /// The longest line that `batch` and `serve` accept.
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
@@ -123,7 +127,7 @@ pub struct ErrorResponse {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ErrorBody {
-    pub code: String,
+    pub code: Code,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
@@ -131,18 +135,35 @@ pub struct ErrorBody {
 
 impl From<&Error> for ErrorResponse {
     fn from(error: &Error) -> Self {
-        let (code, help) = (error.code().to_owned(), error.help().map(str::to_owned));
+        let (code, help) = (error.code(), error.help().map(str::to_owned));
         Self { error: ErrorBody { code, message: error.to_string(), help } }
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OpAlone {
+    #[serde(rename = "op")]
+    _op: serde::de::IgnoredAny,
 }
 
 impl Request {
     /// Reads one line of the protocol.
     pub fn parse(json: &[u8]) -> Result<Self, Error> {
         if json.len() > MAX_REQUEST_BYTES {
-            return Err(Error::new("request-too-long", format!("a request may be {MAX_REQUEST_BYTES} bytes long")));
+            return Err(Error::new(Code::RequestTooLong, format!("a request may be {MAX_REQUEST_BYTES} bytes long")));
         }
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        serde_json::from_slice(json).map_err(|error| Error::bad_request(error.to_string()))
+        let request: Self = serde_json::from_slice(json).map_err(|error| Error::bad_request(error.to_string()))?;
+        // serde checks no keys for a variant that has no fields.
+        if request.takes_no_fields() {
+            serde_json::from_slice::<OpAlone>(json).map_err(|error| Error::bad_request(error.to_string()))?;
+        }
+        Ok(request)
+    }
+
+    /// Whether `op` is all that the request may hold.
+    pub fn takes_no_fields(&self) -> bool {
+        matches!(self, Self::List | Self::Packages | Self::Index | Self::Outcome)
     }
 }

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Event, State};
+use crate::Code;
 
 /// What becomes of every plugin, with no config value in it. Comparisons, the history and the report start from this.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +19,7 @@ pub struct PluginOutcome {
     pub origin: String,
     pub state: State,
     /// The code and message of the cause that `why` gives.
-    pub code: String,
+    pub code: Code,
     pub message: String,
     /// The startup reasons, if it starts.
     pub reasons: Vec<String>,

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Observation, Observed};
-use crate::{Error, Origin};
+use crate::{Code, Error, Origin};
 
 /// An event for which a host loads plugins.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,6 +145,9 @@ pub struct PlanAnswer {
     /// In the host's order.
     pub plugin_ids: Vec<String>,
     pub entries: Vec<PlanEntry>,
+    /// OpenClaw's startup: false where the gateway would refuse to start. The plan is then what loads once it can.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boots: Option<bool>,
     /// OpenClaw's startup: the ids that auto-enable switched on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_enabled: Option<Vec<String>>,
@@ -162,10 +165,22 @@ pub struct PlanAnswer {
 pub struct PlanEntry {
     pub plugin_id: String,
     pub origin: &'static str,
-    pub reasons: Vec<&'static str>,
+    pub reasons: Vec<Code>,
     /// At startup: what lies behind each reason. The `code` of each is the reason's label.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Cause>,
+    /// OpenClaw's startup: false where the gateway will pass over the plugin, or fail to load it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<bool>,
+    /// Why it is not imported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+}
+
+impl PlanEntry {
+    pub(crate) fn new(plugin_id: &str, origin: &'static str, reasons: Vec<Code>) -> Self {
+        Self { plugin_id: plugin_id.to_owned(), origin, reasons, evidence: Vec::new(), imported: None, cause: None }
+    }
 }
 
 impl FromIterator<PlanEntry> for PlanAnswer {

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::Cause;
+use super::cause::Cause;
+use crate::state::Usable;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -42,26 +43,6 @@ pub struct ToolStatus {
     pub replay_safe: bool,
     pub side_effecting: bool,
     pub profiles: Vec<&'static str>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Usable {
-    No,
-    /// A login outside the files that we read could make it so.
-    Unknown,
-    Yes,
-}
-
-impl Usable {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::No => "no",
-            Self::Unknown => "unknown",
-            Self::Yes => "yes",
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -1,11 +1,9 @@
-use std::path::Path;
-
-use plugplan_registry::json::Position;
-use plugplan_registry::paths;
 use serde::{Deserialize, Serialize};
 
-use super::ToolStatus;
+use super::cause::Cause;
+use super::tools::ToolStatus;
 use crate::Diagnostic;
+use crate::state::State;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -21,68 +19,10 @@ pub struct WhyRequest {
     pub brief: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum State {
-    /// In the startup plan, whatever `enabled` says.
-    Starts,
-    /// Enabled, and loaded by some event.
-    OnDemand,
-    /// Enabled, yet no event will load it.
-    Idle,
-    /// Config or a default keeps it off.
-    Disabled,
-    /// Found, and rejected by discovery.
-    Blocked,
-    /// Nothing has that name.
-    #[default]
-    Unknown,
-}
-
-impl State {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Starts => "starts",
-            Self::OnDemand => "on-demand",
-            Self::Idle => "idle",
-            Self::Disabled => "disabled",
-            Self::Blocked => "blocked",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
-/// The rule that decided something, and where its input is written.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Cause {
-    pub code: String,
-    pub message: String,
-    pub path: Option<String>,
-    pub line: Option<u32>,
-    /// The config key, such as `plugins.deny.0`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub key: Option<String>,
-    /// The manifest field, such as `activation.onStartup`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub field: Option<String>,
-}
-
-impl Cause {
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into(), ..Self::default() }
-    }
-
-    pub fn at(self, path: &Path, position: Option<Position>) -> Self {
-        Self { path: Some(paths::text(path)), line: position.map(|at| at.line), ..self }
-    }
-}
-
-impl From<Diagnostic> for Cause {
-    fn from(diagnostic: Diagnostic) -> Self {
-        let Diagnostic { code, message, path, line, .. } = diagnostic;
-        Self { code, message, path: Some(path), line, ..Self::default() }
+impl WhyRequest {
+    /// Asks about a plugin, or a tool, command, channel, provider, package or folder.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
     }
 }
 
@@ -105,7 +45,12 @@ pub struct WhyAnswer {
     pub plugin_id: Option<String>,
     pub origin: Option<&'static str>,
     pub root_dir: Option<String>,
-    /// The state of the plugin.
+    /// False where the host would refuse to start, so that no plugin loads until that is mended.
+    pub boots: bool,
+    /// The first fault for which it would.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boot_fault: Option<Diagnostic>,
+    /// The state of the plugin, once the host starts.
     pub state: State,
     /// What decided the state; for a tool that is not usable, what stands in its way.
     pub cause: Cause,
@@ -171,4 +116,20 @@ pub struct Edit {
     /// A JSON Patch (RFC 6902). A file that does not exist counts as `{}`.
     #[cfg_attr(feature = "schema", schemars(with = "Vec<serde_json::Value>"))]
     pub patch: json_patch::Patch,
+}
+
+impl Fix {
+    /// A fix that no patch can make.
+    pub(crate) fn by_hand(description: impl Into<String>) -> Self {
+        Self { description: description.into(), ..Self::default() }
+    }
+
+    /// A fix whose edits turn the startup plan `before` into `after`.
+    pub(crate) fn with_edits(description: String, edits: Vec<Edit>, before: &[&str], after: &[&str]) -> Self {
+        let only_in = |ids: &[&str], others: &[&str]| {
+            let others: foldhash::HashSet<_> = others.iter().collect();
+            ids.iter().filter(|id| !others.contains(id)).map(|id| (*id).to_owned()).collect()
+        };
+        Self { description, edits, starts: only_in(after, before), stops: only_in(before, after) }
+    }
 }

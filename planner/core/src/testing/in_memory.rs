@@ -1,7 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use plugplan_registry::openclaw::MANIFEST_FILE;
-use plugplan_registry::openclaw::release::RELEASE;
+use plugplan_registry::openclaw::{MANIFEST_FILE, Release};
 use plugplan_registry::paths;
 use serde_json::{Value, json};
 
@@ -28,7 +27,8 @@ impl InMemory {
     /// A host of the release whose rules plugplan uses, with no plugin and no config.
     pub fn new() -> Self {
         let home = Environment::of_process().absolute("/nonexistent/plugplan-in-memory");
-        Self { home, files: Files::default(), variables: Vec::new(), roots: Vec::new() }.host_version(RELEASE)
+        Self { home, files: Files::default(), variables: Vec::new(), roots: Vec::new() }
+            .host_version(Release::reference().version())
     }
 
     pub fn host_version(self, version: &str) -> Self {

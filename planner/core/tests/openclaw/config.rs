@@ -15,7 +15,7 @@ fn enabled(home: &Home) -> Vec<String> {
 
 fn error(home: &Home) -> String {
     let error = Planner::open(&home.options).err().expect("the config is refused");
-    assert_eq!(error.code(), "config-unreadable");
+    assert_eq!(error.code().as_str(), "config-unreadable");
     error.to_string()
 }
 
@@ -86,7 +86,7 @@ fn what_stops_the_gateway_from_booting() {
     );
     let codes = |config| {
         home.set_config(config);
-        home.open().openclaw().unwrap().boot_faults().into_iter().map(|fault| fault.code).collect::<Vec<_>>()
+        home.open().openclaw().unwrap().boot_faults().iter().map(|fault| fault.code.as_str()).collect::<Vec<_>>()
     };
     assert!(codes(json!({})).is_empty(), "without a plugins block nothing is validated");
     assert_eq!(codes(json!({"plugins": {}})), ["config-invalid"]);

@@ -29,7 +29,7 @@ fn a_damaged_index_is_rebuilt_and_a_damaged_frozen_one_is_refused() {
     });
     for bytes in truncated.into_iter().chain(flipped) {
         home.write("plugins.index", bytes);
-        assert_eq!(Planner::open(&frozen(&home)).err().map(|error| error.code()), Some("index-refused"));
+        assert_eq!(Planner::open(&frozen(&home)).err().map(|error| error.code().as_str()), Some("index-refused"));
         let index = home.ask(json!({"op": "index"}));
         assert!(
             ["damaged", "foreign"].contains(&index["stale"]["code"].as_str().unwrap()) && index["plugins"] == 1,
@@ -52,7 +52,7 @@ fn a_frozen_index_ignores_the_plugin_folders_and_refuses_other_roots() {
 fn a_file_that_is_no_index_is_never_overwritten() {
     let (home, _) = home_with_index();
     home.write("plugins.index", "my notes");
-    assert_eq!(Planner::open(&home.options).err().map(|error| error.code()), Some("index-refused"));
+    assert_eq!(Planner::open(&home.options).err().map(|error| error.code().as_str()), Some("index-refused"));
     assert_eq!(fs::read_to_string(home.path("plugins.index")).unwrap(), "my notes");
 }
 

@@ -99,5 +99,5 @@ fn a_stored_login_makes_a_tool_usable() {
 fn a_damaged_database_is_an_error() {
     let home = Home::new();
     home.write(&format!("{FOLDER}/openclaw.sqlite"), "x".repeat(5000));
-    assert_eq!(Planner::open(&home.options).err().map(|error| error.code()), Some("state-unreadable"));
+    assert_eq!(Planner::open(&home.options).err().map(|error| error.code().as_str()), Some("state-unreadable"));
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{Document, unreadable};
+use super::document::{Document, unreadable};
 use crate::index::Probe;
 use crate::json::{MAX_DEPTH, pointer_segments, push_segment};
-use crate::openclaw::Site;
+use crate::openclaw::site::Site;
 use crate::{Error, Result, paths};
 
 const KEY: &str = "$include";
@@ -18,15 +18,15 @@ const MAX_FILE_BYTES: u64 = 2 << 20;
 const MAX_INCLUDES: usize = 2_000;
 const MAX_TOTAL_BYTES: usize = 32 << 20;
 
-/// The whole config, and its files in order of precedence.
-pub(super) fn resolve(site: &Site, main: Document, probe: &mut Probe<'_>) -> Result<(Value, Vec<Document>)> {
-    let mut value = main.value.clone();
+/// Replaces each include in `value`, which is what `main` holds. Gives the files in order of precedence.
+pub(super) fn resolve(site: &Site, main: Document, value: &mut Value, probe: &mut Probe<'_>) -> Result<Vec<Document>> {
+    if !has_include(value) {
+        return Ok(vec![main]);
+    }
     let chain = vec![main.path.clone()];
     let mut resolver = Resolver { site, probe, chain, included: Vec::new(), count: 0, bytes: 0 };
-    if has_include(&value) {
-        resolver.expand(&mut value, &main, &mut String::new())?;
-    }
-    Ok((value, [main].into_iter().chain(resolver.included.into_iter().rev()).collect()))
+    resolver.expand(value, &main, &mut String::new())?;
+    Ok([main].into_iter().chain(resolver.included.into_iter().rev()).collect())
 }
 
 fn has_include(value: &Value) -> bool {
@@ -88,8 +88,7 @@ impl Resolver<'_, '_> {
             let source = self
                 .read(&path, &mount)
                 .map_err(|problem| fault(format!("cannot include {}: {problem}", path.display())))?;
-            let included = Document::parse(&path, mount, source)?;
-            let mut value = included.value.clone();
+            let (included, mut value) = Document::parse(&path, mount, &source)?;
             self.chain.push(path);
             self.expand(&mut value, &included, &mut String::new())?;
             self.chain.pop();

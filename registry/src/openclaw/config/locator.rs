@@ -1,12 +1,14 @@
 //! From a value of the config back to its key path, file and line. Each table is built on first use.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::{Config, Document};
+use super::document::Document;
+use super::resolved::Config;
 use crate::json::{Lenient, Located, Position, pointer_segments, push_segment};
 
 /// A place in a config file.
@@ -16,15 +18,23 @@ pub struct Place {
     pub position: Option<Position>,
 }
 
-enum Step<'a> {
-    Key(&'a str),
-    Item(usize),
+/// What holds each value of the config, by the value's address.
+#[derive(Default)]
+struct Parents<'a> {
+    of_members: HashMap<*const Value, (&'a Value, &'a str)>,
+    /// Each list by its first item. The others follow that one in memory, and so need no entry.
+    lists: BTreeMap<*const Value, &'a Value>,
 }
+
+/// For one list: the file and the pointer of the first item with each value.
+type ItemPlaces<'a> = HashMap<Value, (&'a Document, String)>;
 
 pub struct Locator<'a> {
     config: &'a Config,
-    parsed: Vec<OnceCell<Located<'a>>>,
-    parents: OnceCell<HashMap<*const Value, (&'a Value, Step<'a>)>>,
+    parents: OnceCell<Parents<'a>>,
+    parsed: RefCell<HashMap<*const Document, Located<'a>>>,
+    /// By the list's pointer.
+    joined_lists: RefCell<HashMap<String, ItemPlaces<'a>>>,
 }
 
 /// A JSON Pointer as people write config keys, such as `plugins.entries.acme.enabled`.
@@ -32,31 +42,63 @@ pub fn dotted(pointer: &str) -> String {
     pointer_segments(pointer).collect::<Vec<_>>().join(".")
 }
 
-impl<'a> Locator<'a> {
-    pub fn new(config: &'a Config) -> Self {
-        Self { config, parsed: config.documents.iter().map(|_| OnceCell::new()).collect(), parents: OnceCell::new() }
+impl<'a> Parents<'a> {
+    fn of(root: &'a Value) -> Self {
+        let mut parents = Self::default();
+        parents.add(root);
+        parents
     }
 
-    /// The JSON Pointer of a value that is borrowed from the config.
-    pub fn pointer_of(&self, value: &Value) -> String {
-        let parents = self.parents.get_or_init(|| {
-            let (mut parents, mut pending) = (HashMap::default(), vec![&self.config.value]);
-            while let Some(parent) = pending.pop() {
-                let items = parent.items().iter().enumerate().map(|(at, item)| (Step::Item(at), item));
-                for (step, child) in items.chain(parent.members().map(|(key, member)| (Step::Key(key), member))) {
-                    parents.insert(std::ptr::from_ref(child), (parent, step));
-                    pending.push(child);
-                }
-            }
-            parents
-        });
-        let Some((parent, step)) = parents.get(&std::ptr::from_ref(value)) else { return String::new() };
-        let mut pointer = self.pointer_of(parent);
-        match step {
-            Step::Key(key) => push_segment(&mut pointer, key),
-            Step::Item(at) => push_segment(&mut pointer, &at.to_string()),
+    fn add(&mut self, parent: &'a Value) {
+        if let Some(first) = parent.items().first() {
+            self.lists.insert(first, parent);
         }
-        pointer
+        parent.items().iter().for_each(|item| self.add(item));
+        for (key, member) in parent.members() {
+            self.of_members.insert(member, (parent, key));
+            self.add(member);
+        }
+    }
+
+    fn pointer_of(&self, value: &Value) -> String {
+        let address = std::ptr::from_ref(value);
+        if let Some((object, key)) = self.of_members.get(&address) {
+            let mut pointer = self.pointer_of(object);
+            push_segment(&mut pointer, key);
+            return pointer;
+        }
+        match self
+            .lists
+            .range(..=address)
+            .next_back()
+            .and_then(|(_, list)| Some((list, list.items().element_offset(value)?)))
+        {
+            Some((list, at)) => format!("{}/{at}", self.pointer_of(list)),
+            None => String::new(),
+        }
+    }
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(config: &'a Config) -> Self {
+        Self { config, parents: OnceCell::new(), parsed: RefCell::default(), joined_lists: RefCell::default() }
+    }
+
+    /// The JSON Pointer of a value that is borrowed from the config. Empty for any other.
+    pub fn pointer_of(&self, value: &Value) -> String {
+        self.parents.get_or_init(|| Parents::of(&self.config.value)).pointer_of(value)
+    }
+
+    /// `name`, which comes from `value` or from a string in it; or that string as it is written, if the value of a
+    /// variable went into it. For a message about a name that leads to nothing, which may therefore be a secret.
+    pub fn shown<'s>(&'s self, value: &Value, name: &'s str) -> &'s str {
+        if value.is_string() {
+            return self.config.as_written(&self.pointer_of(value)).unwrap_or(name);
+        }
+        let members = value.members().map(|(_, member)| member);
+        let holds_name =
+            |member: &&Value| member.is_object() || member.text().is_some_and(|text| text.eq_ignore_ascii_case(name));
+        members.filter(holds_name).map(|member| self.shown(member, name)).find(|shown| *shown != name).unwrap_or(name)
     }
 
     /// Where `pointer` is written; if it is not, the nearest key above it.
@@ -65,19 +107,23 @@ impl<'a> Locator<'a> {
             let (document, local) = self.config.document_of(pointer);
             (document, local.to_owned())
         });
-        let mut documents = self.config.documents.iter().zip(&self.parsed);
-        let located = documents
-            .find(|(known, _)| std::ptr::eq(*known, document))
-            .map(|(known, cell)| cell.get_or_init(|| known.located()));
-        Place { path: document.path.clone(), position: located.and_then(|located| located.position(&local)) }
+        let path = document.path.clone();
+        if self.config.edits.iter().any(|edit| edit.displaces(pointer)) {
+            return Place { path, position: None };
+        }
+        let mut parsed = self.parsed.borrow_mut();
+        Place { path, position: parsed.entry(document).or_insert_with(|| document.located()).position(&local) }
     }
 
     /// Lists from several files are joined, so an item of one is looked for by its value.
     fn joined_item(&self, pointer: &str) -> Option<(&'a Document, String)> {
-        let whole = Some(&self.config.value).filter(|_| self.config.documents.len() > 1)?;
-        let (list, _) =
-            pointer.rsplit_once('/').filter(|(list, _)| whole.pointer(list).is_some_and(Value::is_array))?;
-        let item = whole.pointer(pointer)?;
-        self.config.written_items(list, |written| written == item).into_iter().next()
+        let (list, at) = pointer.rsplit_once('/').filter(|_| self.config.documents.len() > 1)?;
+        let item = self.config.value.pointer(list)?.items().get(at.parse::<usize>().ok()?)?;
+        let mut joined_lists = self.joined_lists.borrow_mut();
+        let places = joined_lists.entry(list.to_owned()).or_insert_with(|| {
+            let last_first = self.config.written_items(list).into_iter().rev();
+            last_first.map(|written| (written.filled, (written.document, written.pointer))).collect()
+        });
+        places.get(item).cloned()
     }
 }

@@ -1,11 +1,13 @@
 //! `${VAR}` in the config's strings, and the config's own `env` block.
 
+use foldhash::HashMap;
 use serde_json::Value;
 
-use super::MAX_CONFIG_BYTES;
+use super::document::MAX_CONFIG_BYTES;
 use crate::json::{Lenient, push_segment};
 use crate::openclaw::dotenv;
-use crate::{Environment, Error, Result, text};
+use crate::openclaw::release::Release;
+use crate::{Code, Environment, Error, Result, text};
 
 /// A `${VAR}` that stays as written, because the variable is unset or empty.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,67 +46,99 @@ fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
-pub(super) fn substitute(value: &mut Value, environment: &Environment) -> Result<Vec<Unset>> {
-    let mut filler = Filler { environment, unset: Vec::new(), added: 0 };
+#[derive(Default)]
+pub(super) struct Substitution {
+    pub unset: Vec<Unset>,
+    /// By JSON Pointer, the strings into which a value went, as they were.
+    pub filled: HashMap<String, String>,
+}
+
+pub(super) fn substitute(value: &mut Value, environment: &Environment) -> Result<Substitution> {
+    let mut filler = Filler { environment, pointer: String::new(), result: Substitution::default(), added: 0 };
     filler.fill(value);
     if filler.added > MAX_CONFIG_BYTES {
-        return Err(Error::new("config-unreadable", format!("variables add more than {MAX_CONFIG_BYTES} bytes")));
+        return Err(Error::new(Code::ConfigUnreadable, format!("variables add more than {MAX_CONFIG_BYTES} bytes")));
     }
-    Ok(filler.unset)
+    Ok(filler.result)
 }
 
 struct Filler<'a> {
     environment: &'a Environment,
-    unset: Vec<Unset>,
+    /// Of the value at hand.
+    pointer: String,
+    result: Substitution,
     added: u64,
 }
 
-impl Filler<'_> {
+impl<'a> Filler<'a> {
     fn fill(&mut self, value: &mut Value) {
         match value {
-            Value::String(text) if text.contains('$') => *text = self.filled(text),
-            Value::Array(items) => items.iter_mut().enumerate().for_each(|(at, item)| self.fill_child(&at, item)),
-            Value::Object(members) => members.iter_mut().for_each(|(key, member)| self.fill_child(key, member)),
+            Value::String(text) => {
+                let added_before = self.added;
+                let filled = pieces(text).map(|piece| self.text_of(piece)).collect();
+                let written = std::mem::replace(text, filled);
+                if self.added > added_before {
+                    self.result.filled.insert(self.pointer.clone(), written);
+                }
+            }
+            Value::Array(items) => {
+                for (at, item) in items.iter_mut().enumerate().filter(|(_, item)| may_have_reference(item)) {
+                    self.fill_child(&at.to_string(), item);
+                }
+            }
+            Value::Object(members) => {
+                for (key, member) in members.iter_mut().filter(|(_, member)| may_have_reference(member)) {
+                    self.fill_child(key, member);
+                }
+            }
             _ => {}
         }
     }
 
-    /// Pointers are built on the way back up, so that a config with nothing unset builds none.
-    fn fill_child(&mut self, key: &dyn std::fmt::Display, child: &mut Value) {
-        let before = self.unset.len();
+    fn fill_child(&mut self, key: &str, child: &mut Value) {
+        let length = self.pointer.len();
+        push_segment(&mut self.pointer, key);
         self.fill(child);
-        for unset in &mut self.unset[before..] {
-            let below = std::mem::take(&mut unset.pointer);
-            push_segment(&mut unset.pointer, &key.to_string());
-            unset.pointer.push_str(&below);
-        }
+        self.pointer.truncate(length);
     }
 
-    fn filled(&mut self, text: &str) -> String {
-        let fill = |piece| match piece {
-            Piece::Text(text) => text,
-            Piece::Variable(reference) => {
-                let name = &reference[2..reference.len() - 1];
-                let Some(value) = self.environment.get(name).filter(|value| !value.is_empty()) else {
-                    self.unset.push(Unset { variable: name.to_owned(), pointer: String::new() });
-                    return reference;
-                };
-                self.added += value.len() as u64;
-                if self.added > MAX_CONFIG_BYTES { "" } else { value }
-            }
+    fn text_of<'t>(&mut self, piece: Piece<'t>) -> &'t str
+    where
+        'a: 't,
+    {
+        let reference = match piece {
+            Piece::Text(text) => return text,
+            Piece::Variable(reference) => reference,
         };
-        pieces(text).map(fill).collect()
+        let name = &reference[2..reference.len() - 1];
+        let Some(value) = self.environment.get(name).filter(|value| !value.is_empty()) else {
+            self.result.unset.push(Unset { variable: name.to_owned(), pointer: self.pointer.clone() });
+            return reference;
+        };
+        self.added += value.len() as u64;
+        if self.added > MAX_CONFIG_BYTES { "" } else { value }
+    }
+}
+
+fn may_have_reference(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('$'),
+        other => other.is_array() || other.is_object(),
     }
 }
 
 /// Adds the variables of the config's `env` block that nothing else has set.
-pub(super) fn adopt(block: &Value, environment: &mut Environment) {
+pub(super) fn adopt(block: &Value, release: &Release, environment: &mut Environment) {
     const RESERVED: [&str; 2] = ["OPENCLAW_INCLUDE_ROOTS", "OPENCLAW_CONFIG_READONLY"];
     let inline = block.members().filter(|(name, _)| *name != "shellEnv");
     for (name, value) in inline.chain(block["vars"].members()) {
         let (name, Some(value)) = (text::trim(name), value.text().and(value.as_str())) else { continue };
         let refers = pieces(value).any(|piece| matches!(piece, Piece::Variable(_)));
-        if environment.filled(name).is_none() && !refers && !RESERVED.contains(&name) && !dotenv::is_dangerous(name) {
+        if environment.filled(name).is_none()
+            && !refers
+            && !RESERVED.contains(&name)
+            && !dotenv::is_dangerous(name, release)
+        {
             environment.set(name, value);
         }
     }
@@ -120,8 +154,9 @@ mod tests {
     fn fills_strings_and_lists_what_is_unset() {
         let environment = Environment::new([("A", "${A}x"), ("EMPTY", "")], "/");
         let mut value = json!({"${A}": ["é${A}$", "$${A}", "${a} ${A:-x}", {"k/": "${EMPTY}"}]});
-        let unset = substitute(&mut value, &environment).unwrap();
+        let Substitution { unset, filled } = substitute(&mut value, &environment).unwrap();
         assert_eq!(value, json!({"${A}": ["é${A}x$", "${A}", "${a} ${A:-x}", {"k/": "${EMPTY}"}]}));
+        assert_eq!(Vec::from_iter(filled), [("/${A}/0".to_owned(), "é${A}$".to_owned())]);
         assert_eq!(unset, [Unset { variable: "EMPTY".into(), pointer: "/${A}/3/k~1".into() }]);
     }
 }

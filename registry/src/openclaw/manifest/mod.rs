@@ -11,8 +11,10 @@ use rkyv::{Archive, Serialize};
 
 pub use models::{ArchivedModelCatalog, ModelCatalog};
 pub(super) use read::activation_only;
-pub use read::{MAX_MANIFEST_BYTES, Refusal, read};
-pub use signals::{ArchivedAuthSignal, ArchivedConfigSignal, ArchivedSignals, Signals, TOOL_PROFILES};
+pub use read::{CAPABILITIES, MAX_MANIFEST_BYTES, Refusal, read};
+pub use signals::{
+    ArchivedAuthSignal, ArchivedConfigSignal, ArchivedModeSignal, ArchivedSignals, Signals, TOOL_PROFILES,
+};
 
 use super::Field;
 
@@ -123,9 +125,7 @@ impl ArchivedManifest {
 
     /// Every name in every list.
     pub fn declared(&self) -> impl Iterator<Item = (Field, &str)> {
-        self.declared
-            .iter()
-            .filter_map(|declared| Some((*Field::ALL.get(declared.field as usize)?, declared.value.as_str())))
+        self.declared.iter().filter_map(|declared| Some((Field::from_repr(declared.field)?, declared.value.as_str())))
     }
 
     pub fn channel_config(&self, channel: &str) -> Option<&ArchivedChannelConfig> {

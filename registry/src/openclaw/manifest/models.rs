@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Manifest;
 use crate::json::{Lenient, Shape};
 use crate::openclaw::Field;
-use crate::openclaw::release::{CATALOG_APIS, CORE_APIS};
+use crate::openclaw::release::Release;
 use crate::text;
 
 pub(super) const CATALOG_SHAPE: Shape = Shape::Only(&[
@@ -58,14 +58,16 @@ pub struct Endpoints {
     pub base_urls: Vec<String>,
 }
 
-fn core_api(owner: &Value) -> Option<bool> {
-    owner["api"].text().filter(|api| CATALOG_APIS.contains(api)).map(|api| CORE_APIS.contains(&api))
+fn core_api(owner: &Value, release: &Release) -> Option<bool> {
+    owner["api"].text().filter(|api| release.tables.catalog_apis.contains(api)).map(|api| release.is_core_api(api))
 }
 
-fn provider(id: String, provider: &Value) -> Option<CatalogProvider> {
+fn provider(id: String, provider: &Value, release: &Release) -> Option<CatalogProvider> {
     let named = || provider["models"].items().iter().filter_map(|model| Some((model["id"].text()?, model)));
-    let model =
-        |(id, model)| CatalogModel { id: text::fold(id).into(), core_api: core_api(model).or(core_api(provider)) };
+    let model = |(id, model)| CatalogModel {
+        id: text::fold(id).into(),
+        core_api: core_api(model, release).or(core_api(provider, release)),
+    };
     let models: Vec<_> = named().map(model).collect();
     let with_urls = [provider].into_iter().chain(named().map(|(_, model)| model));
     let base_urls = with_urls.filter_map(|owner| owner["baseUrl"].text().map(str::to_owned)).collect();
@@ -73,19 +75,19 @@ fn provider(id: String, provider: &Value) -> Option<CatalogProvider> {
 }
 
 /// Reads the catalog, and declares the names that it and `providerAuthAliases` add.
-pub(super) fn read(root: &Value, manifest: &mut Manifest) {
+pub(super) fn read(root: &Value, release: &Release, manifest: &mut Manifest) {
     let folded = |field| manifest.values(field).map(|id| text::fold(id).into_owned()).collect::<foldhash::HashSet<_>>();
     let (providers, backends) = (folded(Field::Providers), folded(Field::CliBackends));
     let owned =
         |id: &str| Some(text::fold(id).into_owned()).filter(|id| providers.contains(id) || backends.contains(id));
     let alias = |(id, alias): (&str, &Value)| {
         let (provider, base_url) = (owned(alias["provider"].text()?)?, alias["baseUrl"].text().map(str::to_owned));
-        Some(CatalogAlias { id: text::fold(id).into(), provider, core_api: core_api(alias), base_url })
+        Some(CatalogAlias { id: text::fold(id).into(), provider, core_api: core_api(alias, release), base_url })
     };
     let mut catalog = ModelCatalog {
         providers: root["modelCatalog"]["providers"]
             .members()
-            .filter_map(|(id, value)| provider(owned(id)?, value))
+            .filter_map(|(id, value)| provider(owned(id)?, value, release))
             .collect(),
         aliases: root["modelCatalog"]["aliases"].members().filter_map(alias).collect(),
         ..ModelCatalog::default()

@@ -8,12 +8,14 @@ use super::cursor::Cursor;
 use super::{ChannelConfig, Manifest, Named, decisions, models, refuse, signals};
 use crate::json::{self, Lenient, Located, Position, Shape, Shape::All, Syntax};
 use crate::openclaw::Field;
-use crate::openclaw::release::{self, Official, RESERVED_PLUGIN_ID};
-use crate::text;
+use crate::openclaw::official::OfficialPlugin;
+use crate::openclaw::release::{RESERVED_PLUGIN_ID, Release};
+use crate::{Code, Diagnostic, text};
 
 pub const MAX_MANIFEST_BYTES: u64 = 256 << 10;
 
-const CAPABILITIES: [&str; 4] = ["provider", "channel", "tool", "hook"];
+/// What `activation.onCapabilities` may name.
+pub const CAPABILITIES: [&str; 4] = ["provider", "channel", "tool", "hook"];
 const KINDS: [&str; 2] = ["memory", "context-engine"];
 const PLATFORMS: [&str; 11] =
     ["aix", "android", "darwin", "freebsd", "haiku", "linux", "openbsd", "sunos", "win32", "cygwin", "netbsd"];
@@ -76,33 +78,38 @@ const SHAPE: Shape = Shape::Only(&[
 /// Why OpenClaw does not accept a manifest.
 #[derive(Debug)]
 pub struct Refusal {
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     pub position: Option<Position>,
     key: &'static str,
 }
 
 impl Refusal {
-    pub(super) fn field(code: &'static str, key: &'static str, message: impl Into<String>) -> Self {
+    pub(super) fn field(code: Code, key: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), position: None, key }
+    }
+
+    /// As a finding in the manifest at `path`.
+    pub fn in_file(self, path: &std::path::Path) -> Diagnostic {
+        Diagnostic::new(self.code, path, self.message).at(self.position)
     }
 }
 
 impl From<json::SyntaxError> for Refusal {
     fn from(error: json::SyntaxError) -> Self {
         let message = format!("the manifest is not valid JSON5: {}", error.message);
-        Self { code: "manifest-syntax", message, position: Some(error.position), key: "" }
+        Self { code: Code::ManifestSyntax, message, position: Some(error.position), key: "" }
     }
 }
 
 /// `official` is the catalog's entry for the package, which adds to its manifest.
-pub fn read(bytes: &[u8], official: Option<&Official>) -> Result<Manifest, Refusal> {
+pub fn read(bytes: &[u8], official: Option<&OfficialPlugin>, release: &Release) -> Result<Manifest, Refusal> {
     let root = json::parse_part(bytes, Syntax::Json5, &SHAPE)?;
     let id = accept(&root).map_err(|refusal| {
         let position = Located::new(&text::decode(bytes)).position(&format!("/{}", refusal.key));
         Refusal { position, ..refusal }
     })?;
-    let mut manifest = normalize(&root, id, official);
+    let mut manifest = normalize(&root, id, official, release);
     let reads_config = |signals: &signals::Signals| !signals.config.is_empty();
     let defaults_matter = manifest.is_memory
         || manifest.tools.iter().filter_map(|tool| tool.signals.as_deref()).any(reads_config)
@@ -129,25 +136,25 @@ fn may_be_too_deep(bytes: &[u8]) -> bool {
 fn accept(root: &Value) -> Result<&str, Refusal> {
     if !root.is_object() {
         return Err(Refusal::field(
-            "manifest-not-object",
+            Code::ManifestNotObject,
             "",
             format!("the manifest is {}, not an object", json::type_name(root)),
         ));
     }
     let id = root["id"]
         .text()
-        .ok_or_else(|| Refusal::field("manifest-id-missing", "id", "the manifest needs an `id` string"))?;
+        .ok_or_else(|| Refusal::field(Code::ManifestIdMissing, "id", "the manifest needs an `id` string"))?;
     if text::fold(id) == RESERVED_PLUGIN_ID {
-        return Err(Refusal::field("id-reserved", "id", format!("the id `{id}` belongs to OpenClaw itself")));
+        return Err(Refusal::field(Code::IdReserved, "id", format!("the id `{id}` belongs to OpenClaw itself")));
     }
     if !root["configSchema"].is_object() {
         let message = "the manifest needs a `configSchema` object, even if it is just {}";
-        return Err(Refusal::field("manifest-schema-missing", "configSchema", message));
+        return Err(Refusal::field(Code::ManifestSchemaMissing, "configSchema", message));
     }
     refuse::check(root, id).map(|()| id)
 }
 
-fn normalize(value: &Value, id: &str, official: Option<&Official>) -> Manifest {
+fn normalize(value: &Value, id: &str, official: Option<&OfficialPlugin>, release: &Release) -> Manifest {
     let dropped = RefCell::default();
     let root = Cursor::root(value, &dropped);
     let mut manifest =
@@ -165,11 +172,14 @@ fn normalize(value: &Value, id: &str, official: Option<&Official>) -> Manifest {
         list.texts().for_each(|name| manifest.declare(*field, name));
     }
     read_channels(&root.at("channelConfigs"), official, &mut manifest);
+    let switches: Vec<_> =
+        manifest.values(Field::Channels).map(|channel| release.channel_id(channel).to_owned()).collect();
+    switches.into_iter().for_each(|channel| manifest.declare(Field::ChannelSwitches, channel));
     manifest.decision_models = decisions::read(&root.at("decisionModels"), &manifest);
     if manifest.values(Field::Providers).chain(manifest.values(Field::CliBackends)).next().is_some()
         || value.get("providerAuthAliases").is_some()
     {
-        models::read(value, &mut manifest);
+        models::read(value, release, &mut manifest);
     }
     manifest.tools = signals::read_tools(&root, &manifest);
     manifest.generators = signals::read_generators(&root, &manifest);
@@ -242,7 +252,7 @@ fn read_activation(activation: &Cursor<'_, '_>, manifest: &mut Manifest) {
     }
 }
 
-fn read_contracts(contracts: &Cursor<'_, '_>, official: Option<&Official>, manifest: &mut Manifest) {
+fn read_contracts(contracts: &Cursor<'_, '_>, official: Option<&OfficialPlugin>, manifest: &mut Manifest) {
     for (key, list) in contracts.members() {
         match Field::of_contract(key) {
             Some(field) => list.texts().for_each(|name| manifest.declare(field, name)),
@@ -292,7 +302,7 @@ fn read_setup(setup: &Cursor<'_, '_>, manifest: &mut Manifest) {
     manifest.setup_is_static = setup.at("requiresRuntime").flag() == Some(false);
 }
 
-fn read_channels(configs: &Cursor<'_, '_>, official: Option<&Official>, manifest: &mut Manifest) {
+fn read_channels(configs: &Cursor<'_, '_>, official: Option<&OfficialPlugin>, manifest: &mut Manifest) {
     for (channel, config) in configs.members() {
         let schema = config.expect("an object with a `schema` object", |config| {
             config.get("schema").filter(|schema| schema.is_object())
@@ -320,9 +330,6 @@ fn read_channels(configs: &Cursor<'_, '_>, official: Option<&Official>, manifest
             config.value.prefer_over = preferred_over.iter().map(|id| (*id).to_owned()).collect();
         }
     }
-    let switches: Vec<_> =
-        manifest.values(Field::Channels).map(|channel| release::channel_id(channel).to_owned()).collect();
-    switches.into_iter().for_each(|channel| manifest.declare(Field::ChannelSwitches, channel));
 }
 
 #[cfg(test)]
@@ -333,7 +340,7 @@ mod tests {
     fn remembers_what_it_drops() {
         let source = r#"{id: " a ", configSchema: {}, activation: {onStartup: "true", onStartUp: true, onCommands: ["x", 1]},
             contracts: {tools: true}, toolMetadata: {t: {configSignals: [{rootPath: "a"}]}}}"#;
-        let manifest = read(source.as_bytes(), None).unwrap();
+        let manifest = read(source.as_bytes(), None, Release::reference()).unwrap();
         let dropped: Vec<_> =
             manifest.dropped.iter().map(|dropped| format!("{} {}", dropped.pointer, dropped.expected)).collect();
         assert_eq!(
@@ -353,7 +360,8 @@ mod tests {
     #[test]
     fn depth_is_refused_in_the_schema_and_ignored_in_an_unknown_key() {
         let deep = format!("{}{}", "[".repeat(50_000), "]".repeat(50_000));
-        let with = |members: String| read(format!(r#"{{"id": "a", {members}}}"#).as_bytes(), None);
+        let with =
+            |members: String| read(format!(r#"{{"id": "a", {members}}}"#).as_bytes(), None, Release::reference());
         assert!(with(format!(r#""configSchema": {{}}, "extra": {deep}"#)).is_ok());
         assert!(
             with(format!(r#""configSchema": {{"enum": {deep}}}"#))
@@ -363,8 +371,16 @@ mod tests {
 
     #[test]
     fn a_refusal_points_at_its_field() {
-        let refusal =
-            read(b"{\"id\": \"a\", \"configSchema\": {},\n \"categories\": [\"nonsense\"]}", None).err().unwrap();
-        assert_eq!((refusal.code, refusal.position), ("manifest-field-invalid", Some(Position { line: 2, column: 2 })));
+        let refusal = read(
+            b"{\"id\": \"a\", \"configSchema\": {},\n \"categories\": [\"nonsense\"]}",
+            None,
+            Release::reference(),
+        )
+        .err()
+        .unwrap();
+        assert_eq!(
+            (refusal.code, refusal.position),
+            (Code::ManifestFieldInvalid, Some(Position { line: 2, column: 2 }))
+        );
     }
 }

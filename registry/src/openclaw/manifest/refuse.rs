@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::read::Refusal;
+use crate::Code;
 use crate::json::Lenient;
 
 const CATEGORIES: &str = "channels models agent-runtimes memory context voice web media security integrations \
@@ -23,7 +24,7 @@ pub(super) fn check(root: &Value, plugin_id: &str) -> Result<(), Refusal> {
     ];
     for (key, rule) in rules {
         if let Some(Err(need)) = root.get(key).map(rule) {
-            return Err(Refusal::field("manifest-field-invalid", key, format!("`{key}` {need}")));
+            return Err(Refusal::field(Code::ManifestFieldInvalid, key, format!("`{key}` {need}")));
         }
     }
     Ok(())

@@ -26,7 +26,7 @@ pub(super) fn render(findings: &[Diagnostic], base: &Path, page: &mut Page) {
         };
         let path = Path::new(&finding.path);
         let file = paths::text(path.strip_prefix(base).unwrap_or(path));
-        let mut properties = format!("title={},file={}", as_property(&finding.code), as_property(&file));
+        let mut properties = format!("title={},file={}", finding.code, as_property(&file));
         for (name, number) in [("line", finding.line), ("col", finding.column)] {
             number.iter().for_each(|number| _ = write!(properties, ",{name}={number}"));
         }

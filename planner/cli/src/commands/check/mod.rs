@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use plugplan_planner::protocol::CheckRequest;
-use plugplan_planner::{Answer, Cache, Error, Level, Options, Planner, Request};
+use plugplan_planner::{Code, Error, Level, Planner};
 use plugplan_registry::paths;
 pub use text::{render_findings, render_tally};
 
@@ -39,8 +39,8 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Leave out the findings with this code. May be repeated, or hold commas
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    allow: Vec<String>,
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = finding_code)]
+    allow: Vec<Code>,
     /// Fail on warnings too
     #[arg(long)]
     deny_warnings: bool,
@@ -49,24 +49,33 @@ pub struct Args {
     quiet: bool,
 }
 
+fn finding_code(typed: &str) -> Result<Code, String> {
+    let known = || Code::all().filter(|code| code.level().is_some());
+    if let Some(code) = known().find(|code| code.as_str().eq_ignore_ascii_case(typed.trim())) {
+        return Ok(code);
+    }
+    match plugplan_planner::near_matches(typed, known().map(Code::as_str)).first() {
+        Some(likely) => Err(format!("no finding has this code; did you mean `{likely}`?")),
+        None => Err("no finding has this code".to_owned()),
+    }
+}
+
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let (planner, request) = open(run, CheckRequest { paths: self.paths })?;
-        let mut response = planner.answer(&Request::Check(request))?;
-        let Answer::Check(answer) = &mut response.answer else { unreachable!("a check is answered with a check") };
-        answer.findings.retain(|finding| {
-            let is_allowed = self.allow.iter().any(|code| code.trim().eq_ignore_ascii_case(&finding.code));
-            !is_allowed && (!self.quiet || finding.level < Level::Note)
-        });
+        let mut answer = planner.ask(request)?;
+        answer
+            .findings
+            .retain(|finding| !self.allow.contains(&finding.code) && (!self.quiet || finding.level != Level::Note));
         let failing = if self.deny_warnings { Level::Warning } else { Level::Error };
         let has_failed = answer.findings.iter().any(|finding| finding.level <= failing);
-        let answer = answer.clone();
+
         let printed = match self.format {
-            Format::Text => run.print(&response, |_, page| {
+            Format::Text => run.print(&planner, &answer, |answer, page| {
                 render_findings(&planner, &answer.findings, page);
-                render_tally(&answer, page);
+                render_tally(answer, page);
             }),
-            Format::Json => crate::json::print(&response),
+            Format::Json => crate::run::print_json(&planner, &answer),
             Format::Sarif => crate::json::print(&sarif::log(&answer.findings, &std::env::current_dir()?)),
             Format::Github => {
                 let mut page = Page::for_stdout();
@@ -84,11 +93,9 @@ fn open(run: &Run, request: CheckRequest) -> Result<(Planner, CheckRequest), Err
     if request.paths.is_empty() {
         return Ok((run.open()?, request));
     }
-    let options = run.options()?;
-    let roots = request.roots(&options.environment());
-    let paths = roots.iter().map(|root| paths::text(root)).collect();
-    let alone = Options { roots, config_value: Some(serde_json::json!({})), cache: Cache::Off, ..options };
-    Ok((run.open_with(alone)?, CheckRequest { paths }))
+    let options = request.options_apart(run.options()?);
+    let paths = options.roots.iter().map(|root| paths::text(root)).collect();
+    Ok((run.open_with(options)?, CheckRequest { paths }))
 }
 
 /// The exit status of a command that judges. A reader that stops early must not turn a failure into success.

@@ -1,17 +1,16 @@
 //! Findings as a SARIF 2.1.0 log.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use plugplan_planner::Diagnostic;
 use plugplan_planner::protocol::file_uri;
+use plugplan_planner::{Code, Diagnostic};
 use serde_json::{Value, json};
 
 /// Paths below `base`, the checkout, are given from there.
 pub(super) fn log(findings: &[Diagnostic], base: &Path) -> Value {
     let base = format!("{}/", file_uri(base).trim_end_matches('/'));
-    let codes: BTreeSet<_> = findings.iter().map(|finding| &finding.code).collect();
-    let rules: Value = codes.into_iter().map(|code| json!({"id": code})).collect();
+    let is_used = |code: &Code| findings.iter().any(|finding| finding.code == *code);
+    let rules: Value = Code::all().filter(is_used).map(rule).collect();
     json!({
         "version": "2.1.0",
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -24,6 +23,19 @@ pub(super) fn log(findings: &[Diagnostic], base: &Path) -> Value {
     })
 }
 
+fn rule(code: Code) -> Value {
+    json!({
+        "id": code,
+        "shortDescription": {"text": literal(code.meaning())},
+        "defaultConfiguration": {"level": code.level()},
+    })
+}
+
+/// In SARIF a single brace starts a placeholder, and a square bracket a link (2.1.0, 3.11.5 and 3.11.6).
+fn literal(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")
+}
+
 fn result(finding: &Diagnostic, base: &str) -> Value {
     let uri = file_uri(finding.path.as_ref());
     let artifact = match uri.strip_prefix(base) {
@@ -34,7 +46,7 @@ fn result(finding: &Diagnostic, base: &str) -> Value {
     json!({
         "ruleId": finding.code,
         "level": finding.level,
-        "message": {"text": super::whole_message(finding)},
+        "message": {"text": literal(&super::whole_message(finding))},
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
     })
 }

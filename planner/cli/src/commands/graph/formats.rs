@@ -41,7 +41,7 @@ fn plugin_look(state: State) -> Look {
         State::OnDemand => ("onDemand", "#d3e5fb"),
         State::Idle => ("idle", "#fbe9bd"),
         State::Disabled => ("disabled", "#e4e7ec"),
-        State::Blocked | State::Unknown => ("blocked", "#fbd5d2"),
+        _ => ("blocked", "#fbd5d2"),
     };
     Look { class, fill }
 }

@@ -5,8 +5,8 @@ pub mod model;
 
 use std::process::ExitCode;
 
-use plugplan_planner::Error;
 use plugplan_planner::protocol::State;
+use plugplan_planner::{Code, Error};
 use serde_json::json;
 
 use super::report::explained::explain_all;
@@ -47,7 +47,7 @@ impl Args {
         let is_same = |name: &String, id: &str| name.trim().eq_ignore_ascii_case(id);
         let is_known = |name: &&String| plugins.iter().any(|plugin| is_same(name, &plugin.outcome.id));
         if let Some(name) = self.plugins.iter().find(|name| !is_known(name)) {
-            let error = Error::new("unknown-plugin", format!("no plugin has the id `{name}`"));
+            let error = Error::new(Code::UnknownPlugin, format!("no plugin has the id `{name}`"));
             return Err(error.with_help("`plugplan why` with the same name lists near matches").into());
         }
         plugins.retain(|plugin| {

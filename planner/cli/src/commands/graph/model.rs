@@ -30,7 +30,7 @@ pub struct Source {
 }
 
 fn leads(Explained { outcome, why, .. }: &Explained) -> impl Iterator<Item = (Role, &str, &str)> {
-    let has_key = |reason: &String| why.chain.iter().any(|step| step.code == *reason && step.key.is_some());
+    let has_key = |reason: &String| why.chain.iter().any(|step| reason.parse() == Ok(step.code) && step.key.is_some());
     let keyless = outcome.reasons.iter().filter(move |reason| outcome.state == State::Starts && !has_key(reason));
     (keyless.map(|reason| (Role::Startup, "startup", reason.as_str())))
         .chain(outcome.keys.iter().map(|key| (Role::Config, "config", key.as_str())))

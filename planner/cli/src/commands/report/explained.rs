@@ -1,8 +1,8 @@
 //! Every plugin with its `why`, at a cost that grows only with the number of plugins.
 
 use foldhash::HashMap;
-use plugplan_planner::protocol::{PluginOutcome, ShowAnswer, ShowRequest, State, WhyAnswer, WhyRequest};
-use plugplan_planner::{Answer, Planner, Request, Result};
+use plugplan_planner::protocol::{PluginOutcome, State, WhyAnswer, WhyRequest};
+use plugplan_planner::{Host, Planner, Result};
 use serde::Serialize;
 
 /// A search for fixes plans the whole installation again, so fewer are made the more plugins there are.
@@ -24,24 +24,16 @@ fn why_request(plugin: &PluginOutcome, brief: bool) -> WhyRequest {
     WhyRequest { name: plugin.id.clone(), agent: None, brief }
 }
 
-fn why(planner: &Planner, request: WhyRequest) -> Result<WhyAnswer> {
-    let Answer::Why(answer) = planner.answer(&Request::Why(request))?.answer else { unreachable!("asked why") };
-    Ok(*answer)
-}
-
 /// In the order of states, and within a state in the host's order.
 pub fn explain_all(planner: &Planner) -> Result<Vec<Explained>> {
     let mut plugins = planner.outcome()?.plugins;
     plugins.sort_by_key(|plugin| plugin.state);
     let requests: Vec<_> = plugins.iter().map(|plugin| why_request(plugin, true)).collect();
-    let answers = match planner.openclaw() {
-        Some(installation) => installation.why_all(&requests)?,
-        None => requests.into_iter().map(|request| why(planner, request)).collect::<Result<_>>()?,
-    };
+    let answers = planner.why_each(&requests)?;
     let explained = plugins.into_iter().zip(answers).map(|(outcome, why)| {
-        let has_all_fixes = match planner.openclaw() {
-            Some(_) => matches!(outcome.state, State::Starts | State::Blocked),
-            None => outcome.state < State::Disabled || !why.fixes.is_empty(),
+        let has_all_fixes = match planner.host().name {
+            Host::OpenClaw => matches!(outcome.state, State::Starts | State::Blocked),
+            Host::Fizz | Host::Channek => outcome.state.is_on() || !why.fixes.is_empty(),
         };
         Explained { outcome, why, has_all_fixes, name: None, description: None }
     });
@@ -56,7 +48,7 @@ pub fn add_fixes(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
         (why.dropped.is_empty() && outcome.state != State::Idle, outcome.origin == "bundled")
     });
     for plugin in unsearched.into_iter().take(searches) {
-        plugin.why.fixes = why(planner, why_request(&plugin.outcome, false))?.fixes;
+        plugin.why.fixes = planner.ask(why_request(&plugin.outcome, false))?.fixes;
         plugin.has_all_fixes = true;
     }
     // A patch can repeat what the config says, and a page gets passed around.
@@ -65,19 +57,7 @@ pub fn add_fixes(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
 }
 
 pub fn add_descriptions(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
-    // A blocked plugin has nothing to show.
-    let show = |plugin: &Explained| match planner
-        .answer(&Request::Show(ShowRequest { name: plugin.outcome.id.clone() }))
-        .ok()?
-        .answer
-    {
-        Answer::Show(answer) => Some(*answer),
-        _ => None,
-    };
-    let shown: Vec<ShowAnswer> = match planner.openclaw() {
-        Some(installation) => installation.show_all()?,
-        None => plugins.iter().filter_map(show).collect(),
-    };
+    let shown = planner.show_all()?;
     let mut by_id: HashMap<_, _> = shown.into_iter().map(|shown| (shown.plugin.id.clone(), shown)).collect();
     for plugin in plugins {
         if let Some(shown) = by_id.remove(&plugin.outcome.id) {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use plugplan_planner::protocol::{CheckAnswer, CheckRequest, HostInfo};
-use plugplan_planner::{Answer, Error, Planner, Request};
+use plugplan_planner::{Code, Error, Planner};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -59,9 +59,7 @@ impl Report {
         let mut plugins = explained::explain_all(planner)?;
         explained::add_fixes(planner, &mut plugins)?;
         explained::add_descriptions(planner, &mut plugins)?;
-        let Answer::Check(check) = planner.answer(&Request::Check(CheckRequest::default()))?.answer else {
-            unreachable!("asked for a check")
-        };
+        let check = planner.ask(CheckRequest::default())?;
         let host = planner.host();
         Ok(Self {
             title: format!("{} plugin plan", host.name),
@@ -108,7 +106,7 @@ impl Args {
             None => io::stdout().write_all(&contents)?,
             Some(file) => {
                 std::fs::write(&file, contents)
-                    .map_err(|error| Error::new("io-failed", format!("cannot write: {error}")).in_file(&file))?;
+                    .map_err(|error| Error::new(Code::IoFailed, format!("cannot write: {error}")).in_file(&file))?;
                 run.remark(&format!("wrote {}", short_path(&file.to_string_lossy())));
             }
         }

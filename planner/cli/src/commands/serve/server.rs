@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use plugplan_planner::Error;
+use plugplan_planner::{Code, Error};
 use tokio::net::UnixStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -65,7 +65,7 @@ pub async fn serve(args: &Args, run: &Run) -> Status {
 fn turn_away(stream: UnixStream, args: &Args) {
     let message = format!("the server has {} connections already", args.max_connections);
     let mut line = Vec::new();
-    wire::write_error(&mut line, &Error::new("too-many-connections", message).with_help("see --max-connections"));
+    wire::write_error(&mut line, &Error::new(Code::TooManyConnections, message).with_help("see --max-connections"));
     // A new socket's buffer has room for one line, and a client that has gone needs none.
     let _ = stream.into_std().and_then(|mut stream| stream.write_all(&line));
 }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use plugplan_planner::{Error, Result};
+use plugplan_planner::{Code, Error, Result};
 use tokio::net::{UnixListener, UnixSocket};
 
 const BACKLOG: u32 = 1024;
@@ -18,7 +18,7 @@ pub struct Socket {
 
 impl Socket {
     pub fn bind(path: &Path) -> Result<Self> {
-        let refuse = |message: String| Error::new("socket-refused", message).in_file(path);
+        let refuse = |message: String| Error::new(Code::SocketRefused, message).in_file(path);
         if let Ok(meta) = path.symlink_metadata() {
             if !meta.file_type().is_socket() {
                 return Err(refuse("this is not a socket, so it was left as it is".into()));

@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio::task::block_in_place;
 
 use super::workspaces::{Snapshots, Workspace};
-use crate::commands::watch::events::{Event, Told};
+use crate::commands::watch::events::{Event, ListenerState};
 use crate::commands::watch::follower::Snapshot;
 use crate::json;
 
@@ -23,7 +23,7 @@ struct Notice<'a> {
 pub struct Subscription {
     workspace: Arc<Workspace>,
     snapshots: Snapshots,
-    told: Told,
+    listener: ListenerState,
 }
 
 impl Subscription {
@@ -32,8 +32,8 @@ impl Subscription {
         let mut snapshots = workspace.snapshots();
         snapshots.mark_changed();
         let snapshot = workspace.current().await?;
-        block_in_place(|| snapshot.opened.clone()?.standing())?;
-        let mut subscription = Self { workspace, snapshots, told: Told::default() };
+        block_in_place(|| snapshot.opened.clone()?.summary())?;
+        let mut subscription = Self { workspace, snapshots, listener: ListenerState::default() };
         subscription.write_news(&snapshot, output);
         Ok(subscription)
     }
@@ -52,7 +52,7 @@ impl Subscription {
     }
 
     fn write_news(&mut self, snapshot: &Snapshot, output: &mut Vec<u8>) {
-        for event in block_in_place(|| self.told.catch_up(snapshot)) {
+        for event in block_in_place(|| self.listener.catch_up(snapshot)) {
             let workspace = self.workspace.folder.as_deref().map(Path::to_string_lossy);
             json::write_line(output, &Notice { event, workspace });
         }

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use dashmap::DashMap;
-use plugplan_planner::{Cache, Environment, Error, Options, Result};
+use plugplan_planner::{Cache, Code, Environment, Error, Options, Result};
 use tokio::sync::watch;
 
-use crate::commands::watch::follower::{Bell, Follower, Snapshot};
+use crate::commands::watch::follower::{ChangeSignal, Follower, Snapshot};
 
 /// `None` until the first look is over.
 pub type Snapshots = watch::Receiver<Option<Snapshot>>;
@@ -18,7 +18,7 @@ pub struct Workspace {
     /// `None` for the one that the command line describes.
     pub folder: Option<PathBuf>,
     snapshots: Snapshots,
-    bell: Bell,
+    signal: ChangeSignal,
     /// A reading of [`Workspaces::clock`].
     last_used: AtomicU64,
 }
@@ -26,11 +26,11 @@ pub struct Workspace {
 impl Workspace {
     fn open(options: Options, folder: Option<PathBuf>) -> Result<Arc<Self>> {
         let mut follower = Follower::new(options);
-        let (bell, (publisher, snapshots)) = (follower.bell(), watch::channel(None));
+        let (signal, (publisher, snapshots)) = (follower.signal(), watch::channel(None));
         let follow = move || while publisher.send(Some(follower.next_snapshot())).is_ok() {};
         (std::thread::Builder::new().name("follower".into()).spawn(follow))
-            .map_err(|error| Error::new("io-failed", format!("cannot start a thread: {error}")))?;
-        Ok(Arc::new(Self { folder, snapshots, bell, last_used: AtomicU64::new(0) }))
+            .map_err(|error| Error::new(Code::IoFailed, format!("cannot start a thread: {error}")))?;
+        Ok(Arc::new(Self { folder, snapshots, signal, last_used: AtomicU64::new(0) }))
     }
 
     pub fn snapshots(&self) -> Snapshots {
@@ -48,7 +48,7 @@ impl Workspace {
     /// A snapshot that shows every change made before this call.
     pub async fn fresh(&self) -> Result<Snapshot> {
         let now = Instant::now();
-        self.bell.ring();
+        self.signal.raise();
         self.first_since(Some(now)).await
     }
 
@@ -58,14 +58,14 @@ impl Workspace {
             snapshots.wait_for(|snapshot| snapshot.as_ref().is_some_and(|seen| Some(seen.begun) >= moment)).await;
         // The thread ends early only by a panic, and what it left behind would never be renewed.
         let found = found.ok().and_then(|snapshot| snapshot.clone()).filter(|_| self.snapshots.has_changed().is_ok());
-        found.ok_or_else(|| Error::new("internal", "this workspace is no longer followed; restart the server"))
+        found.ok_or_else(|| Error::new(Code::Internal, "this workspace is no longer followed; restart the server"))
     }
 }
 
 impl Drop for Workspace {
     /// Lets the thread find out soon that nobody listens.
     fn drop(&mut self) {
-        self.bell.ring();
+        self.signal.raise();
     }
 }
 
@@ -109,7 +109,7 @@ impl Workspaces {
 
     fn add(&self, folder: PathBuf) -> Result<Arc<Workspace>> {
         if !folder.is_dir() {
-            return Err(Error::new("workspace-not-found", "there is no such folder").in_file(folder));
+            return Err(Error::new(Code::WorkspaceNotFound, "there is no such folder").in_file(folder));
         }
         let _admission = self.admission.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(workspace) = self.find(&folder) {
@@ -131,7 +131,7 @@ impl Workspaces {
         let idle = self.named.iter().filter(|entry| Arc::strong_count(entry.value()) == 1);
         let idlest = idle.map(|entry| (entry.last_used.load(Ordering::Relaxed), entry.key().clone())).min();
         let (_, folder) = idlest.ok_or_else(|| {
-            Error::new("too-many-workspaces", format!("all {} open workspaces are in use", self.max_named))
+            Error::new(Code::TooManyWorkspaces, format!("all {} open workspaces are in use", self.max_named))
                 .with_help("end a subscription, or see --max-workspaces")
         })?;
         self.named.remove(&folder);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use plugplan_planner::protocol::{CheckAnswer, DiffAnswer, ErrorBody, ErrorResponse, State};
-use plugplan_planner::{Diagnostic, Error};
+use plugplan_planner::{Code, Diagnostic, Error};
 use serde::Serialize;
 
-use super::follower::{Snapshot, Standing};
+use super::follower::{PlanSummary, Snapshot};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -31,22 +31,22 @@ pub enum Event {
 
 /// What one listener has been told.
 #[derive(Default)]
-pub struct Told {
-    standing: Option<Arc<Standing>>,
+pub struct ListenerState {
+    summary: Option<Arc<PlanSummary>>,
     fault: Option<Error>,
 }
 
-impl Told {
+impl ListenerState {
     /// The events that bring the listener up to `snapshot`, however many it has missed.
     pub fn catch_up(&mut self, snapshot: &Snapshot) -> Vec<Event> {
-        let standing = snapshot.opened.clone().and_then(|opened| opened.standing());
-        let fault = snapshot.fault().or(standing.as_ref().err()).cloned();
+        let summary = snapshot.opened.clone().and_then(|opened| opened.summary());
+        let fault = snapshot.fault().or(summary.as_ref().err()).cloned();
         let news_of_fault = (fault != self.fault).then(|| match &fault {
             Some(error) => Event::Stale { stale: ErrorResponse::from(error).error },
             None => Event::Recovered,
         });
         self.fault = fault;
-        let news_of_plan = standing.ok().and_then(|now| match self.standing.replace(Arc::clone(&now)) {
+        let news_of_plan = summary.ok().and_then(|now| match self.summary.replace(Arc::clone(&now)) {
             None => Some(Event::Subscribed { plugin_ids: starting(&now) }),
             Some(before) => change(&before, &now),
         });
@@ -55,12 +55,12 @@ impl Told {
     }
 }
 
-fn starting(standing: &Standing) -> Vec<String> {
-    let plugins = standing.outcome.plugins.iter().filter(|plugin| plugin.state == State::Starts);
+fn starting(summary: &PlanSummary) -> Vec<String> {
+    let plugins = summary.outcome.plugins.iter().filter(|plugin| plugin.state == State::Starts);
     plugins.map(|plugin| plugin.id.clone()).collect()
 }
 
-fn change(before: &Standing, now: &Standing) -> Option<Event> {
+fn change(before: &PlanSummary, now: &PlanSummary) -> Option<Event> {
     let boot_faults = absent_from(&before.boot_faults, &now.boot_faults);
     let difference = DiffAnswer { boot_faults, ..DiffAnswer::between(&before.outcome, &now.outcome) };
     (!difference.is_empty()).then(|| Event::Changed { plugin_ids: starting(now), difference: difference.into() })
@@ -68,8 +68,8 @@ fn change(before: &Standing, now: &Standing) -> Option<Event> {
 
 /// Those of `findings` that `others` lack. One that has only moved within its file is the same finding.
 pub fn absent_from(others: &[Diagnostic], findings: &[Diagnostic]) -> Vec<Diagnostic> {
-    fn identity(finding: &Diagnostic) -> [&str; 3] {
-        [&finding.code, &finding.path, &finding.message]
+    fn identity(finding: &Diagnostic) -> (Code, &str, &str) {
+        (finding.code, &finding.path, &finding.message)
     }
     let others: foldhash::HashSet<_> = others.iter().map(identity).collect();
     findings.iter().filter(|finding| !others.contains(&identity(finding))).cloned().collect()

@@ -5,9 +5,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use plugplan_planner::openclaw::Installation;
 use plugplan_planner::protocol::Outcome;
-use plugplan_planner::{Diagnostic, Error, Options, Planner, Result};
+use plugplan_planner::{Code, Diagnostic, Error, Options, Planner, Result};
 
 use super::watches::{Coverage, Watches};
 
@@ -25,28 +24,28 @@ const POLL_BOUNDS: (Duration, Duration) = (Duration::from_millis(200), Duration:
 /// An installation that opened.
 pub struct Opened {
     pub planner: Planner,
-    standing: OnceLock<Result<Arc<Standing>>>,
+    summary: OnceLock<Result<Arc<PlanSummary>>>,
 }
 
 /// What snapshots are compared by.
 #[derive(Default)]
-pub struct Standing {
+pub struct PlanSummary {
     pub outcome: Outcome,
     pub boot_faults: Vec<Diagnostic>,
 }
 
 impl Opened {
     /// Worked out once, however many ask.
-    pub fn standing(&self) -> Result<Arc<Standing>> {
+    pub fn summary(&self) -> Result<Arc<PlanSummary>> {
         let work_out = || {
-            let boot_faults = self.planner.openclaw().map(Installation::boot_faults).unwrap_or_default();
-            Ok(Arc::new(Standing { outcome: self.planner.outcome()?, boot_faults }))
+            let boot_faults = self.planner.boot_faults().to_vec();
+            Ok(Arc::new(PlanSummary { outcome: self.planner.outcome()?, boot_faults }))
         };
-        self.standing.get_or_init(work_out).clone()
+        self.summary.get_or_init(work_out).clone()
     }
 
     fn has_config_file(&self) -> bool {
-        self.planner.openclaw().is_none_or(Installation::has_config_file)
+        !self.planner.lacks_config_file()
     }
 }
 
@@ -69,10 +68,10 @@ impl Snapshot {
 
 /// Makes a [`Follower`] look now.
 #[derive(Clone)]
-pub struct Bell(SyncSender<()>);
+pub struct ChangeSignal(SyncSender<()>);
 
-impl Bell {
-    pub fn ring(&self) {
+impl ChangeSignal {
+    pub fn raise(&self) {
         let _ = self.0.try_send(());
     }
 }
@@ -80,21 +79,21 @@ impl Bell {
 pub struct Follower {
     options: Options,
     watches: Watches,
-    bell: Bell,
-    rings: Receiver<()>,
+    signal: ChangeSignal,
+    signals: Receiver<()>,
     last: Option<Snapshot>,
     config_missed_since: Option<Instant>,
 }
 
 impl Follower {
     pub fn new(options: Options) -> Self {
-        let (bell, rings) = sync_channel(1);
-        let watches = Watches::new(bell.clone());
-        Self { options, watches, bell: Bell(bell), rings, last: None, config_missed_since: None }
+        let (signal, signals) = sync_channel(1);
+        let watches = Watches::new(signal.clone());
+        Self { options, watches, signal: ChangeSignal(signal), signals, last: None, config_missed_since: None }
     }
 
-    pub fn bell(&self) -> Bell {
-        self.bell.clone()
+    pub fn signal(&self) -> ChangeSignal {
+        self.signal.clone()
     }
 
     /// Looks at once the first time. After that it waits for a change or the next sweep, so two snapshots may be alike.
@@ -109,7 +108,7 @@ impl Follower {
         self.last.insert(snapshot).clone()
     }
 
-    /// Returns whether the bell rang.
+    /// Returns whether a change was signalled.
     fn wait(&mut self, last: &Snapshot) -> bool {
         let mut inputs = last.opened.as_ref().map(|opened| opened.planner.inputs()).unwrap_or_default();
         inputs.extend(last.fault().and_then(Error::path).map(PathBuf::from));
@@ -120,7 +119,7 @@ impl Follower {
             Coverage::Unchanged if last.fault().is_none() => (work * 100).clamp(SWEEP_BOUNDS.0, SWEEP_BOUNDS.1),
             _ => (work * 10).clamp(POLL_BOUNDS.0, POLL_BOUNDS.1),
         };
-        self.rings.recv_timeout(pause).is_ok()
+        self.signals.recv_timeout(pause).is_ok()
     }
 
     /// A look during which a file changed may have seen half a save, so it is taken again.
@@ -128,13 +127,13 @@ impl Follower {
         let deadline = Instant::now() + MAX_DELAY;
         loop {
             while has_rung && Instant::now() < deadline {
-                has_rung = self.rings.recv_timeout(QUIET).is_ok() || self.watches.sees_a_save_under_way();
+                has_rung = self.signals.recv_timeout(QUIET).is_ok() || self.watches.sees_a_save_under_way();
             }
             if has_rung {
                 self.watches.give_up_on_saves();
             }
             let snapshot = self.look();
-            has_rung = Instant::now() < deadline && self.rings.try_recv().is_ok();
+            has_rung = Instant::now() < deadline && self.signals.try_recv().is_ok();
             if !has_rung {
                 return snapshot;
             }
@@ -145,14 +144,14 @@ impl Follower {
         let begun = Instant::now();
         let before = self.last.as_ref().and_then(|last| last.opened.clone().ok());
         let planner = before.as_ref().map_or_else(|| Planner::open(&self.options), |before| before.planner.refresh());
-        let opened = planner.map(|planner| Arc::new(Opened { planner, standing: OnceLock::new() }));
+        let opened = planner.map(|planner| Arc::new(Opened { planner, summary: OnceLock::new() }));
         let Some(before) = before else { return Snapshot { begun, opened, stale: None } };
 
         let lost_config = before.has_config_file() && opened.as_ref().is_ok_and(|opened| !opened.has_config_file());
         self.config_missed_since = lost_config.then(|| self.config_missed_since.unwrap_or(begun));
         let stale = match opened {
             Ok(_) if self.config_missed_since.is_some_and(|since| since.elapsed() < CONFIG_GRACE) => {
-                Error::new("config-missing", "the config file is gone; the defaults apply unless it comes back soon")
+                Error::new(Code::ConfigMissing, "the config file is gone; the defaults apply unless it comes back soon")
             }
             Ok(_) => return Snapshot { begun, opened, stale: None },
             Err(error) => error,
@@ -163,5 +162,5 @@ impl Follower {
 
 /// Whether the fault lies in a file that someone may be about to mend, rather than in the command line.
 pub fn is_worth_waiting_out(error: &Error) -> bool {
-    error.code().ends_with("-unreadable")
+    matches!(error.code(), Code::ConfigUnreadable | Code::StateUnreadable)
 }

@@ -5,12 +5,12 @@ pub mod follower;
 mod watches;
 
 use plugplan_planner::protocol::{CheckAnswer, CheckRequest, DiffAnswer};
-use plugplan_planner::{Answer, Diagnostic, Planner, Request};
+use plugplan_planner::{Diagnostic, Planner};
 
 use super::check::{render_findings, render_tally};
 use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
-use events::{Event, Told, absent_from};
+use events::{Event, ListenerState, absent_from};
 use follower::{Follower, Snapshot, is_worth_waiting_out};
 
 const MAX_IDS_SHOWN: usize = 20;
@@ -29,15 +29,15 @@ impl Args {
         let mut options = run.options()?;
         let check = CheckRequest { paths: self.paths };
         options.roots.extend(check.roots(&options.environment()));
-        let check = Request::Check(check);
+
         let mut follower = Follower::new(options);
-        let (mut told, mut checked) = (Told::default(), None);
+        let (mut listener, mut checked) = (ListenerState::default(), None);
         loop {
             let snapshot = follower.next_snapshot();
             if let Some(error) = snapshot.opened.as_ref().err().filter(|error| !is_worth_waiting_out(error)) {
                 return Err(error.clone().into());
             }
-            let mut events = told.catch_up(&snapshot);
+            let mut events = listener.catch_up(&snapshot);
             let before = checked.as_ref().map(|checked: &CheckAnswer| checked.findings.clone()).unwrap_or_default();
             match findings(&snapshot, &check) {
                 Ok(None) => {}
@@ -61,10 +61,9 @@ impl Args {
 }
 
 /// `None` while the snapshot is behind the files.
-fn findings(snapshot: &Snapshot, check: &Request) -> plugplan_planner::Result<Option<CheckAnswer>> {
+fn findings(snapshot: &Snapshot, check: &CheckRequest) -> plugplan_planner::Result<Option<CheckAnswer>> {
     let (Ok(opened), None) = (&snapshot.opened, &snapshot.stale) else { return Ok(None) };
-    let Answer::Check(answer) = opened.planner.answer(check)?.answer else { return Ok(None) };
-    Ok(Some(answer))
+    opened.planner.ask(check).map(Some)
 }
 
 fn render(event: Event, snapshot: &Snapshot, before: &[Diagnostic], page: &mut Page) {

@@ -80,13 +80,13 @@ pub struct Watches {
 }
 
 impl Watches {
-    pub fn new(bell: SyncSender<()>) -> Self {
+    pub fn new(signal: SyncSender<()>) -> Self {
         let shared = Arc::new(Mutex::default());
         let ours = Arc::clone(&shared);
         let on_event = move |event: notify::Result<Event>| {
             if event.map_or(true, |event| lock(&shared).take_in(event)) {
-                // A bell that is ringing already says the same.
-                let _ = bell.try_send(());
+                // A signal that is already waiting says the same.
+                let _ = signal.try_send(());
             }
         };
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);

@@ -11,6 +11,7 @@ const STATES = [
   { state: "starts", label: "Starts", meaning: "Loaded when the host starts" },
   { state: "on-demand", label: "On demand", meaning: "Waits for an event" },
   { state: "idle", label: "Idle", meaning: "Enabled, yet nothing loads it" },
+  { state: "fails", label: "Fails", meaning: "Planned, and it will not load" },
   { state: "disabled", label: "Disabled", meaning: "Off by config or by default" },
   { state: "blocked", label: "Blocked", meaning: "Found, and turned down" },
 ];

@@ -1,0 +1,127 @@
+//! The questions that [`Planner::ask`] takes. Each has the type of its own answer.
+//!
+//! ```
+//! use plugplan_planner::ask::Why;
+//! use plugplan_planner::protocol::State;
+//! use plugplan_planner::testing::InMemory;
+//!
+//! let planner = InMemory::new().plugin(serde_json::json!({"id": "guard"})).open();
+//! assert_eq!(planner.ask(Why::new("guard"))?.state, State::Idle);
+//! # Ok::<(), plugplan_planner::Error>(())
+//! ```
+
+use crate::hosted::no_such_request;
+use crate::planner::Planner;
+use crate::protocol::{self, Answer, Request, Response};
+pub use crate::protocol::{
+    AllowlistRequest as Allowlist, AssertRequest as Assert, CapabilitiesRequest as Capabilities, CheckRequest as Check,
+    DiffRequest as Diff, FingerprintRequest as Fingerprint, OwnersRequest as Owners, PlanRequest as Plan,
+    ResolveRequest as Resolve, ShowRequest as Show, SurfacesRequest as Surfaces, ToolsRequest as Tools,
+    WhyRequest as Why,
+};
+use crate::{Result, assert, channek, diff, fizz};
+
+/// The admitted plugins, and why the others were turned down.
+#[derive(Debug, Clone, Copy)]
+pub struct List;
+
+/// How the index was opened.
+#[derive(Debug, Clone, Copy)]
+pub struct Index;
+
+/// What becomes of every plugin, in brief.
+#[derive(Debug, Clone, Copy)]
+pub struct Outcome;
+
+/// Fizz: the npm dependencies of each root.
+#[derive(Debug, Clone, Copy)]
+pub struct Packages;
+
+/// Something to ask a [`Planner`].
+pub trait Question {
+    /// What it is answered with.
+    type Answer;
+
+    /// As [`Planner::ask`].
+    fn put_to(&self, planner: &Planner) -> Result<Self::Answer>;
+}
+
+impl<Q: Question> Question for &Q {
+    type Answer = Q::Answer;
+
+    fn put_to(&self, planner: &Planner) -> Result<Q::Answer> {
+        (**self).put_to(planner)
+    }
+}
+
+macro_rules! questions {
+    ($($question:ty => $answer:ident, |$asked:pat_param, $planner:ident| $body:expr;)*) => {$(
+        impl Question for $question {
+            type Answer = protocol::$answer;
+
+            fn put_to(&self, $planner: &Planner) -> Result<Self::Answer> {
+                let $asked = self;
+                $body
+            }
+        }
+    )*};
+}
+
+questions! {
+    List => ListAnswer, |_, planner| Ok(planner.hosted().list());
+    Index => IndexAnswer, |_, planner| Ok(planner.hosted().index());
+    Outcome => Outcome, |_, planner| planner.outcome();
+    Packages => PackagesAnswer, |_, planner| Ok(fizz(planner)?.packages());
+    Plan => PlanAnswer, |request, planner| planner.hosted().plan(request);
+    Why => WhyAnswer, |request, planner| planner.hosted().why(request);
+    Show => ShowAnswer, |request, planner| planner.hosted().show(&request.name);
+    Check => CheckAnswer, |request, planner| planner.hosted().check(request);
+    Tools => ToolsAnswer, |request, planner| planner.hosted().tools(request);
+    Owners => OwnersAnswer, |request, planner| planner.hosted().owners(request);
+    Allowlist => AllowlistAnswer, |request, planner| planner.hosted().allowlist(request);
+    Diff => DiffAnswer, |request, planner| diff::answer(planner, request);
+    Assert => AssertAnswer, |request, planner| assert::answer(planner, request);
+    Surfaces => SurfacesAnswer, |request, planner| fizz(planner)?.surfaces(request);
+    Fingerprint => FingerprintAnswer, |request, planner| fizz(planner)?.fingerprint(request);
+    Capabilities => CapabilitiesAnswer, |request, planner| channek(planner)?.capabilities(request);
+    Resolve => ResolveAnswer, |request, planner| channek(planner)?.resolve_for_display(request);
+}
+
+fn fizz(planner: &Planner) -> Result<&fizz::Installation> {
+    planner.fizz().ok_or_else(|| no_such_request(planner.host().name))
+}
+
+fn channek(planner: &Planner) -> Result<&channek::Installation> {
+    planner.channek().ok_or_else(|| no_such_request(planner.host().name))
+}
+
+impl Planner {
+    /// Answers a [question](self) with the type that belongs to it.
+    pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
+        question.put_to(self)
+    }
+
+    /// Answers a request of the protocol, for a program that passes them on. Others use [`Self::ask`].
+    pub fn answer(&self, request: &Request) -> Result<Response> {
+        let answer = match request {
+            Request::List => Answer::List(self.ask(List)?),
+            Request::Index => Answer::Index(self.ask(Index)?),
+            Request::Outcome => Answer::Outcome(self.ask(Outcome)?),
+            Request::Packages => Answer::Packages(self.ask(Packages)?),
+            Request::Plan(request) => Answer::Plan(self.ask(request)?),
+            Request::Why(request) => Answer::Why(self.ask(request)?.into()),
+            Request::Show(request) => Answer::Show(self.ask(request)?.into()),
+            Request::Check(request) => Answer::Check(self.ask(request)?),
+            Request::Tools(request) => Answer::Tools(self.ask(request)?),
+            Request::Owners(request) => Answer::Owners(self.ask(request)?),
+            Request::Allowlist(request) => Answer::Allowlist(self.ask(request)?),
+            Request::Diff(request) => Answer::Diff(self.ask(request)?),
+            Request::Assert(request) => Answer::Assert(self.ask(request)?),
+            Request::Surfaces(request) => Answer::Surfaces(self.ask(request)?),
+            Request::Fingerprint(request) => Answer::Fingerprint(self.ask(request)?),
+            Request::Capabilities(request) => Answer::Capabilities(self.ask(request)?),
+            Request::Resolve(request) => Answer::Resolve(self.ask(request)?),
+        };
+        Ok(Response { answer, host: self.host() })
+    }
+}

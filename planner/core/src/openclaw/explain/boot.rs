@@ -1,0 +1,86 @@
+//! Why the gateway will not start.
+
+use std::path::Path;
+
+use plugplan_registry::json::Located;
+use plugplan_registry::openclaw::config::dotted;
+use plugplan_registry::text;
+use serde_json::Value;
+
+use super::places::Explainer;
+use crate::openclaw::rules::boot::{SchemaCheck, SchemaFault, UnknownName};
+use crate::openclaw::settings::plugins_block::BlockFault;
+use crate::{Code, Diagnostic};
+
+const WILL_NOT_START: &str = "the gateway will not start";
+
+impl Explainer<'_> {
+    pub fn boot_fault_at_pointer(&self, code: Code, pointer: &str, problem: &str) -> Diagnostic {
+        let finding = self.finding_at_pointer(code, pointer, problem);
+        Diagnostic { message: format!("{WILL_NOT_START}: {}", finding.message), ..finding }
+    }
+
+    fn boot_fault_at(&self, code: Code, value: &Value, problem: &str) -> Diagnostic {
+        self.boot_fault_at_pointer(code, &self.locator.pointer_of(value), problem)
+    }
+
+    pub fn block_fault(&self, fault: BlockFault<'_>) -> Diagnostic {
+        match fault {
+            BlockFault::WrongType { at, expected } => {
+                self.boot_fault_at(Code::ConfigType, at, &format!("this must be {expected}"))
+            }
+            BlockFault::UnknownKey { at, likely } => Diagnostic {
+                help: likely.map(|likely| format!("did you mean `{likely}`?")),
+                ..self.boot_fault_at(Code::ConfigUnknownKey, at, "OpenClaw knows no such key")
+            },
+        }
+    }
+
+    pub fn unknown_name_fault(&self, unknown: UnknownName<'_>) -> Diagnostic {
+        match unknown {
+            UnknownName::MemorySlot(at) => self
+                .boot_fault_at(Code::SlotUnknown, at, "no admitted plugin has this id")
+                .with_help("install the plugin, or remove the key"),
+            UnknownName::Channel(at) => self
+                .boot_fault_at(Code::ChannelUnknown, at, "no plugin declares this channel")
+                .with_help("install its plugin, or remove the block"),
+            UnknownName::WebSearch(at, package) => Diagnostic {
+                help: package.map(|package| format!("install {package}")),
+                ..self.boot_fault_at(Code::WebSearchUnknown, at, "no plugin declares this web search provider")
+            },
+        }
+    }
+
+    /// `manifest` is the file that holds the schema, with its bytes.
+    pub fn schema_faults(
+        &self,
+        check: &SchemaCheck<'_>,
+        fault: SchemaFault,
+        manifest: (&Path, &[u8]),
+    ) -> Vec<Diagnostic> {
+        let id = check.plugin.id();
+        match fault {
+            SchemaFault::BadSchema(fault) => {
+                let pointer = check.schema_pointer() + &fault.pointer;
+                let message = format!("{WILL_NOT_START}: {} {}", dotted(&pointer), fault.problem);
+                let position = Located::new(&text::decode(manifest.1)).position(&pointer);
+                vec![Diagnostic::new(Code::SchemaInvalid, manifest.0, message).at(position).about(id)]
+            }
+            SchemaFault::BadSettings(violations) => {
+                let fault = |pointer: &str, message| {
+                    self.boot_fault_at_pointer(Code::ConfigInvalid, &(check.settings_pointer() + pointer), message)
+                };
+                violations.iter().map(|violation| fault(&violation.pointer, &violation.message).about(id)).collect()
+            }
+        }
+    }
+
+    pub fn unreadable_schema_fault(&self, check: &SchemaCheck<'_>, manifest: &Path, problem: &str) -> Diagnostic {
+        let settings = dotted(&check.settings_pointer());
+        let message =
+            format!("cannot tell that the gateway starts: {settings} must fit a schema in this file: {problem}");
+        Diagnostic::new(Code::SchemaUnreadable, manifest, message)
+            .about(check.plugin.id())
+            .with_help("restore the manifest; with --frozen, build the index again")
+    }
+}

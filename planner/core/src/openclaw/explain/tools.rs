@@ -1,0 +1,66 @@
+//! Why a tool is usable or not.
+
+use plugplan_registry::openclaw::Plugin;
+use plugplan_registry::openclaw::manifest::{ArchivedConfigSignal, ArchivedSignals};
+
+use super::places::{Explainer, at_field};
+use crate::Code;
+use crate::openclaw::rules::tools::policy::PolicyObstacle;
+use crate::openclaw::rules::tools::signals::SignalFacts;
+use crate::openclaw::rules::tools::usability::ToolDecision;
+use crate::protocol::Cause;
+
+impl<'a> Explainer<'a> {
+    pub fn tool_cause(&self, plugin: Plugin<'a>, decision: ToolDecision<'a>, facts: &SignalFacts<'_>) -> Cause {
+        let in_metadata = |code, message: &str| at_field(code, message, plugin, "toolMetadata");
+        match decision {
+            ToolDecision::Usable => {
+                Cause::new(Code::Usable, "its plugin is enabled, the tool policy admits it, and no signal is missing")
+            }
+            ToolDecision::PluginOff(because) => self.off_cause(plugin, because),
+            ToolDecision::OutsideMemorySlot => self.memory_slot_cause(),
+            ToolDecision::Policy(PolicyObstacle::Profile { profile, .. }) => {
+                let name = profile.as_str().unwrap_or_default();
+                self.at_value(Code::HiddenByProfile, format!("the tool profile `{name}` does not include it"), profile)
+            }
+            ToolDecision::Policy(PolicyObstacle::NotAllowed(list)) => {
+                self.at_value(Code::NotInToolAllowlist, "the tool allowlist does not name it", list)
+            }
+            ToolDecision::Policy(PolicyObstacle::Denied(item)) => {
+                self.at_value(Code::ToolDenied, "the tool denylist matches it", item)
+            }
+            ToolDecision::Policy(PolicyObstacle::NotRequested(_)) => {
+                in_metadata(Code::OptionalNotRequested, "it is optional, and no tool allowlist asks for it")
+            }
+            ToolDecision::NotSetUp(signals) => in_metadata(Code::NotSetUp, &what_it_needs(plugin, signals, facts)),
+            ToolDecision::LoginUnknown(signals) => {
+                in_metadata(Code::LoginUnknown, &what_it_needs(plugin, signals, facts))
+            }
+        }
+    }
+}
+
+/// What would satisfy a signal, by the names of keys and variables.
+fn what_it_needs(plugin: Plugin<'_>, signals: &ArchivedSignals, facts: &SignalFacts<'_>) -> String {
+    let mut ways: Vec<_> = signals.config.iter().map(needed_keys).collect();
+    for provider in facts.possible_logins(signals) {
+        ways.extend(plugin.manifest().provider_variables(provider).map(|name| format!("${name}")));
+        ways.push(format!("a login to {provider}"));
+    }
+    if ways.is_empty() {
+        return "its provider's base URL is not one that the manifest allows".to_owned();
+    }
+    format!("it needs {}", ways.join(", or "))
+}
+
+fn needed_keys(signal: &ArchivedConfigSignal) -> String {
+    let mut needs: Vec<_> = signal.required.iter().map(|key| key.to_string()).collect();
+    if !signal.required_any.is_empty() {
+        needs.push(Vec::from_iter(signal.required_any.iter().map(|key| key.as_str())).join(" or "));
+    }
+    if let Some(mode) = signal.mode.as_ref() {
+        needs.push(format!("a fitting {}", mode.path.as_deref().unwrap_or("mode")));
+    }
+    let under = [Some(signal.root_path.as_str()), signal.overlay_path.as_deref(), signal.overlay_map_path.as_deref()];
+    format!("{} in {}", needs.join(" and "), Vec::from_iter(under.into_iter().flatten()).join("."))
+}

@@ -1,0 +1,40 @@
+//! What the findings about an installation share.
+
+use plugplan_registry::openclaw::Plugin;
+use plugplan_registry::paths;
+use serde_json::Value;
+
+use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::queries::subject::{Subject, subject};
+use crate::openclaw::queries::why::way_to_get;
+
+/// The manifest as discovered, or else the plugin's one file.
+pub fn home_of(plugin: Plugin<'_>) -> String {
+    let folder = plugin.folder();
+    match folder.manifest_file.as_deref() {
+        Some(file) => paths::text(&std::path::Path::new(folder.path.as_str()).join(file)),
+        None => plugin.source().unwrap_or(&folder.path).to_owned(),
+    }
+}
+
+pub fn why_help(id: &str) -> String {
+    format!("`plugplan why {id}` lists the edits that change this")
+}
+
+/// A name with an unset variable in it has a finding of its own.
+pub fn is_unfilled(name: &str) -> bool {
+    name.contains("${")
+}
+
+/// The name as a message may quote it: what a variable stands for is shown only where it names something.
+pub fn quoted(inquiry: &Inquiry<'_>, at: &Value, name: &str) -> String {
+    format!("`{}`", inquiry.explainer.locator.shown(at, name))
+}
+
+/// How to get a plugin for a name that nothing here has.
+pub fn help_for_absent(inquiry: &Inquiry<'_>, name: &str) -> Option<String> {
+    match subject(inquiry, name, None) {
+        Ok(Subject::Nothing) => way_to_get(inquiry, name),
+        _ => None,
+    }
+}

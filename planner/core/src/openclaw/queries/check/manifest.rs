@@ -1,0 +1,199 @@
+//! The lints for one manifest. None depends on the config.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use plugplan_registry::json::{self, Lenient, Located, Syntax};
+use plugplan_registry::openclaw::config::dotted;
+use plugplan_registry::openclaw::manifest::{self, ArchivedManifest, MAX_MANIFEST_BYTES};
+use plugplan_registry::openclaw::{ArchivedFolder, Field, MANIFEST_FILE, Release};
+use plugplan_registry::scoped::Fault;
+use plugplan_registry::text;
+use serde_json::Value;
+
+use super::keys::Walk;
+use super::lint::{Lints, MAX_LINTS, dropped_value};
+use crate::openclaw::settings::schema;
+use crate::{Code, Diagnostic, Files, Level};
+
+const BUNDLED_ONLY: [&str; 4] = [
+    "/enabledByDefault",
+    "/enabledByDefaultOnPlatforms",
+    "/nonSecretAuthMarkers",
+    "/contracts/embeddedExtensionFactories",
+];
+/// What OpenClaw takes from an enabled plugin without importing it.
+const STATIC_CONTENT: [&str; 3] = ["skills", "mcpServers", "themes"];
+
+/// A folder whose manifest is to be linted.
+pub struct Target<'a> {
+    pub folder: &'a ArchivedFolder,
+    pub is_bundled: bool,
+    /// No event and no config that the manifest could name would load its plugin.
+    pub is_inert: bool,
+    /// Another copy of its id runs instead.
+    pub is_shadowed: bool,
+}
+
+impl Target<'_> {
+    pub fn manifest_path(&self) -> Option<PathBuf> {
+        self.folder.manifest_file.as_deref().map(|file| Path::new(self.folder.path.as_str()).join(file))
+    }
+}
+
+pub fn lint_manifest(target: &Target<'_>, files: &Files, release: &Release) -> Vec<Diagnostic> {
+    let Some(path) = target.manifest_path() else { return Vec::new() };
+    let Ok(bytes) = files.read(&path, MAX_MANIFEST_BYTES) else { return Vec::new() };
+    let is_native = target.folder.manifest_file.as_deref() == Some(MANIFEST_FILE);
+    let kept = Some(&target.folder.manifest).filter(|manifest| !manifest.id.is_empty());
+    let root = json::parse(&bytes, Syntax::Json5).ok().filter(|root| is_native && root.is_object());
+    let (mut findings, mut lints) = (Vec::new(), Lints::default());
+    match (kept, &root) {
+        (Some(kept), Some(root)) => {
+            lint_activation(root, kept, target, &mut lints);
+            lint_declarations(root, kept, target, &mut lints);
+            lint_sole_values(root, &mut lints);
+            lint_schemas(root, &mut lints);
+            lint_config_groups(root, &mut lints);
+        }
+        _ if !is_native => {}
+        (Some(_), None) => {
+            let message = format!("most lints were skipped: the manifest is nested more than {} deep", json::MAX_DEPTH);
+            findings.push(Diagnostic::new(Code::ManifestTooDeep, &path, message));
+        }
+        // Discovery says nothing of the manifest where it has already found no entry file.
+        (None, _) => findings.extend(manifest::read(&bytes, None, release).err().map(|refusal| refusal.in_file(&path))),
+    }
+    for dropped in kept.iter().flat_map(|kept| kept.dropped.iter()).filter(|dropped| !dropped.expected.is_empty()) {
+        lints.push(dropped_value(&dropped.pointer, &dropped.expected));
+    }
+    if let Some(root) = &root {
+        Walk::run(root, kept, release, &mut lints);
+    }
+    if lints.is_full() {
+        let message = format!("only the first {MAX_LINTS} findings in this manifest are listed");
+        findings.push(Diagnostic::new(Code::TooManyFindings, &path, message));
+    }
+
+    let source = text::decode(&bytes);
+    let located = Located::new(&source);
+    findings.extend(lints.0.into_iter().map(|lint| lint.in_file(&path, &located)));
+    findings.extend(repeated_keys(&located, &path));
+    findings.into_iter().map(|finding| finding.about(target.folder.id_hint.as_str())).collect()
+}
+
+fn is_filled(value: &Value) -> bool {
+    *value == true || !value.items().is_empty() || value.members().next().is_some()
+}
+
+fn lint_activation(root: &Value, manifest: &ArchivedManifest, target: &Target<'_>, lints: &mut Lints) {
+    const POINTER: &str = "/activation/onStartup";
+    let static_content = STATIC_CONTENT.into_iter().find(|key| is_filled(&root[key]));
+    let is_deliberate = manifest.on_startup.is_some();
+    let help = "set `\"activation\": {\"onStartup\": true}`, or declare the tools, commands, channels or providers";
+    let never = |level, rest: &str| {
+        let message = format!("no event makes OpenClaw import `{}`{rest}", manifest.id);
+        Fault::new(Code::NeverActivated, POINTER, message).with_level(level).with_help(help)
+    };
+    match (target.is_inert, static_content) {
+        (true, Some(_)) if is_deliberate => {}
+        (true, Some(key)) => lints.push(never(Level::Note, &format!("; only its `{key}` take effect"))),
+        (true, None) => lints.push(never(Level::Warning, ", so its code never runs")),
+        (false, _) if is_deliberate || root.pointer(POINTER).is_some() => {}
+        (false, _) => lints.push(
+            Fault::new(Code::NoStartupHint, POINTER, "the manifest has no `activation.onStartup`")
+                .with_help("set it to true if the plugin registers hooks, services or routes, and else to false"),
+        ),
+    }
+}
+
+fn lint_declarations(root: &Value, manifest: &ArchivedManifest, target: &Target<'_>, lints: &mut Lints) {
+    let id = manifest.id.as_str();
+    if text::fold(id) != id {
+        let message = "at startup OpenClaw matches no entry or allowlist item to an id with capital letters";
+        lints.push(Fault::new(Code::IdHasCapitals, "/id", message).with_help(format!("use `{}`", text::fold(id))));
+    }
+    if target.is_bundled {
+        return;
+    }
+    for pointer in BUNDLED_ONLY.into_iter().filter(|pointer| root.pointer(pointer).is_some_and(is_filled)) {
+        let message = format!("`{}` has an effect only in a plugin that is bundled with OpenClaw", dotted(pointer));
+        lints.push(Fault::new(Code::BundledOnly, pointer, message));
+    }
+    for channel in manifest.values(Field::Channels).filter(|channel| manifest.channel_config(channel).is_none()) {
+        let message = format!("the channel `{channel}` has no `channelConfigs`, so its settings go unchecked");
+        let help =
+            format!("add `channelConfigs.{channel}.schema`, a JSON Schema of `channels.{channel}` in the config");
+        lints.push(Fault::new(Code::ChannelConfigMissing, "/channels", message).with_help(help));
+    }
+}
+
+fn lint_sole_values(root: &Value, lints: &mut Lints) {
+    for (contract, list) in root["contracts"].members() {
+        let Some(legal) = Field::of_contract(contract).and_then(Field::sole_value) else { continue };
+        for (at, _) in
+            list.items().iter().enumerate().filter(|(_, item)| item.text().is_some_and(|value| value != legal))
+        {
+            let message = format!("`contracts.{contract}` grants nothing for this value");
+            let lint = Fault::new(Code::ContractValueInvalid, format!("/contracts/{contract}/{at}"), message);
+            lints.push(lint.with_help(format!("the only value that OpenClaw accepts is `{legal}`")));
+        }
+    }
+}
+
+fn lint_schemas(root: &Value, lints: &mut Lints) {
+    let of_channels = root["channelConfigs"].members();
+    let of_channels =
+        of_channels.map(|(channel, config)| (json::pointer(["channelConfigs", channel, "schema"]), &config["schema"]));
+    let all = [("/configSchema".to_owned(), &root["configSchema"])].into_iter().chain(of_channels);
+    let faults = all
+        .filter(|(_, schema)| schema.is_object())
+        .filter_map(|(at, schema)| Some((at, schema::shape_fault(schema)?)));
+    for (at, fault) in faults.take(MAX_LINTS) {
+        let pointer = at + &fault.pointer;
+        let message =
+            format!("the gateway will not start once it needs this schema: {} {}", dotted(&pointer), fault.problem);
+        lints.push(Fault::new(Code::SchemaInvalid, &pointer, message));
+    }
+}
+
+fn lint_config_groups(root: &Value, lints: &mut Lints) {
+    let mut seen = foldhash::HashSet::default();
+    let mut listed = root["configGroups"].items().iter().enumerate().flat_map(|(group, members)| {
+        members["properties"].items().iter().enumerate().filter_map(move |(at, key)| Some((group, at, key.as_str()?)))
+    });
+    let is_sound = |key| root["configSchema"]["properties"].get(key).is_some();
+    if let Some((group, at, key)) = listed.find(|(_, _, key)| !is_sound(*key) || !seen.insert(*key)) {
+        let message =
+            format!("OpenClaw drops all of `configGroups`: `{key}` must be a property of `configSchema`, in one group");
+        lints.push(Fault::new(Code::ValueDropped, format!("/configGroups/{group}/properties/{at}"), message));
+    }
+}
+
+/// Each key whose value is lost because a later one has the same name.
+fn repeated_keys(located: &Located<'_>, path: &Path) -> Vec<Diagnostic> {
+    let (mut repeats, mut pending) = (Vec::new(), Vec::from_iter(located.root()));
+    let mut latest = HashMap::default();
+    while let Some(node) = pending.pop() {
+        match node {
+            ast::Value::Array(list) => pending.extend(&list.elements),
+            ast::Value::Object(object) => {
+                latest.clear();
+                for member in &object.properties {
+                    let (key, start) = (member.name.as_str(), member.start());
+                    repeats.extend(latest.insert(key, start).map(|earlier| (key, earlier, start)));
+                    pending.push(&member.value);
+                }
+            }
+            _ => {}
+        }
+    }
+    let finding = |(key, earlier, later)| {
+        let message =
+            format!("OpenClaw ignores this `{key}`: the one on line {} replaces it", located.position_at(later).line);
+        Diagnostic::new(Code::KeyDuplicate, path, message).at(Some(located.position_at(earlier)))
+    };
+    repeats.into_iter().filter(|(key, ..)| !key.starts_with(['_', '/'])).take(MAX_LINTS).map(finding).collect()
+}

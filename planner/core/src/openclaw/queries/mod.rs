@@ -1,0 +1,130 @@
+//! One module for each request: it chooses decisions, has them explained, and shapes the answer.
+
+mod allowlist;
+mod boot;
+mod check;
+mod diff;
+mod dropped;
+mod inquiry;
+mod list;
+mod outcome;
+mod owners;
+mod plan;
+mod subject;
+mod tools;
+mod why;
+
+use std::path::{Path, PathBuf};
+
+use plugplan_registry::ConfigEdit;
+use plugplan_registry::openclaw::release::Fit;
+
+use super::installation::Installation;
+use crate::hosted::Hosted;
+use crate::protocol::*;
+use crate::{Diagnostic, Host, Result};
+use inquiry::Inquiry;
+
+impl Hosted for Installation {
+    fn info(&self) -> HostInfo {
+        let version = self.site.host.as_ref().map(|host| host.version.clone());
+        let (release, rules) = (self.site.release, self.site.release.version());
+        let note = version.as_deref().and_then(|version| match release.fit(version) {
+            Fit::Exact => None,
+            Fit::HostIsNewer => Some(format!(
+                "OpenClaw {version} is planned with the rules of {rules} and the later changes that its docs describe"
+            )),
+            Fit::Approximate => {
+                Some(format!("OpenClaw {version} is planned with the rules of {rules}, which may differ from its own"))
+            }
+        });
+        HostInfo { name: Host::OpenClaw, version, rules: rules.to_owned(), note }
+    }
+
+    fn inputs(&self) -> Vec<PathBuf> {
+        self.input_paths()
+    }
+
+    fn index(&self) -> IndexAnswer {
+        let catalog = &self.catalog;
+        IndexAnswer { opening: catalog.opening().clone(), plugins: catalog.len(), rejected: catalog.rejected().count() }
+    }
+
+    fn list(&self) -> ListAnswer {
+        list::list(&Inquiry::new(self))
+    }
+
+    fn plan(&self, request: &PlanRequest) -> Result<PlanAnswer> {
+        plan::plan(self, request)
+    }
+
+    fn why(&self, request: &WhyRequest) -> Result<WhyAnswer> {
+        why::why(&Inquiry::new(self), request)
+    }
+
+    fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
+        let inquiry = Inquiry::new(self);
+        requests.iter().map(|request| why::why(&inquiry, request)).collect()
+    }
+
+    fn show(&self, name: &str) -> Result<ShowAnswer> {
+        list::show(&Inquiry::new(self), name)
+    }
+
+    fn show_all(&self) -> Result<Vec<ShowAnswer>> {
+        let inquiry = Inquiry::new(self);
+        Ok(self.plugins().map(|plugin| list::show_plugin(&inquiry, plugin)).collect())
+    }
+
+    fn check(&self, request: &CheckRequest) -> Result<CheckAnswer> {
+        check::check(self, request)
+    }
+
+    fn outcome(&self) -> Outcome {
+        outcome::outcome(&Inquiry::new(self))
+    }
+
+    fn outcome_digest(&self) -> u64 {
+        outcome::digest(&Inquiry::new(self))
+    }
+
+    fn tools(&self, request: &ToolsRequest) -> Result<ToolsAnswer> {
+        tools::tools(&Inquiry::new(self), request)
+    }
+
+    fn owners(&self, request: &OwnersRequest) -> Result<OwnersAnswer> {
+        owners::owners(&Inquiry::new(self), request)
+    }
+
+    fn allowlist(&self, request: &AllowlistRequest) -> Result<AllowlistAnswer> {
+        allowlist::allowlist(self, request)
+    }
+
+    fn boot_faults(&self) -> &[Diagnostic] {
+        self.boot_faults()
+    }
+
+    fn config_file(&self) -> Option<&Path> {
+        Some(self.config_file())
+    }
+
+    fn lacks_config_file(&self) -> bool {
+        !self.has_config_file()
+    }
+
+    fn is_config_file(&self, path: &Path) -> bool {
+        self.config.documents.iter().any(|document| document.path == path)
+    }
+
+    fn imported_at_startup(&self) -> Result<Vec<&str>> {
+        Ok(plan::imported_at_startup(self))
+    }
+
+    fn place_causes(&self, answer: &mut DiffAnswer) {
+        diff::place_causes(&Inquiry::new(self), answer);
+    }
+
+    fn install_edits(&self, folders: &[PathBuf]) -> Result<Vec<ConfigEdit>> {
+        diff::install_edits(self, folders)
+    }
+}

@@ -1,0 +1,161 @@
+//! What a name that a user types stands for.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use plugplan_registry::openclaw::manifest::ArchivedTool;
+use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, Field, Fields, Plugin};
+use plugplan_registry::{paths, text};
+
+use super::inquiry::Inquiry;
+use super::tools::with_agent_tools;
+use crate::Result;
+use crate::openclaw::settings::policy::NamedPlugin;
+use crate::suggest::near_matches;
+
+/// What a name is tried as once no plugin or tool has it.
+const DECLARED_AS: [(&str, &[Field]); 3] = [
+    ("channel", &[Field::Channels]),
+    ("provider", &[Field::Providers, Field::CliBackends, Field::SetupProviders, Field::ProviderAliases]),
+    ("command", &[Field::CliCommands, Field::CommandAliases, Field::SlashCommands, Field::OnCommands]),
+];
+
+/// `took_for` says what the name is to the plugin, such as `command`.
+pub enum Subject<'a> {
+    Plugin { took_for: &'static str, plugin: Plugin<'a>, tool: Option<&'a ArchivedTool>, also: Vec<Plugin<'a>> },
+    Rejected { took_for: &'static str, rejected: &'a ArchivedRejected, folder: &'a ArchivedFolder },
+    Nothing,
+}
+
+/// `agent` chooses among the owners of a tool.
+pub fn subject<'a>(inquiry: &Inquiry<'a>, name: &str, agent: Option<&str>) -> Result<Subject<'a>> {
+    let search = Search { inquiry, name, folded: &text::fold(name) };
+    if let Some(subject) = search.by_id() {
+        return Ok(subject);
+    }
+    if let Some(subject) = search.by_tool(agent)? {
+        return Ok(subject);
+    }
+    let found = (search.by_declaration())
+        .or_else(|| search.by_former_id())
+        .or_else(|| search.by_package())
+        .or_else(|| search.by_folder())
+        .or_else(|| search.by_rejected_tool());
+    Ok(found.unwrap_or(Subject::Nothing))
+}
+
+/// The ids, tools, commands, channels and providers that `name` may be a slip for.
+pub fn similar_names<'a>(inquiry: &Inquiry<'a>, name: &str) -> Vec<&'a str> {
+    let fields: Fields =
+        DECLARED_AS.iter().flat_map(|(_, fields)| fields.iter().copied()).chain([Field::Tools]).collect();
+    let mut known =
+        Vec::from_iter(inquiry.catalog.rejected().filter_map(|(rejected, _)| rejected.cause.plugin_id.as_deref()));
+    for plugin in inquiry.catalog.plugins() {
+        known.push(plugin.id());
+        known.extend((plugin.fields() & fields).iter().flat_map(|field| plugin.values(field)));
+    }
+    near_matches(name, known)
+}
+
+struct Search<'a, 's> {
+    inquiry: &'s Inquiry<'a>,
+    name: &'s str,
+    folded: &'s str,
+}
+
+impl<'a> Search<'a, '_> {
+    fn by_id(&self) -> Option<Subject<'a>> {
+        if let Some(plugin) = self.inquiry.catalog.with_folded_id(self.folded) {
+            return Some(Subject::Plugin { took_for: "plugin", plugin, tool: None, also: Vec::new() });
+        }
+        self.rejected("plugin", |rejected, _| self.is_it(rejected.cause.plugin_id.as_deref()))
+    }
+
+    /// Of several owners, the one whose tool is nearest to usable.
+    fn by_tool(&self, agent: Option<&str>) -> Result<Option<Subject<'a>>> {
+        let tool_of = |plugin: Plugin<'a>| {
+            Some((plugin, plugin.manifest().tools.iter().find(|tool| self.is_it(Some(&tool.name)))?))
+        };
+        let mut owners: Vec<_> =
+            self.inquiry.catalog.declaring(Field::Tools, self.folded).filter_map(tool_of).collect();
+        if owners.len() > 1 {
+            with_agent_tools(self.inquiry, agent, None, |tools| {
+                owners.sort_by_cached_key(|(plugin, tool)| Reverse(tools.decide(*plugin, tool).usable()));
+            })?;
+        }
+        let Some(((plugin, tool), others)) = owners.split_first() else { return Ok(None) };
+        let also = others.iter().map(|(plugin, _)| *plugin).collect();
+        Ok(Some(Subject::Plugin { took_for: "tool", plugin: *plugin, tool: Some(tool), also }))
+    }
+
+    fn by_declaration(&self) -> Option<Subject<'a>> {
+        let catalog = self.inquiry.catalog;
+        let declaring = |fields: &[Field], key: &str| {
+            Vec::from_iter(fields.iter().flat_map(|field| catalog.declaring(*field, key)))
+        };
+        for (took_for, fields) in DECLARED_AS {
+            if let Some(subject) = self.likeliest(took_for, declaring(fields, self.folded)) {
+                return Some(subject);
+            }
+        }
+        if let Some(subject) =
+            self.likeliest("channel", declaring(&[Field::Channels], catalog.release().channel_id(self.folded)))
+        {
+            return Some(subject);
+        }
+        let is_provider_contract = |field: &Field| field.contract_key().is_some_and(|key| key.ends_with("Providers"));
+        self.likeliest(
+            "provider",
+            declaring(&Vec::from_iter(Fields::all().iter().filter(is_provider_contract)), self.folded),
+        )
+    }
+
+    fn by_former_id(&self) -> Option<Subject<'a>> {
+        let catalog = self.inquiry.catalog;
+        let renamed = NamedPlugin::of(self.name, catalog).by_id.map(|number| catalog.plugin(number));
+        self.likeliest(
+            "plugin",
+            renamed.into_iter().chain(catalog.declaring(Field::LegacyPluginIds, self.folded)).collect(),
+        )
+    }
+
+    fn by_package(&self) -> Option<Subject<'a>> {
+        self.in_any_folder("package", |folder| self.is_it(folder.package.name.as_deref()))
+    }
+
+    fn by_folder(&self) -> Option<Subject<'a>> {
+        let place = self.inquiry.installation.site.user_path(self.name);
+        let is_it = |path: &str| Path::new(path) == place || self.is_it(Some(paths::name(Path::new(path))));
+        self.in_any_folder("folder", |folder| is_it(&folder.path) || is_it(&folder.root))
+    }
+
+    fn by_rejected_tool(&self) -> Option<Subject<'a>> {
+        self.rejected("tool", |_, folder| folder.manifest.values(Field::Tools).any(|tool| self.is_it(Some(tool))))
+    }
+
+    fn is_it(&self, name: Option<&str>) -> bool {
+        name.is_some_and(|name| text::fold(name) == self.folded)
+    }
+
+    fn in_any_folder(&self, took_for: &'static str, is_it: impl Fn(&ArchivedFolder) -> bool) -> Option<Subject<'a>> {
+        let admitted = self.inquiry.catalog.plugins().filter(|plugin| is_it(plugin.folder())).collect();
+        self.likeliest(took_for, admitted).or_else(|| self.rejected(took_for, |_, folder| is_it(folder)))
+    }
+
+    /// Of several plugins, the one that is nearest to running.
+    fn likeliest(&self, took_for: &'static str, mut plugins: Vec<Plugin<'a>>) -> Option<Subject<'a>> {
+        plugins.sort_by_cached_key(|plugin| (self.inquiry.state(*plugin), plugin.number));
+        plugins.dedup_by_key(|plugin| plugin.number);
+        let (plugin, also) = plugins.split_first()?;
+        Some(Subject::Plugin { took_for, plugin: *plugin, tool: None, also: also.to_vec() })
+    }
+
+    fn rejected(
+        &self,
+        took_for: &'static str,
+        is_it: impl Fn(&ArchivedRejected, &ArchivedFolder) -> bool,
+    ) -> Option<Subject<'a>> {
+        let (rejected, folder) = self.inquiry.catalog.rejected().find(|(rejected, folder)| is_it(rejected, folder))?;
+        Some(Subject::Rejected { took_for, rejected, folder })
+    }
+}

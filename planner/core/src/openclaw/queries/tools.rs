@@ -1,0 +1,78 @@
+//! `tools`.
+
+use std::collections::BTreeMap;
+
+use plugplan_registry::openclaw::Plugin;
+use plugplan_registry::openclaw::manifest::{ArchivedTool, TOOL_PROFILES};
+use plugplan_registry::text;
+
+use super::inquiry::Inquiry;
+use crate::Result;
+use crate::openclaw::rules::tools::usability::AgentTools;
+use crate::openclaw::settings::tool_names::{Glob, policy_name};
+use crate::protocol::{ToolConflict, ToolStatus, ToolsAnswer, ToolsRequest, Usable};
+
+/// Calls `ask` with the tools of the agent of that name, or of the default one. `logins` replaces the auth store.
+pub fn with_agent_tools<'a, R>(
+    inquiry: &Inquiry<'a>,
+    agent: Option<&str>,
+    logins: Option<&[String]>,
+    ask: impl FnOnce(&AgentTools<'a, '_>) -> R,
+) -> Result<R> {
+    let agent = inquiry.agent(agent)?;
+    let logins = match logins {
+        Some(given) => given.into(),
+        None => inquiry.installation.logins(agent)?,
+    };
+    Ok(ask(&AgentTools::new(inquiry.startup(), agent, inquiry.installation.signal_facts(&logins))))
+}
+
+pub fn tools(inquiry: &Inquiry<'_>, request: &ToolsRequest) -> Result<ToolsAnswer> {
+    let asked: Vec<_> = request.names.iter().map(|name| Glob::new(&text::fold(name))).collect();
+    let is_asked_for = |name: &str| asked.is_empty() || asked.iter().any(|glob| glob.matches(&text::fold(name)));
+    with_agent_tools(inquiry, request.agent.as_deref(), request.auth_providers.as_deref(), |agent_tools| {
+        let mut tools = Vec::new();
+        for plugin in inquiry.catalog.plugins() {
+            let wanted =
+                plugin.manifest().tools.iter().filter(|tool| is_asked_for(plugin.id()) || is_asked_for(&tool.name));
+            tools.extend(wanted.map(|tool| status(inquiry, agent_tools, plugin, tool)));
+        }
+        let [allow, deny] = [&request.allow, &request.deny].map(|list| list.as_deref().unwrap_or_default());
+        let discovered = inquiry.installation.tool_plugins(allow, deny, agent_tools.signal_facts.logins);
+        let plugin_ids = discovered.iter().map(|plugin| plugin.id().to_owned()).collect();
+        ToolsAnswer { plugin_ids, conflicts: conflicts(inquiry, &tools), tools }
+    })
+}
+
+pub fn status<'a>(
+    inquiry: &Inquiry<'a>,
+    tools: &AgentTools<'a, '_>,
+    plugin: Plugin<'a>,
+    tool: &'a ArchivedTool,
+) -> ToolStatus {
+    let decision = tools.decide(plugin, tool);
+    let profiles = TOOL_PROFILES.into_iter().enumerate().filter(|(bit, _)| tool.profiles & (1 << bit) != 0);
+    ToolStatus {
+        name: tool.name.to_string(),
+        plugin_id: plugin.id().to_owned(),
+        signals_pass: tools.signal_facts.pass_for_tool(plugin, tool),
+        usable: decision.usable(),
+        cause: inquiry.explainer.tool_cause(plugin, decision, &tools.signal_facts),
+        optional: tool.optional,
+        replay_safe: tool.replay_safe,
+        side_effecting: tool.side_effecting,
+        profiles: profiles.map(|(_, name)| name).collect(),
+    }
+}
+
+fn conflicts(inquiry: &Inquiry<'_>, tools: &[ToolStatus]) -> Vec<ToolConflict> {
+    let mut owners = BTreeMap::<_, Vec<String>>::new();
+    for tool in tools.iter().filter(|tool| tool.usable != Usable::No) {
+        let ids = owners.entry(policy_name(&tool.name, inquiry.catalog.release())).or_default();
+        if ids.last() != Some(&tool.plugin_id) {
+            ids.push(tool.plugin_id.clone());
+        }
+    }
+    let contested = owners.into_iter().filter(|(_, ids)| ids.len() > 1);
+    contested.map(|(name, plugin_ids)| ToolConflict { name: name.into(), plugin_ids }).collect()
+}

@@ -1,0 +1,106 @@
+//! `why` for a name that leads to no admitted plugin.
+
+use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, OfficialPlugin, Origin, Plugin};
+use plugplan_registry::text;
+
+use crate::openclaw::queries::dropped::dropped;
+use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::queries::subject::similar_names;
+use crate::protocol::{Cause, Fix, State, WhyAnswer};
+use crate::{Code, Diagnostic};
+
+/// Each suspect's manifest is read again.
+const MAX_SUSPECTS: usize = 20;
+
+pub fn why_rejected(inquiry: &Inquiry<'_>, rejected: &ArchivedRejected, folder: &ArchivedFolder) -> WhyAnswer {
+    let diagnostic = Diagnostic::from(&rejected.cause);
+    let id = diagnostic.plugin_id.clone().unwrap_or_default();
+    let fix = Fix::by_hand(advice(&diagnostic));
+    let cause = Cause::from(diagnostic);
+    WhyAnswer {
+        origin: Some(Origin::from(&rejected.origin).label()),
+        root_dir: Some(folder.root.to_string()),
+        state: State::Blocked,
+        chain: vec![cause.clone()],
+        copies: copies(inquiry, &id).into_iter().filter(|copy| *copy != cause).collect(),
+        plugin_id: Some(id),
+        cause,
+        fixes: vec![fix],
+        ..WhyAnswer::default()
+    }
+}
+
+fn advice(rejection: &Diagnostic) -> String {
+    if let Some(help) = &rejection.help {
+        return help.clone();
+    }
+    let advice = match rejection.code {
+        Code::Shadowed => {
+            "remove the copy that wins, or add this folder to plugins.load.paths, which outranks all others"
+        }
+        Code::IdsDifferInCase | Code::WorkspacesDisagree => "remove one of the two, or give it another id",
+        Code::HostTooOld | Code::PluginApiMismatch => {
+            "install a version of the plugin that suits this OpenClaw, or upgrade OpenClaw"
+        }
+        Code::EntryMissing | Code::EntryNotBuilt => "build the plugin, or install a release of it that is built",
+        _ => return format!("repair {}, or install the plugin again", rejection.path),
+    };
+    advice.to_owned()
+}
+
+/// The rejected candidates with this id.
+pub fn copies(inquiry: &Inquiry<'_>, id: &str) -> Vec<Cause> {
+    let id = text::fold(id);
+    let causes = inquiry.catalog.rejected().map(|(rejected, _)| &rejected.cause);
+    let same_id = causes.filter(|cause| cause.plugin_id.as_deref().is_some_and(|other| text::fold(other) == id));
+    same_id.map(|cause| Diagnostic::from(cause).into()).collect()
+}
+
+fn official_named<'a>(inquiry: &Inquiry<'a>, name: &str) -> Option<&'a OfficialPlugin> {
+    let folded = text::fold(name);
+    let name = inquiry.catalog.release().channel_id(&folded);
+    inquiry.catalog.official_plugins().find(|official| official.id() == name || official.package() == name)
+}
+
+fn install_step(official: &OfficialPlugin) -> String {
+    format!("run `openclaw plugins install {}`", official.package())
+}
+
+/// For a name that leads to no plugin: how to install it, or what it may be a slip for.
+pub fn way_to_get(inquiry: &Inquiry<'_>, name: &str) -> Option<String> {
+    match official_named(inquiry, name) {
+        Some(official) => Some(install_step(official)),
+        None => similar_names(inquiry, name).first().map(|likely| format!("did you mean `{likely}`?")),
+    }
+}
+
+pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
+    let mut answer = WhyAnswer {
+        near_matches: similar_names(inquiry, name).into_iter().map(str::to_owned).collect(),
+        ..WhyAnswer::default()
+    };
+    answer.cause = if let Some(official) = official_named(inquiry, name) {
+        answer.fixes.push(Fix::by_hand(install_step(official)));
+        Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))
+    } else if inquiry.catalog.release().is_core_tool(&text::fold(name)) {
+        Cause::new(Code::CoreTool, "this is one of OpenClaw's own tools, which no plugin here declares")
+    } else {
+        answer.dropped = dropped_tool_declarations(inquiry);
+        let caveat = "A tool that a plugin registers in code, and does not list in contracts.tools, is refused by OpenClaw \
+                      and is in no manifest.";
+        answer.caveats.push(caveat.to_owned());
+        Cause::new(Code::UnknownName, "no plugin, tool, command, channel, provider, package or folder has this name")
+    };
+    answer.chain.push(answer.cause.clone());
+    answer
+}
+
+/// A tool whose declaration is dropped has no owner, so those plugins are the suspects.
+fn dropped_tool_declarations(inquiry: &Inquiry<'_>) -> Vec<Cause> {
+    let is_suspect =
+        |plugin: &Plugin<'_>| plugin.manifest().dropped.iter().any(|dropped| dropped.pointer.starts_with("/contracts"));
+    let suspects = inquiry.catalog.plugins().filter(is_suspect).take(MAX_SUSPECTS);
+    let is_about_tools = |field: &str| field == "contracts" || field.starts_with("contracts.tool");
+    let all = suspects.flat_map(|plugin| dropped(inquiry.installation, plugin));
+    all.filter(|cause| cause.field.as_deref().is_some_and(is_about_tools)).collect()
+}

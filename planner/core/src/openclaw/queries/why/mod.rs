@@ -1,0 +1,126 @@
+//! `why NAME`: a plugin's state, the rule behind it, and the ways to change it.
+
+mod absent;
+mod caveats;
+mod fixes;
+mod patch;
+mod remedies;
+
+use foldhash::HashSet;
+use plugplan_registry::json::{self, Located};
+use plugplan_registry::openclaw::manifest::ArchivedTool;
+use plugplan_registry::openclaw::{Field, Plugin};
+use plugplan_registry::{paths, text};
+
+use super::dropped::dropped;
+use super::inquiry::Inquiry;
+use super::outcome::plugin_events;
+use super::subject::{Subject, subject};
+use super::tools::{self, with_agent_tools};
+use crate::protocol::{Cause, Dependency, State, Usable, WhyAnswer, WhyRequest};
+use crate::{Code, Result};
+pub use absent::way_to_get;
+use fixes::Goal;
+
+pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
+    let mut answer = match subject(inquiry, &request.name, request.agent.as_deref())? {
+        Subject::Plugin { took_for, plugin, tool, also } => WhyAnswer {
+            took_for: Some(took_for),
+            also: also.iter().map(|other| other.id().to_owned()).collect(),
+            ..why_plugin(inquiry, plugin, tool, request)?
+        },
+        Subject::Rejected { took_for, rejected, folder } => {
+            WhyAnswer { took_for: Some(took_for), ..absent::why_rejected(inquiry, rejected, folder) }
+        }
+        Subject::Nothing => absent::why_unknown(inquiry, &request.name),
+    };
+    answer.name.clone_from(&request.name);
+    let boot_faults = inquiry.installation.boot_faults();
+    answer.boots = boot_faults.is_empty();
+    answer.boot_fault = boot_faults.first().cloned();
+    Ok(answer)
+}
+
+fn why_plugin<'a>(
+    inquiry: &Inquiry<'a>,
+    plugin: Plugin<'a>,
+    tool: Option<&'a ArchivedTool>,
+    request: &WhyRequest,
+) -> Result<WhyAnswer> {
+    let (explainer, agent) = (&inquiry.explainer, request.agent.as_deref());
+    let state = inquiry.state(plugin);
+    let mut answer = WhyAnswer {
+        plugin_id: Some(plugin.id().to_owned()),
+        origin: Some(plugin.origin().label()),
+        root_dir: Some(paths::text(plugin.root())),
+        state,
+        chain: chain_to_plan(inquiry, plugin),
+        auto_enabled_by: explainer.tracer.demands(plugin).map(|demand| explainer.demand_cause(demand)).collect(),
+        copies: absent::copies(inquiry, plugin.id()),
+        dropped: dropped(inquiry.installation, plugin),
+        events: plugin_events(inquiry, plugin),
+        dependencies: dependencies(inquiry, plugin, request.brief),
+        caveats: caveats::caveats(inquiry, plugin, state),
+        ..WhyAnswer::default()
+    };
+    conclude(&mut answer, inquiry.cause(plugin));
+    let mut goal = (state != State::Starts).then_some(Goal::Start { plugin_id: plugin.id() });
+    if let Some(tool) = tool {
+        let status =
+            with_agent_tools(inquiry, agent, None, |agent_tools| tools::status(inquiry, agent_tools, plugin, tool))?;
+        goal = None;
+        if status.usable != Usable::Yes {
+            conclude(&mut answer, status.cause.clone());
+            goal = Some(Goal::UseTool { plugin_id: plugin.id(), tool: &tool.name, agent });
+        }
+        answer.tool = Some(status);
+    }
+    if let Some(goal) = goal.filter(|_| !request.brief) {
+        answer.fixes = fixes::find(inquiry.installation, goal);
+    }
+    add_manifest_lines(inquiry, plugin, &mut answer);
+    Ok(answer)
+}
+
+/// Discovery, enablement, and each reason for which the plugin starts.
+fn chain_to_plan<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Vec<Cause> {
+    let admitted = Cause::new(Code::Admitted, format!("discovery admits it as a {} plugin", plugin.origin().label()));
+    let enablement = inquiry.explainer.enablement_cause(plugin, inquiry.evaluation().enablement(plugin));
+    let mut chain = vec![admitted.at(plugin.root(), None), enablement];
+    chain.extend(inquiry.startup().reasons(plugin).iter().map(|reason| inquiry.explainer.reason_cause(plugin, reason)));
+    chain
+}
+
+/// Makes `cause` the answer's, and the end of its chain unless it is there already.
+fn conclude(answer: &mut WhyAnswer, cause: Cause) {
+    if !answer.chain.contains(&cause) {
+        answer.chain.push(cause.clone());
+    }
+    answer.cause = cause;
+}
+
+fn dependencies<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, only_direct: bool) -> Vec<Dependency> {
+    if !plugin.fields().contains(Field::RequiresPlugins) {
+        return Vec::new();
+    }
+    let reached = inquiry.dependency_graph().closure(plugin.number, only_direct);
+    let mut seen = HashSet::default();
+    let all = reached.flat_map(|number| inquiry.requirements(inquiry.catalog.plugin(number)));
+    all.filter(|dependency| seen.insert(dependency.plugin_id.clone())).collect()
+}
+
+/// Adds the line to each cause that points at a field of the plugin's manifest.
+fn add_manifest_lines(inquiry: &Inquiry<'_>, plugin: Plugin<'_>, answer: &mut WhyAnswer) {
+    let causes = answer.chain.iter_mut().chain([&mut answer.cause]);
+    let unplaced: Vec<_> = causes.filter(|cause| cause.key.is_none() && cause.field.is_some()).collect();
+    if unplaced.is_empty() {
+        return;
+    }
+    let Some((path, Ok(bytes))) = inquiry.installation.read_manifest(plugin) else { return };
+    let source = text::decode(&bytes);
+    let located = Located::new(&source);
+    for cause in unplaced {
+        let pointer = json::pointer(cause.field.as_deref().unwrap_or_default().split('.'));
+        *cause = std::mem::take(cause).at(&path, located.position(&pointer));
+    }
+}

@@ -1,0 +1,162 @@
+//! For each obstacle, the edits that might remove it. Only planning again shows whether one does.
+
+use plugplan_registry::json::{self, Lenient};
+use plugplan_registry::openclaw::config::dotted;
+use plugplan_registry::openclaw::{Field, Plugin};
+use serde_json::Value;
+
+use super::patch::Change;
+use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::rules::enablement::OffBecause;
+use crate::openclaw::rules::import::loses_memory_slot;
+use crate::openclaw::rules::startup::Obstacle;
+use crate::openclaw::rules::state::{StateCause, not_started};
+use crate::openclaw::rules::tools::policy::PolicyObstacle;
+use crate::openclaw::rules::tools::usability::ToolDecision;
+use crate::openclaw::settings::channels::switch_keys;
+
+/// Longer than any hook should take, so that setting it changes little.
+const HOOK_TIMEOUT_MS: u32 = 30_000;
+
+pub struct Remedy {
+    pub description: String,
+    pub change: Change,
+}
+
+fn set(keys: &[&str], value: impl Into<Value>, remark: &str) -> Remedy {
+    let (pointer, value) = (json::pointer(keys.iter().copied()), value.into());
+    Remedy { description: format!("set {} to {value}{remark}", dotted(&pointer)), change: Change::Set(pointer, value) }
+}
+
+fn append(pointer: String, name: &str, remark: &str) -> Remedy {
+    Remedy {
+        description: format!("add \"{name}\" to {}{remark}", dotted(&pointer)),
+        change: Change::Append(pointer, name.into()),
+    }
+}
+
+fn enable(plugin: Plugin<'_>) -> Remedy {
+    set(&["plugins", "entries", plugin.id(), "enabled"], true, "")
+}
+
+fn set_hook_timeout(plugin: Plugin<'_>, remark: &str) -> Remedy {
+    set(&["plugins", "entries", plugin.id(), "hooks", "timeoutMs"], HOOK_TIMEOUT_MS, remark)
+}
+
+fn take_slot(slot: &str, plugin: Plugin<'_>) -> Remedy {
+    set(&["plugins", "slots", slot], plugin.id(), ", in place of whatever holds that slot")
+}
+
+/// `None` for a plugin that starts.
+pub fn to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Vec<Remedy>> {
+    let (startup, manifest) = (inquiry.startup(), plugin.manifest());
+    if loses_memory_slot(startup, plugin) {
+        return Some(vec![take_slot("memory", plugin)]);
+    }
+    let obstacle = startup.decide(plugin).err()?;
+    let lacks_context_slot = manifest.is_context_engine && !startup.evaluation.policy.context_slot.is_held_by(plugin);
+    Some(match obstacle {
+        Obstacle::NotCalled | Obstacle::NotChosen(_) if lacks_context_slot => vec![take_slot("contextEngine", plugin)],
+        Obstacle::NotCalled => match startup.evaluation.enablement(plugin).off_because() {
+            // A slot calls for no plugin that the policy keeps out.
+            Some(because) if manifest.is_memory || manifest.is_context_engine => to_enable(inquiry, plugin, because),
+            _ => to_be_called(inquiry, plugin),
+        },
+        _ if not_started(startup, plugin, obstacle) == StateCause::IdHasCapitals => {
+            let renaming = in_manifest(plugin, &["id"], plugin.id().to_lowercase().into());
+            [set_hook_timeout(plugin, " (this grants no permission)")].into_iter().chain(renaming).collect()
+        }
+        Obstacle::Off(because) => to_enable(inquiry, plugin, because),
+        Obstacle::NotChosen(_) => vec![enable(plugin)],
+    })
+}
+
+fn to_be_called(inquiry: &Inquiry<'_>, plugin: Plugin<'_>) -> Vec<Remedy> {
+    let mut remedies = Vec::new();
+    if let Some(channel) = plugin.values(Field::Channels).next() {
+        let is_off = inquiry.evaluation().channels.written(channel).enabled == Some(false);
+        remedies.push(if plugin.is_bundled() || is_off {
+            set(&["channels", channel, "enabled"], true, " (the channel still needs its own settings)")
+        } else {
+            enable(plugin)
+        });
+    }
+    remedies.push(set_hook_timeout(plugin, " (a hook time-out starts a plugin, and grants it no permission)"));
+    remedies.extend(in_manifest(plugin, &["activation", "onStartup"], true.into()));
+    remedies
+}
+
+fn to_enable<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, because: OffBecause) -> Vec<Remedy> {
+    let remedy = match because {
+        OffBecause::PluginsOff => set(&["plugins", "enabled"], true, ""),
+        OffBecause::Denied => {
+            let items = inquiry.evaluation().policy.listed("deny", plugin, inquiry.catalog).cloned().collect();
+            let description = format!("take {} out of plugins.deny", plugin.id());
+            Remedy { description, change: Change::Remove("/plugins/deny".into(), items) }
+        }
+        OffBecause::EntryOff => {
+            let key = inquiry.explainer.tracer.switching_entry(plugin, false).map_or(plugin.id(), |entry| entry.key);
+            set(&["plugins", "entries", key, "enabled"], true, "")
+        }
+        OffBecause::ChannelOff => {
+            let Some(channel) = switch_keys(plugin, inquiry.catalog.release()).next() else { return Vec::new() };
+            set(&["channels", channel, "enabled"], true, "")
+        }
+        OffBecause::NotAllowed => append("/plugins/allow".into(), plugin.id(), ""),
+        OffBecause::WorkspaceDefault | OffBecause::BundledDefault => enable(plugin),
+    };
+    vec![remedy]
+}
+
+pub fn to_use_tool<'a>(
+    inquiry: &Inquiry<'a>,
+    plugin: Plugin<'a>,
+    tool: &str,
+    decision: ToolDecision<'a>,
+) -> Vec<Remedy> {
+    match decision {
+        ToolDecision::PluginOff(because) => to_enable(inquiry, plugin, because),
+        ToolDecision::OutsideMemorySlot => vec![take_slot("memory", plugin)],
+        ToolDecision::Policy(obstacle) => vec![to_pass_policy(inquiry, tool, obstacle)],
+        ToolDecision::Usable | ToolDecision::NotSetUp(_) | ToolDecision::LoginUnknown(_) => Vec::new(),
+    }
+}
+
+fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_>) -> Remedy {
+    const REMARK: &str = " (this lets the agent call the tool)";
+    let locator = &inquiry.explainer.locator;
+    let has_allowlist = |block: &Value| !block["allow"].items().is_empty();
+    match obstacle {
+        // OpenClaw refuses a block that has both `allow` and `alsoAllow`. The allowlist narrows a full profile.
+        PolicyObstacle::Profile { profile, extended_in } if has_allowlist(extended_in) => {
+            let pointer = locator.pointer_of(profile);
+            let description = format!(
+                "set {} to \"full\" (this lets the agent call everything that the allowlist names)",
+                dotted(&pointer)
+            );
+            Remedy { description, change: Change::Set(pointer, "full".into()) }
+        }
+        PolicyObstacle::Profile { extended_in: block, .. } | PolicyObstacle::NotRequested(block) => {
+            let pointer = if block.is_null() { "/tools".to_owned() } else { locator.pointer_of(block) };
+            append(pointer + if has_allowlist(block) { "/allow" } else { "/alsoAllow" }, tool, REMARK)
+        }
+        PolicyObstacle::NotAllowed(list) => append(locator.pointer_of(list), tool, REMARK),
+        PolicyObstacle::Denied(item) => {
+            let pointer = locator.pointer_of(item);
+            let list = pointer.rsplit_once('/').map_or("", |(list, _)| list);
+            let description =
+                format!("remove {} (this lets the agent call every tool that it matches)", dotted(&pointer));
+            Remedy { description, change: Change::Remove(list.to_owned(), vec![item.clone()]) }
+        }
+    }
+}
+
+/// Bundled manifests are OpenClaw's own, and a bundle's id follows from its name.
+fn in_manifest(plugin: Plugin<'_>, keys: &[&str], value: Value) -> Option<Remedy> {
+    let is_editable = !plugin.is_bundled()
+        && plugin.folder().bundle.as_ref().is_none_or(|format| format != "agent" && keys != ["id"]);
+    let path = plugin.manifest_path().filter(|_| is_editable)?;
+    let description =
+        format!("set {} to {value} in its manifest (an update of the plugin undoes this)", keys.join("."));
+    Some(Remedy { description, change: Change::SetInManifest(path, json::pointer(keys.iter().copied()), value) })
+}

@@ -1,0 +1,172 @@
+//! The faults between a config and its plugins for which the gateway refuses to start
+//! (`validateConfigObjectWithPlugins`).
+
+use plugplan_registry::json::{self, Lenient};
+use plugplan_registry::openclaw::{Field, Plugin};
+use plugplan_registry::text;
+use serde_json::{Value, json};
+
+use super::channels::schema_owner;
+use super::evaluation::Evaluation;
+use super::plugin_settings::is_validated;
+use crate::openclaw::settings::schema::{self, ShapeFault, Violation};
+
+/// A value of the config that names something which no plugin provides.
+pub enum UnknownName<'a> {
+    MemorySlot(&'a Value),
+    /// The channel's block.
+    Channel(&'a Value),
+    /// With the official package that has the provider, if there is one.
+    WebSearch(&'a Value, Option<&'a str>),
+}
+
+pub fn unknown_names<'a>(evaluation: &Evaluation<'a>) -> Vec<UnknownName<'a>> {
+    // With a load path missing, OpenClaw keeps whatever it cannot check.
+    if evaluation.catalog.extras().missed_a_path {
+        return Vec::new();
+    }
+    let mut unknown = Vec::from_iter(unknown_memory_slot(evaluation));
+    for block in evaluation.channels.blocks.iter().filter(|block| block.value.is_object()) {
+        let id = text::trim(block.key);
+        let is_known =
+            evaluation.catalog.release().is_built_in_channel(id) || is_declared(evaluation, Field::Channels, id);
+        if !is_known && !is_stale(evaluation, block.key) {
+            unknown.push(UnknownName::Channel(block.value));
+        }
+    }
+    unknown.extend(unknown_web_search(evaluation));
+    unknown
+}
+
+fn unknown_memory_slot<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>> {
+    let (catalog, slot) = (evaluation.catalog, evaluation.policy.memory_slot);
+    let id = slot.id.filter(|_| slot.written.is_string())?;
+    let is_excused = id == "memory-lancedb" || catalog.release().is_retired_plugin(&text::fold(id));
+    (catalog.with_id(id).is_none() && !is_excused).then_some(UnknownName::MemorySlot(slot.written))
+}
+
+fn unknown_web_search<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>> {
+    let written = &evaluation.config["tools"]["web"]["search"]["provider"];
+    let id = text::trim(written.as_str()?);
+    if is_declared(evaluation, Field::WebSearchProviders, id) {
+        return None;
+    }
+    let official = evaluation.catalog.official_declaring(Field::WebSearchProviders, id);
+    let is_excused = match official {
+        Some(official) => was_installed(evaluation, official.id()) || was_installed(evaluation, id),
+        None => is_stale(evaluation, id),
+    };
+    (!is_excused).then(|| UnknownName::WebSearch(written, official.map(|official| official.package())))
+}
+
+/// OpenClaw lets a missing plugin pass where the config or an install record shows that it was once there.
+fn was_installed(evaluation: &Evaluation<'_>, id: &str) -> bool {
+    let Evaluation { catalog, policy, .. } = evaluation;
+    let recorded = catalog.extras().installed_ids.iter().map(|id| id.as_str());
+    let mut traces = policy.block["allow"].texts().chain(policy.entries.iter().map(|entry| entry.key)).chain(recorded);
+    traces.any(|trace| text::fold(trace) == text::fold(id))
+}
+
+fn is_stale(evaluation: &Evaluation<'_>, id: &str) -> bool {
+    evaluation.catalog.with_id(&text::fold(id)).is_none() && was_installed(evaluation, id)
+}
+
+fn is_declared(evaluation: &Evaluation<'_>, field: Field, id: &str) -> bool {
+    evaluation.catalog.declaring(field, &text::fold(id)).any(|plugin| plugin.values(field).any(|known| known == id))
+}
+
+/// Some settings, and the schema in a manifest that they must fit.
+pub struct SchemaCheck<'a> {
+    pub plugin: Plugin<'a>,
+    /// Null where none are written.
+    pub settings: &'a Value,
+    /// `None` for the plugin's own `config`.
+    pub channel: Option<&'a str>,
+}
+
+/// What a [`SchemaCheck`] finds.
+pub enum SchemaFault {
+    BadSchema(ShapeFault),
+    BadSettings(Vec<Violation>),
+}
+
+/// The checks that the gateway makes for this config.
+pub fn schema_checks<'a>(evaluation: &Evaluation<'a>) -> Vec<SchemaCheck<'a>> {
+    let Evaluation { catalog, policy, channels, .. } = evaluation;
+    if catalog.extras().missed_a_path {
+        return Vec::new();
+    }
+    let mut written = vec![&Value::Null; catalog.len()];
+    for entry in policy.entries.iter().filter(|entry| entry.config.is_object()) {
+        if let Some(number) = entry.plugin.by_id {
+            written[number as usize] = entry.config;
+        }
+    }
+    let mut checks = Vec::new();
+    for plugin in catalog.in_startup_order() {
+        // OpenClaw looks a plugin's entry up under its id as declared, so it misses that of an id with a capital.
+        let settings = if plugin.id_is_folded() { written[plugin.number as usize] } else { &Value::Null };
+        if plugin.folder().bundle.is_none() && is_validated(evaluation, plugin, settings) {
+            checks.push(SchemaCheck { plugin, settings, channel: None });
+        }
+    }
+    for block in channels.blocks.iter().filter(|block| block.value.is_object()) {
+        if let Some(plugin) = schema_owner(block, policy, catalog) {
+            checks.push(SchemaCheck { plugin, settings: block.value, channel: Some(block.key) });
+        }
+    }
+    checks
+}
+
+impl SchemaCheck<'_> {
+    /// Where the settings stand in the config.
+    pub fn settings_pointer(&self) -> String {
+        match self.channel {
+            Some(channel) => json::pointer(["channels", channel]),
+            None => json::pointer(["plugins", "entries", self.plugin.id(), "config"]),
+        }
+    }
+
+    /// Where the schema stands in the manifest.
+    pub fn schema_pointer(&self) -> String {
+        match self.channel {
+            Some(channel) => json::pointer(["channelConfigs", channel, "schema"]),
+            None => json::pointer(["configSchema"]),
+        }
+    }
+
+    /// `manifest` must hold the schema. It is `None` for a lone file, which takes no settings.
+    pub fn judge(&self, manifest: Option<&Value>) -> Option<SchemaFault> {
+        let (no_settings, takes_none) = (json!({}), json!({"additionalProperties": false, "properties": {}}));
+        let settings = if self.settings.is_object() { self.settings } else { &no_settings };
+        let schema = match manifest {
+            Some(manifest) => manifest.pointer(&self.schema_pointer())?,
+            None => &takes_none,
+        };
+        if let Some(fault) = schema::shape_fault(schema) {
+            return Some(SchemaFault::BadSchema(fault));
+        }
+        let is_widened = self.channel.is_some() && !self.plugin.is_bundled();
+        let violations =
+            if is_widened { widened_violations(schema, settings) } else { schema::violations(schema, settings) };
+        (!violations.is_empty()).then_some(SchemaFault::BadSettings(violations))
+    }
+}
+
+/// The core widens an installed channel's schema: it owns `heartbeatVisibility`, and a secret may be a reference.
+fn widened_violations(schema: &Value, settings: &Value) -> Vec<Violation> {
+    let strip = |block: &mut Value| {
+        if let Some(members) = block.as_object_mut() {
+            members.shift_remove("heartbeatVisibility");
+        }
+    };
+    let mut settings = settings.clone();
+    strip(&mut settings);
+    if let Some(Value::Object(accounts)) = settings.get_mut("accounts") {
+        accounts.values_mut().for_each(strip);
+    }
+    let is_reference = |value: &Value| value["source"].is_string() && value["id"].is_string();
+    let mut violations = schema::violations(schema, &settings);
+    violations.retain(|violation| !settings.pointer(&violation.pointer).is_some_and(is_reference));
+    violations
+}

@@ -1,0 +1,40 @@
+use std::path::Path;
+
+use plugplan_registry::json::Position;
+use plugplan_registry::paths;
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Diagnostic};
+
+/// The rule that decided something, and where its input is written.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Cause {
+    pub code: Code,
+    pub message: String,
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    /// The config key, such as `plugins.deny.0`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// The manifest field, such as `activation.onStartup`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+}
+
+impl Cause {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), ..Self::default() }
+    }
+
+    pub fn at(self, path: &Path, position: Option<Position>) -> Self {
+        Self { path: Some(paths::text(path)), line: position.map(|at| at.line), ..self }
+    }
+}
+
+impl From<Diagnostic> for Cause {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let Diagnostic { code, message, path, line, .. } = diagnostic;
+        Self { code, message, path: Some(path), line, ..Self::default() }
+    }
+}

@@ -1,0 +1,207 @@
+//! One value for each release of OpenClaw whose rules are known: its tables, and a named switch for each quirk.
+//!
+//! Nothing else compares versions to choose a rule.
+
+pub mod tables;
+
+use std::cmp::Ordering;
+
+use super::field::Field;
+use super::version::HostVersion;
+use crate::text;
+use tables::{Tables, Words};
+
+/// No plugin may have this id.
+pub const RESERVED_PLUGIN_ID: &str = "node-mcp";
+pub const DEFAULT_MEMORY_PLUGIN: &str = "memory-core";
+/// The core's own context engine, which is no plugin.
+pub const DEFAULT_CONTEXT_ENGINE: &str = "legacy";
+
+/// The rules of one release.
+#[derive(Debug)]
+pub struct Release {
+    pub tables: &'static Tables,
+    pub quirks: Quirks,
+}
+
+/// The ways in which the rules of releases differ.
+#[derive(Debug, Clone, Copy)]
+pub struct Quirks {
+    /// The host is newer than our tables, so a key or contract that we do not know may be one that it does.
+    pub may_know_more: bool,
+    /// `contracts.storageProviders` exists, and `storage.locations` starts its owners.
+    pub has_storage_providers: bool,
+    /// `contracts.workerProfileSuggestions` exists.
+    pub has_worker_profile_suggestions: bool,
+    /// A lone file in `plugins.load.paths`, with no manifest, starts once it is enabled.
+    pub starts_lone_files: bool,
+    /// The picker gives the `capabilities` of a decision model.
+    pub reads_decision_capabilities: bool,
+}
+
+static V2026_9_6: Release = Release {
+    tables: &tables::V2026_9_6,
+    quirks: Quirks {
+        may_know_more: false,
+        has_storage_providers: false,
+        has_worker_profile_suggestions: false,
+        starts_lone_files: false,
+        reads_decision_capabilities: false,
+    },
+};
+
+/// Any host after the newest release here. What it adds comes from OpenClaw's docs, and was not compared with a build.
+static LATER: Release = Release {
+    tables: V2026_9_6.tables,
+    quirks: Quirks {
+        may_know_more: true,
+        has_storage_providers: true,
+        has_worker_profile_suggestions: true,
+        starts_lone_files: true,
+        reads_decision_capabilities: true,
+    },
+};
+
+/// How well a release's rules suit a host.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    /// The host is that release, or a correction of it.
+    Exact,
+    HostIsNewer,
+    Approximate,
+}
+
+/// The login with which an OpenAI model can be reached.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OpenAiAccess {
+    ApiKey,
+    Subscription,
+    Either,
+}
+
+impl Release {
+    /// The release that is assumed where no host is installed.
+    pub fn reference() -> &'static Self {
+        &V2026_9_6
+    }
+
+    /// The rules for a host of that version.
+    pub fn for_host(version: &str) -> &'static Self {
+        if V2026_9_6.compare(version) == Some(Ordering::Greater) { &LATER } else { &V2026_9_6 }
+    }
+
+    /// Such as `2026.9.6`.
+    pub fn version(&self) -> &'static str {
+        self.tables.release
+    }
+
+    pub fn fit(&self, host_version: &str) -> Fit {
+        match self.compare(host_version) {
+            Some(Ordering::Equal) => Fit::Exact,
+            _ if self.quirks.may_know_more => Fit::HostIsNewer,
+            _ => Fit::Approximate,
+        }
+    }
+
+    /// How the host compares with this release.
+    fn compare(&self, host_version: &str) -> Option<Ordering> {
+        if host_version == self.version() {
+            return Some(Ordering::Equal);
+        }
+        Some(HostVersion::parse(host_version)?.without_correction().cmp(&HostVersion::parse(self.version())?))
+    }
+
+    /// Whether the release reads this list of a manifest.
+    pub fn knows(&self, field: Field) -> bool {
+        match field {
+            Field::StorageProviders => self.quirks.has_storage_providers,
+            Field::WorkerProfileSuggestions => self.quirks.has_worker_profile_suggestions,
+            _ => true,
+        }
+    }
+
+    /// The id of the channel that the core knows by `name`, whether or not its plugin is installed.
+    pub fn known_channel(&self, name: &str) -> Option<&'static str> {
+        let name = text::fold(name);
+        let mut channels = self.tables.channel_aliases.iter();
+        channels.find(|(id, aliases)| *id == name || aliases.contains(&name)).map(|(id, _)| id)
+    }
+
+    /// `name`, or the id of the known channel that it stands for.
+    pub fn channel_id<'a>(&self, name: &'a str) -> &'a str {
+        self.known_channel(name).unwrap_or(name)
+    }
+
+    /// Whether the config may name the channel with no plugin installed for it.
+    pub fn is_built_in_channel(&self, id: &str) -> bool {
+        self.tables.built_in_channels.contains(id)
+    }
+
+    /// Whether the core's schema for the channel fills an empty block with defaults.
+    pub fn channel_has_defaults(&self, id: &str) -> bool {
+        self.tables.channels_with_defaults.contains(id)
+    }
+
+    /// The known channels that have a variable which `is_set`.
+    pub fn channels_with_variable(&self, is_set: impl Fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
+        self.tables.channel_variables.iter().filter(move |(_, names)| names.iter().any(&is_set)).map(|(id, _)| id)
+    }
+
+    /// The id that policy takes an old one for.
+    pub fn renamed_plugin(&self, old_id: &str) -> Option<&'static str> {
+        self.tables.plugin_id_aliases.first(old_id)
+    }
+
+    pub fn is_retired_plugin(&self, id: &str) -> bool {
+        self.tables.retired_plugin_ids.contains(id)
+    }
+
+    /// Whether the core speaks this model API with no plugin.
+    pub fn is_core_api(&self, api: &str) -> bool {
+        self.tables.core_apis.contains(api)
+    }
+
+    /// `None` for a model that the core does not list.
+    pub fn openai_access(&self, model: &str) -> Option<OpenAiAccess> {
+        let lists = [
+            (self.tables.openai_api_key_only_models, OpenAiAccess::ApiKey),
+            (self.tables.openai_subscription_only_models, OpenAiAccess::Subscription),
+            (self.tables.openai_dual_route_models, OpenAiAccess::Either),
+        ];
+        lists.into_iter().find(|(models, _)| models.contains(model)).map(|(_, access)| access)
+    }
+
+    /// The name that tool policy takes `name` for.
+    pub fn renamed_tool(&self, name: &str) -> Option<&'static str> {
+        self.tables.tool_aliases.first(name)
+    }
+
+    pub fn is_core_tool(&self, name: &str) -> bool {
+        self.tables.core_tools.contains(name)
+    }
+
+    /// The tools of a `tools.profile`.
+    pub fn profile_tools(&self, profile: &str) -> impl Iterator<Item = &'static str> + use<> {
+        self.tables.tool_sets.get(profile).into_iter().flat_map(Words::iter)
+    }
+
+    /// The tools of a name such as `group:web`. None for any other name.
+    pub fn tool_group(&self, name: &str) -> impl Iterator<Item = &'static str> + use<> {
+        let group = if name.starts_with("group:") { self.tables.tool_sets.get(name) } else { None };
+        group.into_iter().flat_map(Words::iter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_gets_the_rules_that_suit_it_best() {
+        let chosen = |host| (Release::for_host(host).version(), Release::for_host(host).fit(host));
+        assert_eq!(chosen("2026.9.6"), ("2026.9.6", Fit::Exact));
+        assert_eq!(chosen("2026.9.6-2"), ("2026.9.6", Fit::Exact));
+        assert_eq!(chosen("2026.10.1"), ("2026.9.6", Fit::HostIsNewer));
+        assert_eq!(chosen("dev"), ("2026.9.6", Fit::Approximate));
+    }
+}
