@@ -28,7 +28,7 @@ fn merged(mut base: Value, more: Value) -> Value {
 fn with(manifest: Value, config: Value) -> InMemory {
     InMemory::new()
         .plugin(merged(json!({"id": "a", "activation": {"onStartup": true}}), manifest))
-        .config(merged(json!({"plugins": {"entries": {"a": {"enabled": true}}}}), config))
+        .config(merged(json!({"gateway": {"mode": "local"}, "plugins": {"entries": {"a": {"enabled": true}}}}), config))
 }
 
 fn manifest(manifest: Value) -> InMemory {
@@ -69,6 +69,11 @@ macro_rules! lints {
 
 fn channel_plugin() -> Value {
     json!({"channels": ["pager"], "channelConfigs": {"pager": {"schema": {}}}})
+}
+
+fn withdrawing(when: Value) -> Value {
+    let rule = merged(json!({"provider": "p", "model": "old"}), json!({"when": when}));
+    json!({"providers": ["p"], "modelCatalog": {"suppressions": [rule]}})
 }
 
 fn nested(depth: usize) -> InMemory {
@@ -175,7 +180,7 @@ lints! {
         config(json!({"plugins": {"slots": {"contextEngine": "legacy"}}}));
     a_model_of_no_plugin: Warning "owner-missing" "model provider `acme`",
         config(json!({"agents": {"defaults": {"model": "acme/big"}}})),
-        config(json!({"agents": {"defaults": {"model": "acme/big"}}, "models": {"providers": {"acme": {}}}}));
+        config(json!({"agents": {"defaults": {"model": "acme/big"}}, "models": {"providers": {"acme": {"baseUrl": "http://localhost", "models": []}}}}));
     a_speech_provider_of_no_plugin: Warning "owner-missing" "speech provider `acme`",
         config(json!({"tts": {"provider": "acme"}})), speaker(json!({}));
     a_channel_of_no_plugin: Warning "owner-missing" "channel `discord`",
@@ -188,7 +193,7 @@ lints! {
         with(channel_plugin(), json!({"channels": {"pager": {"x": 1}}}));
     an_unset_variable_in_policy: Warning "variable-unset" "`WHO`",
         config(json!({"plugins": {"allow": ["a", "${WHO}"]}})),
-        config(json!({"plugins": {"allow": ["${WHO}"]}, "gateway": {"auth": {"token": "${UNSET}"}}})).variable("WHO", "a");
+        config(json!({"plugins": {"allow": ["${WHO}"]}, "messages": {"responsePrefix": "${UNSET}"}})).variable("WHO", "a");
     a_shadowed_copy: Warning "shadowed" "bundled copy",
         config(json!({})).bundled_plugin(lazy("a", json!({}))), config(json!({})).bundled_plugin(lazy("b", json!({})));
     switched_on_and_denied: Warning "enabled-but-off" "denylist",
@@ -212,6 +217,35 @@ lints! {
         config(json!({"plugins": {"allow": "a"}})), config(json!({"plugins": {"allow": ["a"]}}));
     a_misspelt_policy_key: Error "config-unknown-key" "`allow`",
         config(json!({"plugins": {"alow": ["a"]}})), config(json!({"plugins": {"allow": ["a"]}}));
+    a_misspelt_choice: Error "config-value" "did you mean `coding`",
+        config(json!({"tools": {"profile": "codng"}})), config(json!({"tools": {"profile": "coding"}}));
+    a_number_out_of_range: Error "config-value" "above 0",
+        config(json!({"agents": {"defaults": {"maxConcurrent": 0}}})), config(json!({"agents": {"defaults": {"maxConcurrent": 1}}}));
+    a_missing_key: Error "config-missing-key" "`match`",
+        config(json!({"bindings": [{"agentId": "main"}]})), config(json!({"bindings": [{"agentId": "main", "match": {"channel": "x"}}]}));
+    keys_that_conflict: Error "config-conflict" "hooks.token",
+        config(json!({"hooks": {"enabled": true}})), config(json!({"hooks": {"enabled": true, "token": "t"}}));
+    an_unknown_agent: Error "agent-unknown" "did you mean `work`",
+        config(json!({"agents": {"entries": {"work": {}}, "defaults": {"systemAgent": {"agentId": "wrok"}}}})),
+        config(json!({"agents": {"entries": {"work": {}}, "defaults": {"systemAgent": {"agentId": "work"}}}}));
+    an_unset_token: Error "secret-unavailable" "gateway.auth.token",
+        config(json!({"gateway": {"auth": {"token": "${T}"}}})), config(json!({"gateway": {"auth": {"token": "${T}"}}})).variable("T", "t");
+    a_config_from_a_later_release: Error "config-too-new" "after 2026.9.6",
+        config(json!({"meta": {"lastTouchedVersion": "2026.10.1"}})), config(json!({"meta": {"lastTouchedVersion": "2026.9.6-1"}}));
+    an_unknown_heartbeat_target: Error "heartbeat-target-unknown" "heartbeat.target",
+        config(json!({"agents": {"defaults": {"heartbeat": {"target": "pager"}}}})),
+        with(channel_plugin(), json!({"agents": {"defaults": {"heartbeat": {"target": "pager"}}}}));
+    a_withdrawn_model: Error "model-withdrawn" "agents.defaults.model",
+        with(withdrawing(json!(null)), json!({"agents": {"defaults": {"model": "p/Old"}}})),
+        with(withdrawing(json!({"baseUrlHosts": ["example.com"]})), json!({"agents": {"defaults": {"model": "p/Old"}}}));
+    no_gateway_mode: Warning "gateway-mode-missing" "--allow-unconfigured",
+        config(json!({"gateway": null})), config(json!({}));
+    an_open_gateway: Warning "gateway-login-missing" "gateway.bind",
+        config(json!({"gateway": {"bind": "lan"}})), config(json!({"gateway": {"bind": "lan", "auth": {"token": "t"}}}));
+    a_key_that_a_later_host_may_know: Warning "config-unchecked" "cannot tell",
+        config(json!({"teleport": {}})).host_version("2027.1.1"), config(json!({})).host_version("2027.1.1");
+    an_old_key: Note "key-migrated" "`tts`",
+        config(json!({"messages": {"tts": {"auto": "off"}}})), config(json!({"tts": {"auto": "off"}}));
     a_missing_memory_plugin: Error "slot-unknown" "slots.memory",
         config(json!({"plugins": {"slots": {"memory": "gone"}}})), config(json!({"plugins": {"slots": {"memory": "none"}}}));
     an_unknown_channel: Error "channel-unknown" "channels.pager",
@@ -229,7 +263,7 @@ fn settings_that_fail_their_schema_come_first_and_are_not_quoted() {
     let faulty = with(schema, settings("s3cret".into())).file(".openclaw/extensions/0/index.js", "");
     let finding = lint(Level::Error, "config-invalid", "config.port", faulty.clone(), sound);
     let answer = check(&faulty);
-    assert_eq!((answer.boots, &answer.findings[0], finding.line), (false, &finding, Some(7)));
+    assert_eq!((answer.boots, &answer.findings[0], finding.line), (false, &finding, Some(10)));
     assert!(answer.findings.len() > 2 && !format!("{answer:?}").contains("s3cret"));
 }
 

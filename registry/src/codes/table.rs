@@ -235,10 +235,31 @@ codes! {
 
     /// With any of these, `boots` is false.
     BootFaults "Faults that stop the gateway" {
-        /// A value in the `plugins` block has the wrong type.
+        /// A value of the config has the wrong type.
         ConfigType: Error,
-        /// The `plugins` block has a key that OpenClaw does not know.
+        /// The config has a key that OpenClaw neither knows nor migrates.
         ConfigUnknownKey: Error,
+        /// An object of the config lacks a key that it needs.
+        ConfigMissingKey: Error,
+        /// A value is none of its choices, is out of its bounds, or does not have its format.
+        ConfigValue: Error,
+        /// Keys that are each valid break a rule together, such as `allow` beside `alsoAllow`.
+        ConfigConflict: Error,
+        /// The config has an old key, and the gateway does not migrate it: the config has an `$include` or is read-only,
+        /// or all its old keys are those of plugins and channels.
+        ConfigOldKey: Error,
+        /// `meta.lastTouchedVersion` is a later release than the host.
+        ConfigTooNew: Error,
+        /// A later release has upgraded the state database.
+        StateTooNew: Error,
+        /// A binding or a role names an agent that the config does not have.
+        AgentUnknown: Error,
+        /// A secret that the gateway needs at its start, such as its own token, names an unset variable or no provider.
+        SecretUnavailable: Error,
+        /// A heartbeat's `target` is neither a channel nor `owner`, `last` or `none`.
+        HeartbeatTargetUnknown: Error,
+        /// The config names a model that its provider's manifest lists under `modelCatalog.suppressions`.
+        ModelWithdrawn: Error,
         /// A plugin's `config`, or a channel's block, fails its schema. No schema is fetched from the network.
         ConfigInvalid: Error,
         /// `configSchema` or a channel's schema is not a valid JSON Schema. It stops the gateway only while the plugin
@@ -318,6 +339,16 @@ codes! {
         DependencyCycle: Note,
         /// Two plugins offer a usable tool of one name.
         ToolConflict: Warning,
+        /// `gateway.mode` is not `local`, so the gateway starts only with `--allow-unconfigured`.
+        GatewayModeMissing: Warning,
+        /// The gateway lacks a login that it needs, unless its command line gives one or binds it to loopback.
+        GatewayLoginMissing: Warning,
+        /// The tables have no such key or choice, and the host is not exactly the release that they are from.
+        ConfigUnchecked: Warning,
+        /// The gateway moves, rewrites or drops this old key as it reads the config.
+        KeyMigrated: Note,
+        /// The next start stores a setting that makes the one after it enable more plugins.
+        LaterStartDiffers: Note,
     }
 
     /// `list` reports these with OpenClaw's own levels. In `check`, whatever keeps a plugin out is an error; a shadowed

@@ -80,6 +80,18 @@ pub fn pointer<'k>(keys: impl IntoIterator<Item = &'k str>) -> String {
     jsonptr::PointerBuf::from_tokens(keys).to_string()
 }
 
+/// The JSON Pointer of `keys` below `parent`.
+pub fn pointer_below(parent: &str, keys: &[&str]) -> String {
+    let mut pointer = parent.to_owned();
+    keys.iter().for_each(|key| push_segment(&mut pointer, key));
+    pointer
+}
+
+/// Whether one JSON Pointer is another, or lies below it.
+pub fn is_within(inner: &str, outer: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// The keys of a JSON Pointer. None for a text that is no pointer.
 pub fn pointer_segments(pointer: &str) -> impl Iterator<Item = String> {
     jsonptr::Pointer::parse(pointer).into_iter().flatten().map(|token| token.decoded().into_owned())

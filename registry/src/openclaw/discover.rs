@@ -42,6 +42,8 @@ pub struct Discovery<'a> {
     /// Files that may say which channel plugin is preferred over which.
     catalogs: Vec<PathBuf>,
     chosen_workspace: bool,
+    /// The install records that are still in the config.
+    old_records: Vec<InstallRecord>,
 }
 
 impl<'a> Discovery<'a> {
@@ -113,6 +115,7 @@ impl<'a> Discovery<'a> {
                     .into(),
             },
             chosen_workspace: options.workspace.is_some(),
+            old_records: config.install_records.clone(),
         })
     }
 
@@ -146,8 +149,11 @@ impl Source for Discovery<'_> {
     }
 
     fn inputs(&self) -> String {
-        let Self { load_paths, missing_load_paths, workspaces, catalogs, .. } = self;
-        format!("load paths {load_paths:?} {missing_load_paths:?}\nworkspaces {workspaces:?}\ncatalogs {catalogs:?}")
+        let Self { load_paths, missing_load_paths, workspaces, catalogs, old_records, .. } = self;
+        format!(
+            "load paths {load_paths:?} {missing_load_paths:?}\nworkspaces {workspaces:?}\ncatalogs {catalogs:?}\n\
+             install records {old_records:?}"
+        )
     }
 
     fn discover(&self, scan: &mut Scan<'_, Folder>) -> Result<Tables> {
@@ -181,7 +187,8 @@ impl Source for Discovery<'_> {
             .map(|workspace| walk.children(&workspace_plugins(workspace), Origin::Workspace))
             .collect();
         let mut shared = walk.bundled_plugins();
-        let records = walk.install_records(state.records.clone());
+        let unstored = self.old_records.iter().filter(|old| state.records.iter().all(|stored| stored.id != old.id));
+        let records = walk.install_records(state.records.iter().chain(unstored).cloned().collect());
         shared.extend(walk.global_plugins(&records));
 
         let Walk { scan, diagnostics, missed_a_path, .. } = walk;

@@ -20,6 +20,10 @@ pub struct State {
     pub records: Vec<InstallRecord>,
     /// `plugins.bundledDiscovery` is `compat`: bundled providers stay enabled despite an allowlist.
     pub compat_discovery: bool,
+    /// Whether that setting is stored at all. A start then leaves it alone.
+    pub has_discovery_mode: bool,
+    /// The version of the database's schema; 0 if there is no database.
+    pub schema: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -28,6 +32,16 @@ pub struct InstallRecord {
     pub source: String,
     pub install_path: Option<String>,
     pub source_path: Option<String>,
+}
+
+impl InstallRecord {
+    /// `None` if it has no known source.
+    pub fn read(id: &str, record: &Value) -> Option<Self> {
+        const SOURCES: [&str; 6] = ["npm", "archive", "path", "clawhub", "git", "marketplace"];
+        let text = |key| record[key].text().map(str::to_owned);
+        let source = text("source").filter(|source| SOURCES.contains(&source.as_str()))?;
+        Some(Self { id: id.to_owned(), source, install_path: text("installPath"), source_path: text("sourcePath") })
+    }
 }
 
 /// Stamps the files that any write to the database touches.
@@ -40,26 +54,26 @@ pub(super) fn read(database: &Path) -> Result<State> {
                            FROM config_machine_state WHERE state_key = 'plugins.installedIndex'";
     let rows = query(database, "config_machine_state", |connection| {
         let records: Option<String> = connection.query_row(RECORDS, [], |row| row.get(0)).optional()?;
-        Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?))
+        let schema = connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))?;
+        Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?, schema))
     })?;
-    let (records, mode) = rows.unwrap_or_default();
+    let (records, mode, schema) = rows.unwrap_or_default();
     let invalid = || {
         let error = Error::new(Code::StateUnreadable, "the install records are invalid, and OpenClaw refuses them too");
         error.in_file(database).with_help("run `openclaw doctor`")
     };
     let records = records.map_or(Some(Vec::new()), |json| install_records(&json)).ok_or_else(invalid)?;
-    Ok(State { records, compat_discovery: mode.as_deref() == Some("compat") })
+    Ok(State {
+        records,
+        compat_discovery: mode.as_deref() == Some("compat"),
+        has_discovery_mode: mode.is_some(),
+        schema: schema.try_into().unwrap_or(0),
+    })
 }
 
 fn install_records(json: &str) -> Option<Vec<InstallRecord>> {
-    const SOURCES: [&str; 6] = ["npm", "archive", "path", "clawhub", "git", "marketplace"];
     let records: serde_json::Map<String, Value> = serde_json::from_str(json).ok()?;
-    let record = |(id, record): (String, Value)| {
-        let text = |key| record[key].text().map(str::to_owned);
-        let source = text("source").filter(|source| SOURCES.contains(&source.as_str()))?;
-        Some(InstallRecord { id, source, install_path: text("installPath"), source_path: text("sourcePath") })
-    };
-    records.into_iter().map(record).collect()
+    records.iter().map(|(id, record)| InstallRecord::read(id, record)).collect()
 }
 
 fn machine_state(connection: &Connection, key: &str, member: &str) -> rusqlite::Result<Option<String>> {

@@ -33,6 +33,12 @@ impl HostVersion {
     pub fn without_correction(self) -> Self {
         Self { correction: None, ..self }
     }
+
+    /// Whether this is the finished release, or a correction of it, that has the numbers of `other`.
+    pub fn is_release_of(&self, other: &Self) -> bool {
+        let numbers = |version: &Version| (version.major(), version.minor(), version.patch());
+        !self.version.is_prerelease() && numbers(&self.version) == numbers(&other.version)
+    }
 }
 
 /// The release that `openclaw.install.minHostVersion` asks for, if it is well formed.

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use plugplan_planner::protocol::{Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
+use plugplan_planner::protocol::{Migration, Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
 use plugplan_planner::{Code, Error, Options, Origin};
 use plugplan_registry::json::Position;
 use plugplan_registry::scoped::{Document, existing};
@@ -104,6 +104,15 @@ fn render(trigger: &Trigger, answer: &PlanAnswer, page: &mut Page) {
         page.gap();
         page.line([dim("Auto-enabled: "), plain(joined(ids, usize::MAX))]);
     }
+    if let Some(migrations) = answer.migrations.as_ref().filter(|migrations| !migrations.is_empty()) {
+        page.gap();
+        page.line([strong("Old keys that the gateway migrates")]);
+        page.table(2, migrations.iter().map(migration_row));
+    }
+    if let Some(note) = &answer.later_start {
+        page.gap();
+        render_diagnostic(note, page);
+    }
     answer.observed.iter().for_each(|observation| render_observation(observation, page));
 }
 
@@ -133,6 +142,15 @@ fn render_observation(Observation { deferred, unobserved, tools, turn_fails, .. 
     if !unobserved.is_empty() {
         page.line([dim("Not observed: "), plain(joined(unobserved, usize::MAX))]);
     }
+}
+
+fn migration_row(Migration { from, to }: &Migration) -> [crate::page::Span<'_>; 2] {
+    let fate = match to {
+        None => "dropped".to_owned(),
+        Some(to) if to == from => "rewritten".to_owned(),
+        Some(to) => format!("to {to}"),
+    };
+    [plain(from), dim(fate)]
 }
 
 fn row(entry: &PlanEntry) -> [crate::page::Span<'_>; 3] {

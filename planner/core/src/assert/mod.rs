@@ -28,16 +28,10 @@ pub(crate) fn answer(planner: &Planner, request: &AssertRequest) -> Result<Asser
         not_loads: not_starts.clone(),
         exactly: *exactly,
     };
-    // What is expected to load, or to be usable, cannot be in a gateway that does not start.
-    let mut expects_a_start = !request.usable.is_empty() || boot_log.is_some();
     for expected in [&startup].into_iter().chain(events) {
         let mut words = expected.event.trim().splitn(2, char::is_whitespace);
         let trigger = Trigger::from_words(words.next().unwrap_or_default(), words.next().map(str::trim))?;
-        expects_a_start |= !expected.loads.is_empty();
         judge.plan(&trigger, expected)?;
-    }
-    if expects_a_start {
-        judge.boot();
     }
     judge.tools()?;
     boot_log.iter().try_for_each(|log| judge.boot_log(log))?;
@@ -45,6 +39,8 @@ pub(crate) fn answer(planner: &Planner, request: &AssertRequest) -> Result<Asser
         return Err(Error::bad_request("there is nothing to assert")
             .with_help("name a file of expectations, or use --starts, --not-starts, --usable or --boot-log"));
     }
+    // Whatever is expected, it is expected of a gateway that starts.
+    judge.boot();
     Ok(AssertAnswer { passed: judge.results.iter().all(|result| result.holds), results: judge.results })
 }
 

@@ -17,6 +17,7 @@ use super::rules::startup::{Startup, StartupPlan};
 use super::rules::tools::discovery::discover;
 use super::rules::tools::signals::SignalFacts;
 use super::rules::trigger::{TriggerKind, TriggerOptions, TriggerPlan};
+use super::settings::load::{self, Admission};
 use super::settings::process::GatewayProcess;
 use crate::{Diagnostic, Options, Result};
 
@@ -26,7 +27,9 @@ pub struct Installation {
     pub(super) site: Arc<Site>,
     /// The disk, with whatever this installation pretends.
     pub(super) files: Files,
+    /// With its old keys migrated, as far as the gateway would.
     pub(super) config: Config,
+    pub(super) admission: Admission,
     pub(super) catalog: Catalog,
     process: GatewayProcess,
     /// For each plugin.
@@ -43,13 +46,20 @@ impl Installation {
     pub fn open(options: &Options) -> Result<Self> {
         let environment = options.environment();
         let site = Site::locate(options, environment.clone())?;
-        let config = Config::open(&site, options)?;
+        let mut config = Config::open(&site, options)?;
+        let admission = load::admit(&mut config, &site);
         let catalog = Catalog::open(&Discovery::new(&site, &config, options)?, options, &environment)?;
         let kept = Options { environment: Some(environment), config_value: None, ..options.clone() };
-        Ok(Self::assemble(kept.into(), site.into(), options.files.clone(), config, catalog))
+        Self::assemble(kept.into(), site.into(), options.files.clone(), (config, admission), catalog).mended()
     }
 
-    fn assemble(options: Arc<Options>, site: Arc<Site>, files: Files, config: Config, catalog: Catalog) -> Self {
+    fn assemble(
+        options: Arc<Options>,
+        site: Arc<Site>,
+        files: Files,
+        (config, admission): (Config, Admission),
+        catalog: Catalog,
+    ) -> Self {
         let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
         let process = GatewayProcess::new(&catalog, environment, options.ambient_channels);
         let evaluation = Evaluation::new(&catalog, &config.value, &process);
@@ -60,6 +70,7 @@ impl Installation {
             site,
             files,
             config,
+            admission,
             catalog,
             process,
             access,
@@ -70,16 +81,36 @@ impl Installation {
         }
     }
 
-    /// The installation as it would be with `config`. With `plugin_files`, also with those in place of the disk's.
-    /// Nothing is written.
+    /// Takes a config that only a plugin's schema refuses through the repair too, which may be barred.
+    fn mended(self) -> Result<Self> {
+        if !self.admission.may_mend_plugins(&self.config, self.site.release) || !self.has_plugin_faults() {
+            return Ok(self);
+        }
+        let (mut config, mut admission) = (self.config.clone(), self.admission.clone());
+        admission.repair(&mut config, &self.site);
+        self.reassemble(config, admission, None)
+    }
+
+    /// The installation as it would be with `config`, which is as its files give it. Nothing is written.
+    pub(super) fn with_config(&self, mut config: Config) -> Result<Self> {
+        let admission = load::admit(&mut config, &self.site);
+        self.reassemble(config, admission, None)?.mended()
+    }
+
+    /// The same for a copy of its own config, with at most a valid edit. With `plugin_files`, also with those in place
+    /// of the disk's.
     pub(super) fn what_if(&self, config: Config, plugin_files: Option<Files>) -> Result<Self> {
+        self.reassemble(config, self.admission.clone(), plugin_files)
+    }
+
+    fn reassemble(&self, config: Config, admission: Admission, plugin_files: Option<Files>) -> Result<Self> {
         let discovery = Discovery::new(&self.site, &config, &self.options)?;
         let catalog = match &plugin_files {
             None if self.catalog.is_for(&discovery) => self.catalog.clone(),
             files => self.catalog.what_if(&discovery, files.as_ref().unwrap_or(&self.files))?,
         };
         let files = plugin_files.unwrap_or_else(|| self.files.clone());
-        Ok(Self::assemble(Arc::clone(&self.options), Arc::clone(&self.site), files, config, catalog))
+        Ok(Self::assemble(Arc::clone(&self.options), Arc::clone(&self.site), files, (config, admission), catalog))
     }
 
     pub(super) fn evaluate(&self) -> Evaluation<'_> {
@@ -116,7 +147,8 @@ impl Installation {
         self.startup_for(&self.config.value)
     }
 
-    /// The same for another config, over the plugins already found. Its includes and variables must be resolved.
+    /// The same for another config, over the plugins already found. It is taken as it is: no include, variable or old key
+    /// is resolved.
     pub fn startup_for<'a>(&'a self, config: &'a Value) -> StartupPlan<'a> {
         Startup::new(Evaluation::new(&self.catalog, config, &self.process)).plan()
     }

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Observation, Observed};
-use crate::{Code, Error, Origin};
+use crate::{Code, Diagnostic, Error, Origin};
 
 /// An event for which a host loads plugins.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,12 +151,28 @@ pub struct PlanAnswer {
     /// OpenClaw's startup: the ids that auto-enable switched on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_enabled: Option<Vec<String>>,
+    /// OpenClaw's startup: the old keys that the gateway migrates first. The plan is for the migrated config.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub migrations: Option<Vec<Migration>>,
+    /// OpenClaw's startup: a note, where the start after the next would enable more plugins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub later_start: Option<Diagnostic>,
     /// OpenClaw's provider and harness triggers: the owners through `cliBackends`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallbacks: Option<Vec<PlanEntry>>,
     /// Fizz: what follows from the request's `observed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed: Option<Observation>,
+}
+
+/// An old key of the config, and what becomes of it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Migration {
+    /// The key as it is written, with dots.
+    pub from: String,
+    /// Where its value goes: `from` itself if the value is rewritten in place, and null if it is dropped.
+    pub to: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

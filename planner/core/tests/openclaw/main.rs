@@ -9,6 +9,7 @@ mod discovery;
 mod freshness;
 mod home;
 mod index;
+mod migration;
 mod owners;
 mod startup;
 mod state;

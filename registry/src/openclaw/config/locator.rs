@@ -84,16 +84,21 @@ impl<'a> Locator<'a> {
         Self { config, parents: OnceCell::new(), parsed: RefCell::default(), joined_lists: RefCell::default() }
     }
 
-    /// The JSON Pointer of a value that is borrowed from the config. Empty for any other.
+    /// The JSON Pointer at which a value that is borrowed from the config is written. Empty for any other.
     pub fn pointer_of(&self, value: &Value) -> String {
-        self.parents.get_or_init(|| Parents::of(&self.config.value)).pointer_of(value)
+        self.written(&self.parents.get_or_init(|| Parents::of(&self.config.value)).pointer_of(value))
+    }
+
+    /// Where the files have, or would have, what the migrated config has at `pointer`.
+    pub fn written(&self, pointer: &str) -> String {
+        self.config.rewrites.written(pointer)
     }
 
     /// `name`, which comes from `value` or from a string in it; or that string as it is written, if the value of a
     /// variable went into it. For a message about a name that leads to nothing, which may therefore be a secret.
     pub fn shown<'s>(&'s self, value: &Value, name: &'s str) -> &'s str {
         if value.is_string() {
-            return self.config.as_written(&self.pointer_of(value)).unwrap_or(name);
+            return self.config.as_written(self.config.rewrites.cause(&self.pointer_of(value))).unwrap_or(name);
         }
         let members = value.members().map(|(_, member)| member);
         let holds_name =
@@ -101,8 +106,9 @@ impl<'a> Locator<'a> {
         members.filter(holds_name).map(|member| self.shown(member, name)).find(|shown| *shown != name).unwrap_or(name)
     }
 
-    /// Where `pointer` is written; if it is not, the nearest key above it.
+    /// Where `pointer` is written; if it is not, the old key that it comes from, or the nearest key above it.
     pub fn place(&self, pointer: &str) -> Place {
+        let pointer = self.config.rewrites.cause(pointer);
         let (document, local) = self.joined_item(pointer).unwrap_or_else(|| {
             let (document, local) = self.config.document_of(pointer);
             (document, local.to_owned())

@@ -7,16 +7,18 @@ use serde_json::Value;
 
 use super::document::{Document, MAX_CONFIG_BYTES, unreadable};
 use super::include;
+use super::rewrites::Rewrites;
 use super::variables::{self, Unset};
 use crate::files::is_absent;
 use crate::index::Probe;
 use crate::json::{self, Lenient};
 use crate::openclaw::site::Site;
+use crate::openclaw::state::InstallRecord;
 use crate::{ConfigEdit, Environment, Files, Options, Result};
 
 #[derive(Clone)]
 pub struct Config {
-    /// Always an object.
+    /// Always an object. The planner migrates its old keys in place.
     pub value: Value,
     /// The site's variables, and those that the config's `env` block adds.
     pub environment: Environment,
@@ -27,6 +29,10 @@ pub struct Config {
     pub unset: Vec<Unset>,
     /// The files that were read or looked for.
     pub inputs: Vec<PathBuf>,
+    /// How `value` has come to differ from the files.
+    pub rewrites: Rewrites,
+    /// From the old key `plugins.installs`, which a start moves into the state database.
+    pub install_records: Vec<InstallRecord>,
     /// By JSON Pointer, the strings into which a variable's value went, as they are written.
     filled: HashMap<String, String>,
     pub(super) edits: Vec<ConfigEdit>,
@@ -74,7 +80,18 @@ impl Config {
         let variables::Substitution { unset, filled } =
             variables::substitute(&mut value, &environment).map_err(|error| error.in_file(&path))?;
         let inputs = [path].into_iter().chain(probe.paths()).collect();
-        Ok(Self { value, environment, documents, exists: true, unset, inputs, filled, edits: edits.to_vec() })
+        Ok(Self {
+            value,
+            environment,
+            documents,
+            exists: true,
+            unset,
+            inputs,
+            rewrites: Rewrites::default(),
+            install_records: Vec::new(),
+            filled,
+            edits: edits.to_vec(),
+        })
     }
 
     pub fn path(&self) -> &Path {

@@ -38,6 +38,8 @@ pub struct Manifest {
     pub generators: Vec<(u8, Named<Signals>)>,
     pub channel_configs: Vec<Named<ChannelConfig>>,
     pub models: Option<Box<ModelCatalog>>,
+    /// The models that no config may name, each as `provider/model` in lower case.
+    pub withdrawn_models: Vec<String>,
     pub decision_models: Vec<DecisionModel>,
     /// Keys under `contracts` that our rules do not know.
     pub other_contracts: Vec<Named<Vec<String>>>,

@@ -11,6 +11,7 @@ use crate::text;
 
 pub(super) const CATALOG_SHAPE: Shape = Shape::Only(&[
     ("aliases", Shape::All),
+    ("suppressions", Shape::Only(&[("provider", Shape::All), ("model", Shape::All), ("when", Shape::All)])),
     (
         "providers",
         Shape::Each(&Shape::Only(&[
@@ -103,6 +104,13 @@ pub(super) fn read(root: &Value, release: &Release, manifest: &mut Manifest) {
         let field = if providers.contains(&alias.provider) { Field::ProviderAliases } else { Field::IdAliases };
         manifest.declare(field, &alias.id);
     }
+    let withdrawn = |rule: &Value| {
+        let provider = text::fold(rule["provider"].text()?);
+        let is_own = providers.contains(&*provider) || catalog.aliases.iter().any(|alias| alias.id == provider);
+        let model = text::fold(rule["model"].text()?);
+        (is_own && !rule["when"].is_object()).then(|| format!("{provider}/{model}"))
+    };
+    manifest.withdrawn_models = root["modelCatalog"]["suppressions"].items().iter().filter_map(withdrawn).collect();
     if catalog.providers.is_empty() {
         return;
     }

@@ -111,6 +111,19 @@ impl Release {
         Some(HostVersion::parse(host_version)?.without_correction().cmp(&HostVersion::parse(self.version())?))
     }
 
+    /// Whether a host refuses a config for its `meta.lastTouchedVersion` (`shouldWarnOnTouchedVersion`).
+    pub fn is_config_too_new(host_version: &str, touched_by: &str) -> bool {
+        let (Some(host), Some(writer)) = (HostVersion::parse(host_version), HostVersion::parse(touched_by)) else {
+            return false;
+        };
+        !writer.is_release_of(&host) && writer > host
+    }
+
+    /// Whether a config that `touched_by` wrote is from before an allowlist held for bundled providers too.
+    pub fn predates_strict_allowlist(touched_by: Option<&str>) -> bool {
+        touched_by.and_then(HostVersion::parse) < HostVersion::parse("2026.7.2")
+    }
+
     /// Whether the release reads this list of a manifest.
     pub fn knows(&self, field: Field) -> bool {
         match field {
@@ -203,5 +216,25 @@ mod tests {
         assert_eq!(chosen("2026.9.6-2"), ("2026.9.6", Fit::Exact));
         assert_eq!(chosen("2026.10.1"), ("2026.9.6", Fit::HostIsNewer));
         assert_eq!(chosen("dev"), ("2026.9.6", Fit::Approximate));
+    }
+
+    #[test]
+    fn only_a_later_release_makes_a_config_too_new() {
+        let refuses = |(host, writer)| Release::is_config_too_new(host, writer);
+        assert!(
+            [("2026.9.6", "2026.10.1"), ("2026.9.6", "2026.9.7-beta.1"), ("2026.9.6-beta.1", "2026.9.6-beta.2")]
+                .into_iter()
+                .all(refuses)
+        );
+        assert!(
+            ![
+                ("2026.9.6", "2026.9.6-2"),
+                ("2026.9.6-beta.1", "2026.9.6"),
+                ("2026.9.6", "2026.9.5"),
+                ("2026.9.6", "dev")
+            ]
+            .into_iter()
+            .any(refuses)
+        );
     }
 }

@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use super::places::Explainer;
 use crate::openclaw::rules::boot::{SchemaCheck, SchemaFault, UnknownName};
-use crate::openclaw::settings::plugins_block::BlockFault;
 use crate::{Code, Diagnostic};
 
 const WILL_NOT_START: &str = "the gateway will not start";
@@ -24,18 +23,6 @@ impl Explainer<'_> {
         self.boot_fault_at_pointer(code, &self.locator.pointer_of(value), problem)
     }
 
-    pub fn block_fault(&self, fault: BlockFault<'_>) -> Diagnostic {
-        match fault {
-            BlockFault::WrongType { at, expected } => {
-                self.boot_fault_at(Code::ConfigType, at, &format!("this must be {expected}"))
-            }
-            BlockFault::UnknownKey { at, likely } => Diagnostic {
-                help: likely.map(|likely| format!("did you mean `{likely}`?")),
-                ..self.boot_fault_at(Code::ConfigUnknownKey, at, "OpenClaw knows no such key")
-            },
-        }
-    }
-
     pub fn unknown_name_fault(&self, unknown: UnknownName<'_>) -> Diagnostic {
         match unknown {
             UnknownName::MemorySlot(at) => self
@@ -48,6 +35,13 @@ impl Explainer<'_> {
                 help: package.map(|package| format!("install {package}")),
                 ..self.boot_fault_at(Code::WebSearchUnknown, at, "no plugin declares this web search provider")
             },
+            UnknownName::HeartbeatTarget(at) => self
+                .boot_fault_at(Code::HeartbeatTargetUnknown, at, "no plugin declares this channel")
+                .with_help("name a channel, or `owner`, `last` or `none`"),
+            UnknownName::Model(at, plugin) => self
+                .boot_fault_at(Code::ModelWithdrawn, at, &format!("`{}` no longer offers this model", plugin.id()))
+                .about(plugin.id())
+                .with_help("choose another model"),
         }
     }
 
@@ -68,11 +62,18 @@ impl Explainer<'_> {
             }
             SchemaFault::BadSettings(violations) => {
                 let fault = |pointer: &str, message| {
-                    self.boot_fault_at_pointer(Code::ConfigInvalid, &(check.settings_pointer() + pointer), message)
+                    let pointer = self.locator.written(&(check.settings_pointer() + pointer));
+                    self.boot_fault_at_pointer(Code::ConfigInvalid, &pointer, message)
                 };
                 violations.iter().map(|violation| fault(&violation.pointer, &violation.message).about(id)).collect()
             }
         }
+    }
+
+    pub fn state_too_new(&self, database: &Path, host_version: &str) -> Diagnostic {
+        let message = format!("{WILL_NOT_START}: a release after {host_version} has upgraded this database");
+        Diagnostic::new(Code::StateTooNew, database, message)
+            .with_help("run the newer OpenClaw, or restore the database from before it")
     }
 
     pub fn unreadable_schema_fault(&self, check: &SchemaCheck<'_>, manifest: &Path, problem: &str) -> Diagnostic {

@@ -1,6 +1,7 @@
 //! Puts the rules' decisions into words, each with the place of the key or field behind it. It decides nothing.
 
 mod boot;
+mod config;
 mod enablement;
 mod owners;
 mod places;

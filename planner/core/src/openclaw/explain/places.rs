@@ -37,6 +37,7 @@ impl<'a> Explainer<'a> {
         self.finding_at_pointer(code, &self.locator.pointer_of(value), problem)
     }
 
+    /// `pointer` is to the key as it is written.
     pub fn finding_at_pointer(&self, code: Code, pointer: &str, problem: &str) -> Diagnostic {
         let place = self.locator.place(pointer);
         Diagnostic::new(code, place.path, format!("{}: {problem}", dotted(pointer))).at(place.position)

@@ -1,15 +1,21 @@
 //! The boot verdict: every fault for which the gateway would refuse to start.
 
+use std::path::PathBuf;
+
 use foldhash::HashSet;
+use indexmap::IndexSet;
 use plugplan_registry::index::parallel;
 use plugplan_registry::json::{self, Shape, Syntax};
-use std::path::PathBuf;
+use plugplan_registry::openclaw::release::Fit;
+use plugplan_registry::openclaw::{Field, Plugin};
 
 use super::inquiry::Inquiry;
 use crate::Diagnostic;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::boot::{self, SchemaCheck, SchemaFault};
-use crate::openclaw::settings::plugins_block;
+use crate::openclaw::rules::startup::Startup;
+use crate::openclaw::settings::load::as_written;
+use crate::openclaw::settings::validate::{Fault, Problem, StartFaults, start_faults};
 
 /// From how many schemas on threads pay.
 const PARALLEL_FROM: usize = 16;
@@ -21,6 +27,27 @@ impl Installation {
             let inquiry = Inquiry::new(self);
             faults(&inquiry, &boot::schema_checks(inquiry.evaluation()))
         })
+    }
+
+    /// Whether the checks that need the plugins refuse the config.
+    pub(in crate::openclaw) fn has_plugin_faults(&self) -> bool {
+        let inquiry = Inquiry::new(self);
+        !channel_faults(&inquiry).is_empty()
+            || !plugin_faults(&inquiry, &boot::schema_checks(inquiry.evaluation())).is_empty()
+    }
+
+    /// The host's version, or that of the release which stands in for a missing host.
+    fn host_version(&self) -> &str {
+        self.site.host.as_ref().map_or(self.site.release.version(), |host| &host.version)
+    }
+
+    fn has_exact_tables(&self) -> bool {
+        self.site.release.fit(self.host_version()) == Fit::Exact
+    }
+
+    /// Any other release than that of the tables may know keys and choices which they lack.
+    fn is_sure_of(&self, fault: &Fault) -> bool {
+        self.has_exact_tables() || !matches!(fault.problem, Problem::UnknownKey(_) | Problem::NoSuchChoice { .. })
     }
 }
 
@@ -37,17 +64,94 @@ pub fn new_faults(before: &Installation, after: &Installation) -> Vec<Diagnostic
     faults(&after, &due).into_iter().filter(|fault| !known.contains(&fault.message)).collect()
 }
 
+/// What may yet keep the gateway from starting, and what a start changes.
+pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
+    let unsure = config_faults(inquiry).filter(|fault| !installation.is_sure_of(fault));
+    let mut remarks: Vec<_> =
+        unsure.map(|fault| explainer.unchecked_key(&fault, installation.site.release.version())).collect();
+    remarks.extend(faults_at_start(inquiry).logins.iter().map(|fault| explainer.missing_login(fault)));
+    if installation.config.exists && installation.config.value["gateway"]["mode"] != "local" {
+        remarks.push(explainer.mode_not_local());
+    }
+    remarks.extend(installation.config.rewrites.migrations.iter().map(|migration| explainer.migration_note(migration)));
+    remarks.extend(later_start(inquiry));
+    remarks
+}
+
+/// A note, if the start after the next one enables or loads more plugins.
+pub fn later_start(inquiry: &Inquiry<'_>) -> Option<Diagnostic> {
+    let installation = inquiry.installation;
+    if !installation.admission.asks_for_compat_discovery || inquiry.catalog.extras().state.has_discovery_mode {
+        return None;
+    }
+    let later = Startup::new(installation.evaluate().with_compat_discovery());
+    let next: HashSet<_> = inquiry.startup().entries().map(|entry| entry.plugin.number).collect();
+    let started = later.entries().map(|entry| entry.plugin).filter(|plugin| !next.contains(&plugin.number));
+    let is_freed =
+        |plugin: &Plugin<'_>| !installation.is_enabled(*plugin) && later.evaluation.enablement(*plugin).is_on();
+    let more: IndexSet<_> = started.chain(installation.plugins().filter(is_freed)).map(Plugin::id).collect();
+    (!more.is_empty()).then(|| inquiry.explainer.later_start_note(&Vec::from_iter(more)))
+}
+
 fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
-    let (installation, explainer, evaluation) = (inquiry.installation, &inquiry.explainer, inquiry.evaluation());
+    let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
+    let (site, host_version) = (&installation.site, installation.host_version());
     let mut faults = Vec::new();
-    faults.extend(plugins_block::faults(evaluation.config).into_iter().map(|fault| explainer.block_fault(fault)));
-    faults.extend(boot::unknown_names(evaluation).into_iter().map(|unknown| explainer.unknown_name_fault(unknown)));
+    if site.host.is_some() && boot::is_config_too_new(inquiry.evaluation(), host_version) {
+        faults.push(explainer.config_too_new(host_version));
+    }
+    let is_state_newer = inquiry.catalog.extras().state.schema > site.release.tables.state_schema;
+    if site.host.is_some() && installation.has_exact_tables() && is_state_newer {
+        faults.push(explainer.state_too_new(&site.database(), host_version));
+    }
+    for fault in config_faults(inquiry) {
+        let old_keys = explainer.old_key_faults(&fault.pointer, &installation.admission.repair);
+        if old_keys.is_empty() && installation.is_sure_of(&fault) {
+            faults.push(explainer.config_fault(&fault));
+        }
+        faults.extend(old_keys);
+    }
+    faults.extend(plugin_faults(inquiry, checks));
+    // These take the config's shape for granted.
+    if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
+        faults.extend(faults_at_start(inquiry).certain.iter().map(|fault| explainer.config_fault(fault)));
+    }
+    let mut seen = HashSet::default();
+    faults.retain(|fault| seen.insert(fault.message.clone()));
+    faults
+}
+
+/// What does not fit the tables, at the keys as they are written.
+fn config_faults(inquiry: &Inquiry<'_>) -> impl Iterator<Item = Fault> {
+    inquiry.installation.admission.faults.iter().cloned().chain(channel_faults(inquiry))
+}
+
+fn channel_faults(inquiry: &Inquiry<'_>) -> Vec<Fault> {
+    as_written(boot::channel_faults(inquiry.evaluation()), &inquiry.installation.config)
+}
+
+fn faults_at_start(inquiry: &Inquiry<'_>) -> StartFaults {
+    let (evaluation, catalog) = (inquiry.evaluation(), inquiry.catalog);
+    let has_plugin = |channel: &str| catalog.declaring(Field::Channels, channel).next().is_some();
+    start_faults(evaluation.config, evaluation.process, catalog.release().tables, has_plugin)
+}
+
+fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
+    let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
+    let unknown = boot::unknown_names(inquiry.evaluation());
+    let mut faults: Vec<_> = unknown.into_iter().map(|unknown| explainer.unknown_name_fault(unknown)).collect();
     let results = parallel::map(checks.len(), PARALLEL_FROM, |at| run(installation, &checks[at]));
     for (check, result) in checks.iter().zip(results) {
         match result {
             CheckResult::Passes => {}
             CheckResult::Fails(fault, path, bytes) => {
-                faults.extend(explainer.schema_faults(check, fault, (&path, &bytes)))
+                // The settings are judged again once their old keys are gone.
+                let old_keys = explainer.old_key_faults(&check.settings_pointer(), &installation.admission.repair);
+                if old_keys.is_empty() {
+                    faults.extend(explainer.schema_faults(check, fault, (&path, &bytes)));
+                }
+                faults.extend(old_keys);
             }
             CheckResult::Unreadable(path, problem) => {
                 faults.push(explainer.unreadable_schema_fault(check, &path, &problem))

@@ -1,16 +1,18 @@
 //! `plan`.
 
 use plugplan_registry::openclaw::Field;
+use plugplan_registry::openclaw::config::{self, dotted};
 use plugplan_registry::openclaw::manifest::CAPABILITIES;
 use plugplan_registry::text;
 
+use super::boot;
 use super::inquiry::Inquiry;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::import::not_imported;
 use crate::openclaw::rules::startup::Startup;
 use crate::openclaw::rules::trigger::{Entry, TriggerKind, TriggerOptions};
-use crate::openclaw::settings::config_paths::{ConfigPaths, path_segments};
-use crate::protocol::{PlanAnswer, PlanEntry, PlanRequest, Reason, Trigger};
+use crate::openclaw::settings::config_paths::{self, path_segments};
+use crate::protocol::{Migration, PlanAnswer, PlanEntry, PlanRequest, Reason, Trigger};
 use crate::{Error, Result};
 
 pub fn plan(installation: &Installation, request: &PlanRequest) -> Result<PlanAnswer> {
@@ -64,15 +66,22 @@ fn startup(inquiry: &Inquiry<'_>, options: &TriggerOptions<'_>) -> PlanAnswer {
     let mut answer: PlanAnswer = entries.map(|entry| explained_entry(inquiry, entry)).collect();
     answer.auto_enabled = Some(inquiry.evaluation().auto_edits.enabled_ids().into_iter().map(str::to_owned).collect());
     answer.boots = Some(inquiry.installation.boot_faults().is_empty());
+    let migration = |migration: &config::Migration| Migration {
+        from: dotted(&migration.from),
+        to: migration.to.as_deref().map(dotted),
+    };
+    answer.migrations = Some(inquiry.installation.config.rewrites.migrations.iter().map(migration).collect());
+    answer.later_start = boot::later_start(inquiry);
     answer
 }
 
 /// The part of the startup plan that a config path at or below `path` starts.
 fn config_path(inquiry: &Inquiry<'_>, path: &str, options: &TriggerOptions<'_>) -> PlanAnswer {
-    let paths = ConfigPaths::of(inquiry.evaluation().config);
+    let config = inquiry.evaluation().config;
     let concerns_path = |pattern: &str| {
         let mut pairs = path_segments(pattern).zip(path_segments(path));
-        pairs.all(|(own, asked)| own == asked || own == "*" || asked == "*") && paths.find(pattern).is_some()
+        pairs.all(|(own, asked)| own == asked || own == "*" || asked == "*")
+            && config_paths::find(config, pattern).is_some()
     };
     let is_wanted = |entry: &Entry<'_>| {
         entry.reasons.contains(Reason::ConfigPathHint)

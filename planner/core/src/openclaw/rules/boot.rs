@@ -2,14 +2,18 @@
 //! (`validateConfigObjectWithPlugins`).
 
 use plugplan_registry::json::{self, Lenient};
-use plugplan_registry::openclaw::{Field, Plugin};
+use plugplan_registry::openclaw::release::tables::Step;
+use plugplan_registry::openclaw::{Field, Plugin, Release};
 use plugplan_registry::text;
 use serde_json::{Value, json};
 
 use super::channels::schema_owner;
 use super::evaluation::Evaluation;
 use super::plugin_settings::is_validated;
+use crate::openclaw::settings::channels::{ChannelBlock, SHARED_SETTINGS};
 use crate::openclaw::settings::schema::{self, ShapeFault, Violation};
+use crate::openclaw::settings::selections::choice::{ModelRef, selected};
+use crate::openclaw::settings::validate::{Fault, Problem, shape_faults};
 
 /// A value of the config that names something which no plugin provides.
 pub enum UnknownName<'a> {
@@ -18,6 +22,9 @@ pub enum UnknownName<'a> {
     Channel(&'a Value),
     /// With the official package that has the provider, if there is one.
     WebSearch(&'a Value, Option<&'a str>),
+    HeartbeatTarget(&'a Value),
+    /// With the plugin that withdraws it.
+    Model(&'a Value, Plugin<'a>),
 }
 
 pub fn unknown_names<'a>(evaluation: &Evaluation<'a>) -> Vec<UnknownName<'a>> {
@@ -26,16 +33,93 @@ pub fn unknown_names<'a>(evaluation: &Evaluation<'a>) -> Vec<UnknownName<'a>> {
         return Vec::new();
     }
     let mut unknown = Vec::from_iter(unknown_memory_slot(evaluation));
-    for block in evaluation.channels.blocks.iter().filter(|block| block.value.is_object()) {
-        let id = text::trim(block.key);
-        let is_known =
-            evaluation.catalog.release().is_built_in_channel(id) || is_declared(evaluation, Field::Channels, id);
-        if !is_known && !is_stale(evaluation, block.key) {
-            unknown.push(UnknownName::Channel(block.value));
+    for (key, block) in evaluation.config["channels"].members() {
+        let id = text::trim(key);
+        let is_known = id.is_empty()
+            || SHARED_SETTINGS.contains(&id)
+            || evaluation.catalog.release().is_built_in_channel(id)
+            || is_declared(evaluation, Field::Channels, id);
+        if !is_known && !is_stale(evaluation, key) {
+            unknown.push(UnknownName::Channel(block));
         }
     }
-    unknown.extend(unknown_web_search(evaluation));
     unknown
+        .extend(evaluation.selections.agents.scopes().filter_map(|scope| unknown_heartbeat_target(evaluation, scope)));
+    unknown.extend(unknown_web_search(evaluation));
+    let by_channel =
+        evaluation.config["channels"]["modelByChannel"].members().flat_map(|(_, targets)| targets.members());
+    let models = evaluation.selections.models.iter().copied().chain(by_channel.flat_map(|(_, model)| selected(model)));
+    unknown.extend(models.filter_map(|model| withdrawn_model(evaluation, model)));
+    unknown
+}
+
+fn unknown_heartbeat_target<'a>(evaluation: &Evaluation<'a>, agent: &'a Value) -> Option<UnknownName<'a>> {
+    let (catalog, written) = (evaluation.catalog, &agent["heartbeat"]["target"]);
+    let name = text::fold(written.as_str()?);
+    let is_known = matches!(&*name, "owner" | "last" | "none")
+        || catalog.release().is_built_in_channel(catalog.release().channel_id(&name))
+        || catalog.declaring(Field::Channels, &name).next().is_some();
+    (!is_known).then_some(UnknownName::HeartbeatTarget(written))
+}
+
+fn withdrawn_model<'a>(evaluation: &Evaluation<'a>, model: ModelRef<'a>) -> Option<UnknownName<'a>> {
+    let (provider, id) = model.parts()?;
+    let name = format!("{provider}/{}", text::fold(id));
+    let catalog = evaluation.catalog;
+    let mut owners =
+        catalog.declaring(Field::Providers, &provider).chain(catalog.declaring(Field::ProviderAliases, &provider));
+    let owner = owners.find(|plugin| plugin.manifest().withdrawn_models.iter().any(|withdrawn| *withdrawn == name))?;
+    Some(UnknownName::Model(model.at, owner))
+}
+
+/// The faults of the channel blocks that no plugin's schema is asked about. The core knows a built-in channel's shape.
+pub fn channel_faults(evaluation: &Evaluation<'_>) -> Vec<Fault> {
+    let Evaluation { catalog, policy, channels, .. } = evaluation;
+    let tables = catalog.release().tables;
+    let mut faults = Vec::new();
+    for (key, value) in evaluation.config["channels"].members().filter(|_| !catalog.extras().missed_a_path) {
+        let has_schema = |plugin: Plugin<'_>| plugin.manifest().channel_config(key).is_some_and(|own| own.has_schema);
+        let is_checked = match channels.get(key) {
+            Some(block) => schema_owner(block, policy, catalog).is_some() || awaits_its_plugin(evaluation, block),
+            None if catalog.declaring(Field::Channels, &text::fold(key)).any(has_schema) => {
+                let problem = Problem::WrongType(tables.built_in_channels_shape);
+                faults.push(Fault { pointer: json::pointer(["channels", key]), problem });
+                true
+            }
+            None => false,
+        };
+        if !is_checked && catalog.release().is_built_in_channel(key) {
+            faults.extend(shape_faults(&json!({key: value}), "/channels", tables.built_in_channels_shape, tables));
+        }
+    }
+    faults
+}
+
+/// The gateway tries to install the plugin of a channel that is in use, and leaves the block unchecked until it has
+/// (`resolveDeferredChannelConfigWarning`).
+fn awaits_its_plugin(evaluation: &Evaluation<'_>, block: &ChannelBlock<'_>) -> bool {
+    let Evaluation { catalog, policy, .. } = evaluation;
+    let is_listed = |list: &str| policy.block[list].texts().any(|id| text::fold(id) == block.key);
+    let entry = policy.entries.iter().find(|entry| text::fold(entry.key) == block.key);
+    let is_permitted = policy.enabled
+        && !is_listed("deny")
+        && (!policy.has_allowlist || is_listed("allow"))
+        && entry.is_none_or(|entry| entry.enabled != Some(false));
+    let is_wanted = entry.is_some() || (block.written.is_filled && block.written.enabled != Some(false));
+    catalog.release().tables.steps.contains(&Step::MissingChannelsWait)
+        && catalog.declaring(Field::Channels, block.key).next().is_none()
+        && is_permitted
+        && is_wanted
+}
+
+/// Whether the host refuses the config as one that a later release wrote.
+pub fn is_config_too_new(evaluation: &Evaluation<'_>, host_version: &str) -> bool {
+    let process = evaluation.process;
+    let consent = process.variable("OPENCLAW_ALLOW_OLDER_BINARY_DESTRUCTIVE_ACTIONS").map(text::fold);
+    let is_waived =
+        matches!(consent.as_deref(), Some("1" | "true" | "yes")) && !process.has_variable("OPENCLAW_SERVICE_MARKER");
+    let writer = evaluation.config["meta"]["lastTouchedVersion"].as_str();
+    !is_waived && writer.is_some_and(|writer| Release::is_config_too_new(host_version, writer))
 }
 
 fn unknown_memory_slot<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>> {

@@ -53,6 +53,7 @@ pub struct Evaluation<'a> {
     pub channels: Channels<'a>,
     pub selections: Selections<'a>,
     pub auto_edits: AutoEdits<'a>,
+    compat_discovery: bool,
 }
 
 impl<'a> Evaluation<'a> {
@@ -65,7 +66,13 @@ impl<'a> Evaluation<'a> {
             AutoEnable { catalog, config, policy: &policy, channels: &channels, selections: &selections }.run(process);
         auto_edits.apply(&mut policy, &mut channels, catalog);
         channels::switch_plugins(&channels, &mut policy, catalog);
-        Self { catalog, config, process, policy, channels, selections, auto_edits }
+        let compat_discovery = catalog.extras().state.compat_discovery;
+        Self { catalog, config, process, policy, channels, selections, auto_edits, compat_discovery }
+    }
+
+    /// The same once `compat` discovery is stored.
+    pub fn with_compat_discovery(self) -> Self {
+        Self { compat_discovery: true, ..self }
     }
 
     #[inline]
@@ -76,7 +83,7 @@ impl<'a> Evaluation<'a> {
     /// `compat` discovery lets a bundled provider past the allowlist.
     #[inline]
     pub fn has_compat_discovery(&self) -> bool {
-        self.catalog.extras().state.compat_discovery
+        self.compat_discovery
     }
 
     /// The flags in force, with the allowlist waived for a bundled provider under `compat` discovery.

@@ -6,7 +6,7 @@ use plugplan_registry::text;
 use serde_json::Value;
 
 /// Keys under `channels` that are settings, not channels.
-const SHARED_SETTINGS: [&str; 2] = ["defaults", "modelByChannel"];
+pub const SHARED_SETTINGS: [&str; 2] = ["defaults", "modelByChannel"];
 
 /// A channel's block in one view of the config.
 #[derive(Clone, Copy, Default)]

@@ -1,9 +1,6 @@
 //! Matches the patterns of `activation.onConfigPaths` against a config.
 
-use std::cell::OnceCell;
-
 use plugplan_registry::json::Lenient;
-use plugplan_registry::openclaw::agents::{MIGRATED_KEYS, migrated_blocks};
 use plugplan_registry::text;
 use serde_json::Value;
 
@@ -27,36 +24,8 @@ fn matching_value<'a, 'p>(value: &'a Value, mut pattern: impl Iterator<Item = &'
     matching_value(if value.is_array() { item() } else { value.get(segment) }?, pattern)
 }
 
-pub struct ConfigPaths<'a> {
-    config: &'a Value,
-    /// Few patterns reach these blocks, so they are made on first need.
-    migrated: OnceCell<Value>,
-}
-
-impl<'a> ConfigPaths<'a> {
-    pub fn of(config: &'a Value) -> Self {
-        Self { config, migrated: OnceCell::new() }
-    }
-
-    /// The top-level keys under which a pattern may match.
-    pub fn keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.written().map(|(key, _)| key).chain(MIGRATED_KEYS)
-    }
-
-    fn written(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
-        self.config.members().filter(|(key, _)| !MIGRATED_KEYS.contains(key))
-    }
-
-    /// The value that the pattern matches; null for one that only OpenClaw's migration of the agents puts there.
-    pub fn find(&self, pattern: &str) -> Option<&'a Value> {
-        let (whole, mut rest) = (path_segments(pattern), path_segments(pattern));
-        let first = rest.next()?;
-        let reaches = |key: &str| first == "*" || first == key;
-        let mut blocks = self.written().filter(|(key, _)| reaches(key));
-        blocks.find_map(|(_, block)| matching_value(block, rest.clone())).or_else(|| {
-            MIGRATED_KEYS.into_iter().find(|key| reaches(key))?;
-            matching_value(self.migrated.get_or_init(|| migrated_blocks(self.config)), whole.clone())?;
-            Some(matching_value(self.config, whole).unwrap_or(&Value::Null))
-        })
-    }
+/// The first value of `config` that the pattern matches.
+pub fn find<'a>(config: &'a Value, pattern: &str) -> Option<&'a Value> {
+    path_segments(pattern).next()?;
+    matching_value(config, path_segments(pattern))
 }

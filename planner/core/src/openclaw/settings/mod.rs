@@ -2,11 +2,13 @@
 
 pub mod channels;
 pub mod config_paths;
+pub mod load;
+mod migrate;
 pub mod pattern;
-pub mod plugins_block;
 pub mod policy;
 pub mod process;
 pub mod schema;
 pub mod secrets;
 pub mod selections;
 pub mod tool_names;
+pub mod validate;

@@ -15,6 +15,12 @@ impl Pattern {
         if backtracking(source) == Backtracking::Nested { None } else { Self::compile(source) }
     }
 
+    /// One from a release's tables, written as `/source/flags`.
+    pub fn of_literal(literal: &str) -> Option<Self> {
+        let (source, flags) = literal.strip_prefix('/')?.rsplit_once('/')?;
+        regress::Regex::with_flags(source, flags).ok().map(Self)
+    }
+
     fn compile(source: &str) -> Option<Self> {
         regress::Regex::with_flags(source, "u").ok().map(Self)
     }

@@ -35,22 +35,30 @@ impl<'a> SecretRef<'a> {
         }
     }
 
-    /// Whether its provider exists, and for a variable whether that is set. No file is read and no program run.
-    pub fn resolves(&self, config: &Value, process: &GatewayProcess) -> bool {
+    /// The variable that holds the secret, if one does.
+    pub fn variable(&self) -> Option<&'a str> {
+        (self.source == "env").then_some(self.id)
+    }
+
+    /// Its provider's block, if `secrets.providers` has one for this source. Null for a provider that needs none.
+    fn provider<'c>(&self, config: &'c Value) -> Option<&'c Value> {
         let secrets = &config["secrets"];
         let usual = secrets["defaults"][self.source].text().unwrap_or("default");
         let name = self.provider.unwrap_or(usual);
-        let provider = &secrets["providers"][name];
-        let is_declared = provider["source"] == self.source;
-        if self.source != "env" {
-            return is_declared || (self.source == "store" && name == usual);
-        }
-        let may_read = match provider.get("allowlist") {
-            _ if !is_declared => name == usual,
-            Some(names) => names.items().iter().any(|name| name == self.id),
-            None => true,
-        };
-        may_read && process.has_variable(self.id)
+        let declared = Some(&secrets["providers"][name]).filter(|provider| provider["source"] == self.source);
+        declared.or((name == usual && matches!(self.source, "env" | "store")).then_some(&Value::Null))
+    }
+
+    pub fn has_provider(&self, config: &Value) -> bool {
+        self.provider(config).is_some()
+    }
+
+    /// Whether its provider exists, and for a variable whether that is set. No file is read and no program run.
+    pub fn resolves(&self, config: &Value, process: &GatewayProcess) -> bool {
+        let Some(provider) = self.provider(config) else { return false };
+        let Some(variable) = self.variable() else { return true };
+        let may_read = provider.get("allowlist").is_none_or(|names| names.items().iter().any(|name| name == variable));
+        may_read && process.has_variable(variable)
     }
 }
 

@@ -53,8 +53,9 @@ pub enum Step {
     InstallsDroppedOnRead,
     /// The gateway migrates a config that it refuses, and starts if that mends it: `planAutomaticConfigRepair`.
     RepairAtStart,
-    /// A plugin's migration can mend a key of the core. Later releases stop before it runs: `resolveStartupConfigSnapshot`.
-    PluginsRepairCoreKeys,
+    /// The first read asks the plugins too. So they may migrate keys of the core, and a fault that only they find leads
+    /// to a repair: `readGuardedGatewayRunConfig`.
+    RepairWithPlugins,
     /// A repair forgets which of several agents was marked `default`, and so fails: `applyLegacyDoctorMigrations`.
     RepairLosesDefaultAgent,
     /// Any secret in use that does not resolve stops the start. Later it costs only its owner: `setActiveDegradedSecretOwners`.

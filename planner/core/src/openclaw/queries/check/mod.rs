@@ -15,6 +15,7 @@ use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::{Origin, Plugin};
 use plugplan_registry::paths;
 
+use super::boot;
 use super::inquiry::Inquiry;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::state::is_inert;
@@ -42,6 +43,7 @@ fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
     let is_bundled = |id: &str| inquiry.catalog.with_id(id).is_some_and(Plugin::is_bundled);
     others.retain(|finding| finding.level != Level::Note || !finding.plugin_id.as_deref().is_some_and(is_bundled));
     others.extend(discovery_findings(inquiry));
+    others.extend(boot::remarks(inquiry));
     others.extend(policy::findings(inquiry));
     others.extend(owners::findings(inquiry));
     // One fault gives one finding.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::openclaw::installation::Installation;
 
-/// Pointers are into the whole config, whichever files it is made of.
+/// Pointers are into the whole config as it is written, whichever files it is made of.
 pub enum Change {
     Set(String, Value),
     Append(String, Value),
@@ -52,7 +52,7 @@ pub fn patched(installation: &Installation, change: Change) -> Option<Patched> {
     let mut files = installation.files.clone();
     let installation = if config.documents.iter().any(|document| document.path == path) {
         let config = config.with_document(site, &path, after, &mut files).ok()?;
-        let mut changed = installation.what_if(config, None).ok()?;
+        let mut changed = installation.with_config(config).ok()?;
         changed.files = files;
         changed
     } else {

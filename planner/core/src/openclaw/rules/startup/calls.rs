@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::openclaw::rules::enablement::{EnablementFacts, own_veto};
 use crate::openclaw::rules::evaluation::Evaluation;
 use crate::openclaw::rules::{channels, models, plugin_settings};
-use crate::openclaw::settings::config_paths::{ConfigPaths, path_segments};
+use crate::openclaw::settings::config_paths::{self, path_segments};
 use crate::openclaw::settings::policy::{NamedPlugin, View};
 use crate::openclaw::settings::selections::choice::{Choice, selected};
 use crate::reason::{Reason, Reasons};
@@ -130,12 +130,11 @@ impl<'a> Caller<'a, '_> {
 
     fn call_config_paths(&mut self) {
         let Evaluation { catalog, config, .. } = self.evaluation;
-        let paths = ConfigPaths::of(config);
-        for key in paths.keys().chain(["*"]) {
+        for key in config.members().map(|(key, _)| key).chain(["*"]) {
             for plugin in catalog.declaring(Field::OnConfigPaths, &text::fold(key)) {
                 let patterns = plugin.values(Field::OnConfigPaths);
                 let mut from_here = patterns.filter(|pattern| path_segments(pattern).next() == Some(key));
-                if let Some(at) = from_here.find_map(|pattern| paths.find(pattern)) {
+                if let Some(at) = from_here.find_map(|pattern| config_paths::find(config, pattern)) {
                     self.call(plugin, Reason::ConfigPathHint, Some(Field::OnConfigPaths), at);
                 }
             }

@@ -1,0 +1,246 @@
+//! What stops the gateway once its config has passed, and before it listens: its logins, its hooks and its secrets.
+
+use plugplan_registry::json::Lenient;
+use plugplan_registry::openclaw::release::tables::{Step, Tables, Words};
+use plugplan_registry::text;
+use serde_json::Value;
+
+use super::{Fault, Problem};
+use crate::openclaw::settings::process::GatewayProcess;
+use crate::openclaw::settings::secrets::SecretRef;
+
+const TOKEN_VARIABLE: &str = "OPENCLAW_GATEWAY_TOKEN";
+const PASSWORD_VARIABLE: &str = "OPENCLAW_GATEWAY_PASSWORD";
+
+/// What those steps find.
+#[derive(Default)]
+pub struct StartFaults {
+    pub certain: Vec<Fault>,
+    /// These stop the gateway unless its command line binds it to loopback or gives it a token.
+    pub logins: Vec<Fault>,
+}
+
+/// `has_plugin` says whether a channel's plugin is installed, as only then are its secrets asked for.
+pub fn start_faults(
+    config: &Value,
+    process: &GatewayProcess,
+    tables: &Tables,
+    has_plugin: impl Fn(&str) -> bool,
+) -> StartFaults {
+    let mut check = Check { config, process, tables, found: StartFaults::default() };
+    check.login();
+    check.exposure();
+    check.remote_login();
+    check.hooks();
+    check.secrets_in_use(has_plugin);
+    check.found
+}
+
+fn is_set(secret: &Value) -> bool {
+    secret.is_object() || secret.text().is_some()
+}
+
+struct Check<'a> {
+    config: &'a Value,
+    process: &'a GatewayProcess,
+    tables: &'a Tables,
+    found: StartFaults,
+}
+
+impl<'a> Check<'a> {
+    fn auth(&self) -> &'a Value {
+        &self.config["gateway"]["auth"]
+    }
+
+    fn has_secret(&self, key: &str, variable: &str) -> bool {
+        is_set(&self.auth()[key]) || self.process.has_variable(variable)
+    }
+
+    fn mode(&self) -> &'a str {
+        let usual = if self.has_secret("password", PASSWORD_VARIABLE) { "password" } else { "token" };
+        self.auth()["mode"].as_str().unwrap_or(usual)
+    }
+
+    fn conflict_if(&mut self, is_broken: bool, pointer: &str, rule: &'static str) {
+        if is_broken {
+            self.found.certain.push(Fault::new(pointer, &[], Problem::Conflict(rule)));
+        }
+    }
+
+    /// `ensureGatewayStartupAuth` and `assertGatewayRuntimeSecurityConfig`.
+    fn login(&mut self) {
+        const MODE: &str = "/gateway/auth/mode";
+        let (gateway, auth, mode) = (&self.config["gateway"], self.auth(), self.mode());
+        let is_ambiguous = auth["mode"].is_null() && is_set(&auth["token"]) && is_set(&auth["password"]);
+        self.conflict_if(is_ambiguous, "/gateway/auth", "has a token and a password, so `mode` must choose");
+        match mode {
+            // With no token at all, the gateway makes one up.
+            "token" => self.own_secret("token", TOKEN_VARIABLE, self.tables.placeholder_tokens),
+            "password" => {
+                let has_password = self.has_secret("password", PASSWORD_VARIABLE);
+                self.conflict_if(
+                    !has_password,
+                    MODE,
+                    "is \"password\", which needs `password` or OPENCLAW_GATEWAY_PASSWORD",
+                );
+                self.own_secret("password", PASSWORD_VARIABLE, self.tables.placeholder_passwords);
+            }
+            "trusted-proxy" => {
+                let is_complete = auth["trustedProxy"]["userHeader"].text().is_some()
+                    && !gateway["trustedProxies"].items().is_empty();
+                self.conflict_if(
+                    !is_complete,
+                    MODE,
+                    "is \"trusted-proxy\", which needs `trustedProxy` and `gateway.trustedProxies`",
+                );
+                let has_token = auth["token"].text().is_some() || self.process.has_variable(TOKEN_VARIABLE);
+                self.conflict_if(
+                    has_token,
+                    MODE,
+                    "is \"trusted-proxy\", which rules out `token` and OPENCLAW_GATEWAY_TOKEN",
+                );
+            }
+            _ => {}
+        }
+        let is_public = gateway["tailscale"]["mode"] == "funnel";
+        self.conflict_if(
+            is_public && mode != "password",
+            "/gateway/tailscale/mode",
+            "is \"funnel\", which needs a password",
+        );
+    }
+
+    fn is_strict_on_secrets(&self) -> bool {
+        self.tables.steps.contains(&Step::EverySecretNeeded)
+    }
+
+    fn own_secret(&mut self, key: &str, variable: &str, placeholders: Words) {
+        let (written, keys) = (&self.auth()[key], ["gateway", "auth", key]);
+        let value = match SecretRef::of(written) {
+            Some(secret) if secret.resolves(self.config, self.process) => {
+                secret.variable().and_then(|name| self.process.variable(name))
+            }
+            // In those releases the gateway's own variable comes before the config.
+            Some(secret) if self.is_strict_on_secrets() => {
+                let fault = self.unavailable(&keys, &secret);
+                return self.found.logins.extend((!self.process.has_variable(variable)).then_some(fault));
+            }
+            Some(secret) => return self.found.certain.push(self.unavailable(&keys, &secret)),
+            None => written.text().or(self.process.variable(variable)),
+        };
+        match value {
+            Some(value) if placeholders.contains(value) => {
+                self.found.certain.push(Fault::new("", &keys, Problem::Conflict("is a placeholder, not a secret")));
+            }
+            None if written.is_string() && placeholders.contains("") => {
+                self.found.logins.push(Fault::new("", &keys, Problem::Conflict("is blank")));
+            }
+            _ => {}
+        }
+    }
+
+    /// `shouldBlockGatewayBindWithoutExplicitAuth`.
+    fn exposure(&mut self) {
+        let gateway = &self.config["gateway"];
+        let is_elsewhere = gateway["customBindHost"].text().is_some_and(|host| !host.starts_with("127."));
+        let is_exposed = gateway["bind"] == "lan" || (gateway["bind"] == "custom" && is_elsewhere);
+        let has_no_token = self.mode() == "token" && !self.has_secret("token", TOKEN_VARIABLE);
+        if is_exposed && (self.mode() == "none" || has_no_token) {
+            let rule = "listens beyond this machine, which needs a token or a password";
+            self.found.logins.push(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
+        }
+    }
+
+    fn unavailable(&self, keys: &[&str], secret: &SecretRef<'_>) -> Fault {
+        let cause = match secret.variable() {
+            _ if !secret.has_provider(self.config) => "its provider is not in `secrets.providers`",
+            Some(name) if !self.process.has_variable(name) => "its variable is not set",
+            _ => "its provider does not allow that variable",
+        };
+        Fault::new("", keys, Problem::SecretUnavailable(cause))
+    }
+
+    /// The secrets for a remote gateway must resolve too, wherever they could be used (`createGatewayCredentialPlan`).
+    fn remote_login(&mut self) {
+        let gateway = &self.config["gateway"];
+        let is_remote = gateway["mode"] == "remote"
+            || gateway["remote"]["url"].text().is_some()
+            || matches!(gateway["tailscale"]["mode"].as_str(), Some("serve" | "funnel"));
+        for key in ["token", "password"].into_iter().filter(|_| is_remote) {
+            let secret = SecretRef::of(&gateway["remote"][key]);
+            if let Some(secret) = secret.filter(|secret| !secret.resolves(self.config, self.process)) {
+                self.found.certain.push(self.unavailable(&["gateway", "remote", key], &secret));
+            }
+        }
+    }
+
+    /// A secret whose variable is unset costs only its owner, but one from no known provider stops the start. Many
+    /// secrets count only in some mode of their owner, so this keeps to those that are always in use.
+    fn secrets_in_use(&mut self, has_plugin: impl Fn(&str) -> bool) {
+        let config = self.config;
+        let is_on = |(_, owner): &(&str, &Value)| owner["enabled"] != false;
+        for (id, provider) in config["models"]["providers"].members() {
+            self.secret_in_use(&["models", "providers", id, "apiKey"], &provider["apiKey"]);
+        }
+        for (id, skill) in config["skills"]["entries"].members().filter(is_on) {
+            self.secret_in_use(&["skills", "entries", id, "apiKey"], &skill["apiKey"]);
+        }
+        for (id, block) in config["channels"].members().filter(is_on) {
+            if block["accounts"].is_null() && block["tokenFile"].is_null() && has_plugin(id) {
+                self.secret_in_use(&["channels", id, "botToken"], &block["botToken"]);
+                self.secret_in_use(&["channels", id, "token"], &block["token"]);
+            }
+        }
+    }
+
+    fn secret_in_use(&mut self, keys: &[&str], value: &Value) {
+        let Some(secret) = SecretRef::of(value) else { return };
+        let is_needed = self.is_strict_on_secrets() || !secret.has_provider(self.config);
+        if is_needed && !secret.resolves(self.config, self.process) {
+            self.found.certain.push(self.unavailable(keys, &secret));
+        }
+    }
+
+    /// `resolveHooksConfig`.
+    fn hooks(&mut self) {
+        const PREFIXES: &str = "/hooks/allowedSessionKeyPrefixes";
+        let hooks = &self.config["hooks"];
+        if hooks["enabled"] != true {
+            return;
+        }
+        self.conflict_if(hooks["token"].text().is_none(), "/hooks/enabled", "needs `hooks.token`");
+        self.conflict_if(hooks["path"].text() == Some("/"), "/hooks/path", "may not be /");
+        let prefixes = || hooks["allowedSessionKeyPrefixes"].texts().map(text::fold);
+        if prefixes().next().is_some() {
+            let usual_key = text::fold(hooks["defaultSessionKey"].text().unwrap_or("hook:example"));
+            let is_allowed = prefixes().any(|prefix| usual_key.starts_with(&*prefix));
+            self.conflict_if(!is_allowed, PREFIXES, "must cover `defaultSessionKey`, or \"hook:\" where that is unset");
+        } else {
+            self.conflict_if(
+                has_templated_session_key(hooks),
+                PREFIXES,
+                "is needed where a hook's session key has a template",
+            );
+        }
+    }
+}
+
+/// Whether a mapping that no earlier one hides has `{{…}}` in its session key, as that of the Gmail preset does.
+fn has_templated_session_key(hooks: &Value) -> bool {
+    let own = hooks["mappings"].items().iter().map(|mapping| {
+        let path = mapping["match"]["path"].text().map(|path| path.trim_matches('/'));
+        let is_templated = mapping["sessionKey"].text().is_some_and(|key| key.contains("{{") && key.contains("}}"));
+        (path, mapping["match"]["source"].text(), is_templated)
+    });
+    let preset = hooks["presets"].texts().filter(|name| *name == "gmail").map(|name| (Some(name), None, true));
+    let mut earlier = foldhash::HashSet::default();
+    for (path, source, is_templated) in own.chain(preset) {
+        let is_hidden =
+            [(path, source), (path, None), (None, source), (None, None)].iter().any(|key| earlier.contains(key));
+        if is_templated && !is_hidden {
+            return true;
+        }
+        earlier.insert((path, source));
+    }
+    false
+}
