@@ -3,8 +3,15 @@ use serde_json::{Value, json};
 
 use crate::home::*;
 
+const NOTHING: [&str; 0] = [];
+
 fn enabling(id: &str) -> Value {
     json!({"plugins": {"entries": {id: {"enabled": true}}}})
+}
+
+/// The plugin's state, and the code of what decided it.
+fn verdict(home: &Home, id: &str) -> String {
+    rows(&json!([home.why(id)]), &["state", "cause/code"]).concat()
 }
 
 #[test]
@@ -100,6 +107,7 @@ fn an_installed_plugin_starts_only_by_the_users_own_choice() {
     let home = Home::new();
     home.add(GLOBAL, "p", json!({"activation": {"onStartup": true}, "enabledByDefault": true, "providers": ["acme"]}));
     assert!(home.startup().is_empty());
+    assert_eq!(verdict(&home, "p"), "on-demand not-explicitly-enabled");
     home.set_config(json!({"agents": {"defaults": {"model": "acme/m"}}}));
     let plan = home.ask(json!({"op": "plan", "trigger": {"kind": "startup"}}));
     assert_eq!((&plan["pluginIds"], &plan["autoEnabled"]), (&json!([]), &json!(["p"])));
@@ -112,12 +120,13 @@ fn a_model_that_the_core_speaks_needs_no_plugin() {
     let catalog = json!({"providers": {"acme": {"api": "openai-completions", "baseUrl": "https://acme.example/v1", "models": [{"id": "m"}]}}});
     home.add(BUNDLED, "p", json!({"providers": ["acme"], "modelCatalog": catalog}));
     let using = |model: &str, providers: Value| {
-        home.startup_with(json!({"agents": {"defaults": {"model": model}}, "models": {"providers": providers}})).len()
+        home.startup_with(json!({"agents": {"defaults": {"model": model}}, "models": {"providers": providers}}))
     };
-    assert_eq!(using("acme/M", json!({})), 0);
-    assert_eq!(using("acme/unlisted", json!({})), 1);
-    assert_eq!(using("acme/m", json!({"acme": {"baseUrl": "https://proxy.example"}})), 1);
-    assert_eq!(using("acme/unlisted", json!({"acme": {"api": "openai-responses"}})), 0);
+    assert_eq!(using("acme/M", json!({})), NOTHING);
+    assert_eq!(verdict(&home, "p"), "on-demand no-startup-hint");
+    assert_eq!(using("acme/unlisted", json!({})), ["p configured-model-provider"]);
+    assert_eq!(using("acme/m", json!({"acme": {"baseUrl": "https://proxy.example"}})), ["p configured-model-provider"]);
+    assert_eq!(using("acme/unlisted", json!({"acme": {"api": "openai-responses"}})), NOTHING);
 }
 
 #[test]
@@ -127,13 +136,21 @@ fn codex_runs_only_plain_official_routes() {
     let with = |model: Value, provider: Value| {
         let defaults = json!({"model": "openai/gpt-5.5", "models": {"openai/gpt-5.5": model}});
         home.startup_with(json!({"agents": {"defaults": defaults}, "models": {"providers": {"openai": provider}}}))
-            .len()
     };
-    assert_eq!(with(json!({"params": {"thinking": "high"}}), json!({"baseUrl": "https://api.openai.com/v1"})), 1);
-    assert_eq!(with(json!({"params": {"temperature": 1}}), json!({})), 0);
-    assert_eq!(with(json!({"agentRuntime": {"id": "openclaw"}}), json!({})), 0);
-    assert_eq!(with(json!({}), json!({"baseUrl": "https://proxy.example/v1"})), 0);
-    assert_eq!(with(json!({}), json!({"api": "openai-completions"})), 0);
+    assert_eq!(
+        with(json!({"params": {"thinking": "high"}}), json!({"baseUrl": "https://api.openai.com/v1"})),
+        ["codex configured-agent-harness"]
+    );
+    let others = [
+        (json!({"params": {"temperature": 1}}), json!({})),
+        (json!({"agentRuntime": {"id": "openclaw"}}), json!({})),
+        (json!({}), json!({"baseUrl": "https://proxy.example/v1"})),
+        (json!({}), json!({"api": "openai-completions"})),
+    ];
+    for (model, provider) in others {
+        assert_eq!(with(model.clone(), provider.clone()), NOTHING, "{model} {provider}");
+        assert_eq!(verdict(&home, "codex"), "disabled bundled-off-by-default");
+    }
 }
 
 #[test]
@@ -145,7 +162,10 @@ fn the_memory_sidecar_starts_while_it_is_not_enabled() {
         home.startup_with(json!({"plugins": {"slots": {"memory": "mine"}}})),
         ["memory-core memory-dreaming-sidecar", "mine memory-slot"]
     );
-    assert_eq!(rows(&home.list()["plugins"], &["enabled", "state"])[0], "false starts");
+    assert_eq!(
+        rows(&home.list()["plugins"], &["id", "enabled", "state"]),
+        ["memory-core false starts", "mine true starts"]
+    );
     let entries = json!({"mine": {"config": {"dreaming": {"enabled": false}}}});
     assert_eq!(
         home.startup_with(json!({"plugins": {"slots": {"memory": "mine"}, "entries": entries}})),
@@ -173,8 +193,10 @@ fn an_unreadable_load_path_switches_auto_enable_off() {
     let home = Home::new();
     home.add(BUNDLED, "p", json!({"providers": ["acme"]}));
     let model = json!({"defaults": {"model": "acme/m"}});
-    assert_eq!(home.startup_with(json!({"agents": model})).len(), 1);
+    assert_eq!(home.startup_with(json!({"agents": model})), ["p configured-model-provider"]);
     assert!(home.startup_with(json!({"agents": model, "plugins": {"load": {"paths": ["~/gone"]}}})).is_empty());
+    assert_eq!(verdict(&home, "p"), "disabled bundled-off-by-default");
+    assert_eq!(rows(&home.list()["diagnostics"], &["code"]), ["load-path-unreadable"]);
 }
 
 #[test]

@@ -29,8 +29,8 @@ fn record(home: &Home, connection: &Connection, id: &str) {
     put(connection, "plugins.installedIndex", json!({"index": {"installRecords": records}}));
 }
 
-fn ids(home: &Home) -> Vec<String> {
-    rows(&home.list()["plugins"], &["id"])
+fn listed(home: &Home) -> Vec<String> {
+    rows(&home.list()["plugins"], &["id", "origin"])
 }
 
 fn contents(home: &Home) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
@@ -46,11 +46,11 @@ fn follows_a_live_writer_and_rebuilds_only_for_rows_that_matter() {
     let home = Home::new();
     let connection = writer(&home);
     record(&home, &connection, "a");
-    assert_eq!(ids(&home), ["a"]);
+    assert_eq!(listed(&home), ["a global"]);
     put(&connection, "something.else", json!(1));
     assert_ne!(home.ask(json!({"op": "index"}))["stale"]["code"], "changed");
     record(&home, &connection, "b");
-    assert_eq!(ids(&home), ["b"]);
+    assert_eq!(listed(&home), ["b global"]);
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn reads_whatever_a_crash_or_a_clean_stop_leaves_and_changes_nothing() {
         left.iter()
             .for_each(|(path, bytes)| home.write(&format!("{FOLDER}/{}", path.file_name().unwrap().display()), bytes));
         let before = contents(&home);
-        assert_eq!(ids(&home), ["a"], "{:?}", left.keys());
+        assert_eq!(listed(&home), ["a global"], "{:?}", left.keys());
         assert!(before == contents(&home), "{:?}", left.keys());
     }
 }
@@ -78,21 +78,24 @@ fn compat_discovery_lets_bundled_providers_past_the_allowlist() {
     home.add(BUNDLED, "models", json!({"enabledByDefault": true, "providers": ["acme"]}));
     home.add(BUNDLED, "other", json!({"enabledByDefault": true}));
     home.set_config(json!({"plugins": {"allow": ["absent"]}}));
-    assert_eq!(rows(&home.list()["plugins"], &["enabled"]), ["false", "false"]);
+    let standing = || rows(&home.list()["plugins"], &["id", "enabled", "reason"]);
+    assert_eq!(standing(), ["models false not-in-allowlist", "other false not-in-allowlist"]);
     put(&writer(&home), "plugins.bundledDiscovery", json!("compat"));
-    assert_eq!(rows(&home.list()["plugins"], &["enabled"]), ["true", "false"]);
+    assert_eq!(standing(), ["models true no-startup-hint", "other false not-in-allowlist"]);
 }
 
 #[test]
 fn a_stored_login_makes_a_tool_usable() {
     let home = Home::new();
     home.add(GLOBAL, "a", json!({"contracts": {"tools": ["t"]}, "toolMetadata": {"t": {"authProviders": ["acme"]}}}));
-    let usable = || rows(&home.ask(json!({"op": "tools"}))["tools"], &["signalsPass", "usable"]);
-    assert_eq!(usable(), ["false unknown"]);
+    let usable = || {
+        rows(&home.ask(json!({"op": "tools"}))["tools"], &["pluginId", "name", "signalsPass", "usable", "cause/code"])
+    };
+    assert_eq!(usable(), ["a t false unknown login-unknown"]);
     let connection = writer(&home);
     put(&connection, "auth.sharedStore", json!({"location": "state-db"}));
     put(&connection, "authProfiles.store", json!({"profiles": {"acme:me": {"provider": "acme", "key": "s3cret"}}}));
-    assert_eq!(usable(), ["true yes"]);
+    assert_eq!(usable(), ["a t true yes usable"]);
 }
 
 #[test]
