@@ -14,7 +14,12 @@ fn each_row_holds_the_answer_of_why() {
     for row in report["plugins"].as_array().unwrap() {
         let mut why = sandbox.json(&["why", row["id"].as_str().unwrap()]);
         why.as_object_mut().unwrap().remove("host");
-        why["fixes"].as_array_mut().unwrap().iter_mut().for_each(|fix| fix["edits"] = json!([]));
+        why["fixes"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .flat_map(|fix| fix["edits"].as_array_mut().unwrap())
+            .for_each(|edit| edit["patch"] = json!([]));
         assert_eq!(row["why"], why);
     }
 }

@@ -17,17 +17,18 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? 
 after(() => browser.close());
 
 /** The demo's report, opened with no network. The test fails if the page errs or asks for anything. */
-async function openReport(t, prepare = () => {}, settings = {}) {
-  const box = sandbox(t);
+async function openReport(t, prepare = () => {}, settings = {}, host = "openclaw", flags = []) {
+  const box = sandbox(t, host);
   prepare(box);
   const file = join(box.root, "report.html");
   const env = { ...box.options.env, API_TOKEN: SECRET };
-  execFileSync(binary, ["--host-dir", box.options.hostDir, "report", "--output", file], { env, stdio: "pipe" });
+  const args = ["--host-dir", "host", ...flags, "report", "--output", file];
+  execFileSync(binary, args, { env, cwd: box.root, stdio: "pipe" });
   const page = await browser.newPage({ offline: true, ...settings });
   const [url, trouble] = [pathToFileURL(file).href, []];
   page.on("pageerror", (error) => trouble.push(error.message));
   page.on("console", (message) => trouble.push(message.text()));
-  page.on("request", (request) => request.url() !== url && trouble.push(request.url()));
+  page.on("request", (request) => request.url().split("#")[0] !== url && trouble.push(request.url()));
   t.after(async () => {
     await page.close();
     assert.deepEqual(trouble, []);
@@ -93,10 +94,11 @@ test("the keyboard reaches a why, the findings and the picture", async (t) => {
   await press("/", "Backspace", "Shift+Tab", "ArrowRight");
   assert.match(await page.getByRole("tabpanel").innerText(), /contracts\.tools/);
   await press("ArrowRight");
-  await page.getByRole("button", { name: "telegram", exact: true }).first().focus();
+  await page.getByRole("link", { name: "telegram", exact: true }).first().focus();
   assert.match((await page.locator(".source.lit").allTextContents()).join(), /^config channels\.telegram/);
   assert.equal(await page.locator("path.lit").count(), 1);
   await press("Enter");
+  await page.locator(".why").waitFor();
   assert.equal(await focused(page), "telegram");
   assert.match(await page.locator(".why").innerText(), /How it is decided/i);
 });
@@ -146,7 +148,7 @@ test("it follows the system's theme unless told otherwise", async (t) => {
 
 test("many plugins come a page at a time, and a phone needs no sideways scrolling", async (t) => {
   const addMany = ({ addPlugin }) => {
-    for (let at = 0; at < 150; at++)
+    for (let at = 0; at < 250; at++)
       addPlugin(`home/.openclaw/extensions/p${at}`, { id: `p${at}`, commandAliases: [`c${at}`] });
   };
   const { page, ids } = await openReport(t, addMany, { viewport: { width: 375, height: 700 } });
@@ -154,9 +156,112 @@ test("many plugins come a page at a time, and a phone needs no sideways scrollin
   await page.getByRole("button", { name: /Show more/ }).click();
   assert.equal(await focused(page), (await ids())[100]);
   await page.keyboard.press("Enter");
-  assert.equal((await ids()).length, 162);
+  assert.equal((await ids()).length, 200);
+  const opened = await focused(page);
+  await page.reload();
+  assert.deepEqual([await focused(page), (await ids()).length], [opened, 100]);
   for (const view of ["Plugins", "Findings", "Picture"]) {
     await tab(page, view).click();
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, view);
   }
+});
+
+test("on a phone no label is cut off, and the table can be sorted", async (t) => {
+  const { page, ids } = await openReport(t, undefined, { viewport: { width: 320, height: 700 } });
+  await page.getByLabel("Order").selectOption("By id, reversed");
+  assert.deepEqual(await ids(), (await ids()).toSorted().reverse());
+  for (const view of ["Plugins", "Findings", "Picture"]) {
+    await tab(page, view).click();
+    const cutOff = await page.evaluate(() =>
+      [...document.querySelectorAll("main *")]
+        .filter((part) => part.clientWidth > 0 && part.scrollWidth > part.clientWidth + 1)
+        .map((part) => part.textContent),
+    );
+    assert.deepEqual(cutOff, [], view);
+  }
+  assert.match(await page.getByRole("tabpanel").innerText(), /telegram\s+config channels\.telegram/);
+});
+
+test("the heading names the installation, and says that it starts", async (t) => {
+  const { page } = await openReport(t);
+  assert.match(await page.locator("header").innerText(), /config ~\/\.openclaw\/openclaw\.json/);
+  assert.match(await page.locator(".alert").innerText(), /^OpenClaw would start\./);
+});
+
+test("for a Fizz project it counts what a turn is offered", async (t) => {
+  const { page } = await openReport(t, undefined, {}, "fizz", ["--workspace", "home/projects/notes"]);
+  assert.match(await page.locator("header").innerText(), /workspace ~\/projects\/notes/);
+  assert.match(await page.locator(".alert").innerText(), /A turn is offered 4 plugins/);
+});
+
+test("each view has an address, which Back, a reload and a link bring back", async (t) => {
+  const { page, ids } = await openReport(t);
+  const seen = async () => ({
+    rows: await ids(),
+    open: await page.locator('.toggle[aria-expanded="true"]').allTextContents(),
+    controls: await page.locator("input, select").evaluateAll((all) => all.map((control) => control.value)),
+    pressed: await page.locator('.card[aria-pressed="true"] strong').allTextContents(),
+  });
+  await page.getByLabel("Theme").selectOption("Dark");
+  await page.getByRole("button", { name: /^\d+ Starts/ }).click();
+  await page.getByLabel("Origin").selectOption("global");
+  await page.getByRole("button", { name: "Plugin", exact: true }).click();
+  const beforeSearch = await seen();
+  await page.getByRole("searchbox").pressSequentially("weather");
+  const closed = await seen();
+  await page.getByRole("button", { name: "weather", exact: true }).click();
+  const [opened, shared] = [await seen(), page.url()];
+  assert.deepEqual([opened.rows, opened.open], [["weather"], ["weather"]]);
+
+  await page.reload();
+  assert.deepEqual(await seen(), opened);
+  assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).colorScheme), "dark");
+  for (const earlier of [closed, beforeSearch]) {
+    await page.goBack();
+    assert.deepEqual(await seen(), earlier);
+  }
+  await page.goto(shared);
+  assert.deepEqual(await seen(), opened);
+  await page.goto(shared.replace(/#.*/, "#nowhere?sort=constructor&open=%&theme=x"));
+  assert.equal((await ids()).length, 12);
+});
+
+test("a finding explains itself and leads to its plugin, whose fix names its file and can be copied", async (t) => {
+  const { page } = await openReport(t, undefined, { permissions: ["clipboard-read", "clipboard-write"] });
+  await tab(page, "Findings").click();
+  const helps = await page.locator(".finding .help").allTextContents();
+  assert.equal(
+    helps.filter((help) => /: \S/.test(help) && !/undefined/.test(help)).length,
+    await page.locator(".finding").count(),
+  );
+  await page.getByRole("link", { name: "spend-guard" }).first().click();
+  await page.getByRole("button", { name: "Copy" }).first().click();
+  await page.getByRole("button", { name: "Copied" }).waitFor();
+  assert.match(
+    await page.evaluate(() => navigator.clipboard.readText()),
+    /spend-guard.*\nin ~\/\.openclaw\/openclaw\.json$/,
+  );
+  await page.goBack();
+  assert.equal(await tab(page, "Findings").getAttribute("aria-selected"), "true");
+});
+
+test("a tool that cannot be used says so, and the search finds a blocked plugin's", async (t) => {
+  const { page, ids } = await openReport(t, ({ addPlugin, write }) => {
+    addPlugin("home/.openclaw/extensions/shed", { id: "shed", configSchema: null, contracts: { tools: ["saw_wood"] } });
+    write(CONFIG, { tools: { deny: ["weather_forecast"] }, plugins: { entries: { weather: { enabled: true } } } });
+  });
+  for (const [query, found] of [
+    ["saw_wood", ["shed"]],
+    ["blocked tool wood", ["shed"]],
+    ['"global", idle', ["ledger", "spend-guard"]],
+    ["weather forecast", ["weather"]],
+  ]) {
+    await page.getByRole("searchbox").fill(query);
+    assert.deepEqual(await ids(), found, query);
+  }
+  await page.getByRole("button", { name: "weather", exact: true }).click();
+  const mentions = await page.locator(".why section", { hasText: "weather_forecast" }).locator("h3").allTextContents();
+  assert.ok(mentions.includes("Tools that cannot be used") && !mentions.includes("Loads for"), mentions.join());
+  await tab(page, "Picture").click();
+  assert.doesNotMatch(await page.getByRole("tabpanel").textContent(), /weather_forecast/);
 });

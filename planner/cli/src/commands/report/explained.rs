@@ -1,8 +1,13 @@
 //! Every plugin with its `why`, at a cost that grows only with the number of plugins.
 
-use foldhash::HashMap;
-use plugplan_planner::protocol::{PluginOutcome, State, WhyAnswer, WhyRequest};
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use plugplan_planner::protocol::{PluginOutcome, State, ToolsRequest, Usable, WhyAnswer, WhyRequest};
 use plugplan_planner::{Host, Planner, Result};
+use plugplan_registry::json::{self, Lenient, Syntax};
+use plugplan_registry::openclaw::MANIFEST_FILE;
+use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use serde::Serialize;
 
 /// A search for fixes plans the whole installation again, so fewer are made the more plugins there are.
@@ -18,6 +23,16 @@ pub struct Explained {
     has_all_fixes: bool,
     name: Option<String>,
     description: Option<String>,
+    doubtful_tools: Vec<DoubtfulTool>,
+}
+
+/// A declared tool that cannot be used, or may not be usable.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct DoubtfulTool {
+    name: String,
+    is_unusable: bool,
+    message: String,
 }
 
 fn why_request(plugin: &PluginOutcome, brief: bool) -> WhyRequest {
@@ -35,7 +50,7 @@ pub fn explain_all(planner: &Planner) -> Result<Vec<Explained>> {
             Host::OpenClaw => matches!(outcome.state, State::Starts | State::Blocked),
             Host::Fizz | Host::Channek => outcome.state.is_on() || !why.fixes.is_empty(),
         };
-        Explained { outcome, why, has_all_fixes, name: None, description: None }
+        Explained { outcome, why, has_all_fixes, name: None, description: None, doubtful_tools: Vec::new() }
     });
     Ok(explained.collect())
 }
@@ -52,7 +67,9 @@ pub fn add_fixes(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
         plugin.has_all_fixes = true;
     }
     // A patch can repeat what the config says, and a page gets passed around.
-    plugins.iter_mut().flat_map(|plugin| &mut plugin.why.fixes).for_each(|fix| fix.edits.clear());
+    for fix in plugins.iter_mut().flat_map(|plugin| &mut plugin.why.fixes) {
+        fix.edits.iter_mut().for_each(|edit| edit.patch.0.clear());
+    }
     Ok(())
 }
 
@@ -65,4 +82,37 @@ pub fn add_descriptions(planner: &Planner, plugins: &mut [Explained]) -> Result<
         }
     }
     Ok(())
+}
+
+/// Only OpenClaw's manifests declare tools.
+pub fn add_doubtful_tools(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
+    if planner.host().name != Host::OpenClaw {
+        return Ok(());
+    }
+    let mut by_plugin = HashMap::<_, Vec<_>>::default();
+    for tool in planner.ask(ToolsRequest::default())?.tools.into_iter().filter(|tool| tool.usable != Usable::Yes) {
+        let doubtful =
+            DoubtfulTool { name: tool.name, is_unusable: tool.usable == Usable::No, message: tool.cause.message };
+        by_plugin.entry(tool.plugin_id).or_default().push(doubtful);
+    }
+    for plugin in plugins {
+        plugin.doubtful_tools = match (plugin.outcome.state, &plugin.why.root_dir) {
+            (State::Blocked, Some(folder)) => tools_of_blocked_plugin(planner, Path::new(folder)),
+            _ => by_plugin.remove(&plugin.outcome.id).unwrap_or_default(),
+        };
+        // The picture is drawn from these, and a tool that cannot be used leads nowhere.
+        let unusable: HashSet<_> =
+            plugin.doubtful_tools.iter().filter(|tool| tool.is_unusable).map(|tool| &tool.name).collect();
+        plugin.outcome.events.retain(|event| event.kind != "tool" || !unusable.contains(&event.key));
+    }
+    Ok(())
+}
+
+/// The host does not read so far, but a user who misses a tool searches for its name.
+fn tools_of_blocked_plugin(planner: &Planner, folder: &Path) -> Vec<DoubtfulTool> {
+    let bytes = planner.options().files.read(&folder.join(MANIFEST_FILE), MAX_MANIFEST_BYTES).unwrap_or_default();
+    let manifest = json::parse(&bytes, Syntax::Json5).unwrap_or_default();
+    let tool =
+        |name: &str| DoubtfulTool { name: name.into(), is_unusable: true, message: "its plugin is blocked".into() };
+    manifest["contracts"]["tools"].texts().map(tool).collect()
 }

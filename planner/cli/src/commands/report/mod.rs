@@ -2,12 +2,14 @@
 
 pub mod explained;
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use plugplan_planner::protocol::{CheckAnswer, CheckRequest, HostInfo};
-use plugplan_planner::{Code, Error, Planner};
+use plugplan_planner::protocol::{CheckAnswer, CheckRequest, HostInfo, PlanRequest, Trigger};
+use plugplan_planner::{Code, Error, Host, Planner};
+use plugplan_registry::paths;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -20,9 +22,12 @@ const USUAL_FILE: &str = "plugplan-report.html";
 const FRAME: &str = include_str!("page/frame.html");
 const STYLE: &str = include_str!("page/style.css");
 /// Joined into one script, so each sees what the earlier ones declare.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("page/elements.js"),
+    include_str!("page/address.js"),
     include_str!("page/findings.js"),
+    include_str!("page/search.js"),
+    include_str!("page/heading.js"),
     include_str!("page/why.js"),
     include_str!("page/table.js"),
     include_str!("page/picture.js"),
@@ -45,6 +50,11 @@ pub struct Args {
 struct Report {
     title: String,
     host: HostInfo,
+    /// As it is written in a sentence.
+    host_name: String,
+    installation: Vec<Place>,
+    /// For Fizz, how many plugins a turn is offered. Those of a project are among them, though they do not start.
+    offered_to_turn: Option<usize>,
     made_at: String,
     /// Paths below it are shown with `~`.
     home: String,
@@ -52,6 +62,41 @@ struct Report {
     sources: Vec<Source>,
     #[serde(flatten)]
     check: CheckAnswer,
+    /// What each code among the findings means.
+    meanings: BTreeMap<&'static str, &'static str>,
+}
+
+/// A file or folder that tells this installation from others.
+#[derive(Serialize)]
+struct Place {
+    label: &'static str,
+    path: String,
+}
+
+fn places(planner: &Planner) -> Vec<Place> {
+    let (options, mut places) = (planner.options(), Vec::new());
+    let environment = options.environment();
+    let home = options.home.clone().unwrap_or_else(|| environment.home());
+    let known = [
+        ("config", planner.config_file()),
+        ("home", Some(home.as_path())),
+        ("workspace", options.workspace.as_deref()),
+        ("host", options.host_dir.as_deref()),
+    ];
+    for (label, path) in known {
+        if let Some(path) = path.filter(|path| !path.as_os_str().is_empty()) {
+            places.push(Place { label, path: paths::text(&environment.absolute(path)) });
+        }
+    }
+    places
+}
+
+fn offered_to_turn(planner: &Planner) -> Result<Option<usize>, Error> {
+    if planner.host().name != Host::Fizz {
+        return Ok(None);
+    }
+    let plan = planner.ask(PlanRequest::from(Trigger::Context { context: "turn".to_owned() }))?;
+    Ok(Some(plan.plugin_ids.len()))
 }
 
 impl Report {
@@ -59,15 +104,20 @@ impl Report {
         let mut plugins = explained::explain_all(planner)?;
         explained::add_fixes(planner, &mut plugins)?;
         explained::add_descriptions(planner, &mut plugins)?;
+        explained::add_doubtful_tools(planner, &mut plugins)?;
         let check = planner.ask(CheckRequest::default())?;
         let host = planner.host();
         Ok(Self {
             title: format!("{} plugin plan", host.name),
+            host_name: host.name.to_string(),
             host,
+            installation: places(planner),
+            offered_to_turn: offered_to_turn(planner)?,
             made_at: format!("{:.0}", jiff::Timestamp::now()),
             home: planner.options().environment().home().to_string_lossy().into_owned(),
             sources: sources(&plugins),
             plugins,
+            meanings: check.findings.iter().map(|finding| (finding.code.as_str(), finding.code.meaning())).collect(),
             check,
         })
     }

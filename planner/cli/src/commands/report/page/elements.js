@@ -68,29 +68,39 @@ const place = (path, ...position) =>
 const stateBadge = (state) => element(`span.badge.${state}`, STATES.find((known) => known.state === state)?.label);
 
 /**
- * Draws the first `step` items, and more on request: ten thousand at once would stall the browser.
+ * Draws the first `step` items, and as many more on each request: ten thousand at once would stall the browser.
  * @template Item
  * @param {Item[]} items
  * @param {number} step
- * @param {(shown: Item[]) => HTMLElement} draw
+ * @param {(page: Item[]) => HTMLElement} draw
+ * @param {HTMLElement} pages Takes what `draw` gives.
  */
-function paged(items, step, draw) {
-  let shown = step;
-  let drawn = element("div");
-  const more = button("more", () => {
-    const known = drawn.querySelectorAll("button").length;
-    shown *= 4;
-    redraw();
-    /** @type {HTMLElement | undefined} */ (drawn.querySelectorAll("button")[known])?.focus();
-  });
-  const whole = element("div", drawn, more);
-  function redraw() {
-    const next = draw(items.slice(0, shown));
-    drawn.replaceWith(next);
-    drawn = next;
+function paged(items, step, draw, pages = element("div")) {
+  let shown = 0;
+  const more = button("more", () => /** @type {HTMLElement | null} */ (addPage().querySelector("button, a"))?.focus());
+  function addPage() {
+    const page = pages.appendChild(draw(items.slice(shown, shown + step)));
+    shown += step;
     more.hidden = items.length <= shown;
     more.textContent = `Show more (${digits(shown)} of ${digits(items.length)} shown)`;
+    return page;
   }
-  redraw();
-  return whole;
+  addPage();
+  return element("div", pages, more);
+}
+
+/** @param {string} text */
+function copyButton(text) {
+  const copy = button("copy", async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      // A page that came over plain HTTP may not use the clipboard.
+      getSelection()?.selectAllChildren(copy.previousElementSibling ?? copy);
+      copy.textContent = "Selected";
+    }
+  });
+  copy.textContent = "Copy";
+  return copy;
 }

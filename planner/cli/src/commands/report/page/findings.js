@@ -3,19 +3,27 @@
 const LEVELS = ["error", "warning", "note"];
 const FINDINGS_A_PAGE = 20;
 const findingsByPlugin = Map.groupBy(report.findings, (finding) => finding.pluginId);
+const pluginIds = new Set(report.plugins.map(({ id }) => id));
 
 /** @param {Finding} finding */
-function findingItem({ level, message, path, line, column, help }) {
+function findingItem({ level, code, message, path, line, column, help }) {
   return element(
     `li.finding.${level}`,
     prose("p", message),
     element("code.faint", place(path, line, column)),
-    help && prose("p.faint", `Help: ${help}`),
+    prose("p.faint.help", help ? `Help: ${help}` : `${code}: ${report.meanings[code]}`),
   );
 }
 
+/** @param {Finding} finding */
+function linkedFindingItem(finding) {
+  const [item, id] = [findingItem(finding), finding.pluginId];
+  if (id !== null && pluginIds.has(id)) item.prepend(pluginLink("link", id, id));
+  return item;
+}
+
 /** @param {Finding[]} findings */
-const findingList = (findings) => element("ul.plain", ...findings.map(findingItem));
+const findingList = (findings) => element("ul.plain", ...findings.map(linkedFindingItem));
 
 /**
  * One badge for each level that occurs.

@@ -30,13 +30,16 @@ function layOut(plugins, leads) {
   return { pairs, places, rows };
 }
 
+/** @param {Source} source */
+const label = ({ kind, keys }) => [element("span.faint", `${kind} `), joined(keys, 2)];
+
 /** @param {Explained | Source} item */
 function pictureNode(item) {
   if ("id" in item) {
-    const node = button(`node.target.${item.state}`, () => reveal(item), item.id);
+    const node = pluginLink(`node.target.${item.state}`, item.id, item.id);
     return Object.assign(node, { title: `${item.id}: ${item.message}` });
   }
-  const node = element(`div.node.source.${item.role}`, element("span.faint", `${item.kind} `), joined(item.keys, 2));
+  const node = element(`div.node.source.${item.role}`, ...label(item));
   return Object.assign(node, { title: `${item.kind} ${joined(item.keys, 50)}` });
 }
 
@@ -75,7 +78,12 @@ function picture(plugins, leads) {
       onpointerleave: light(false),
       onblur: light(false),
     });
+  }
+  for (const [item, { node }] of nodes) {
     whole.append(node);
+    // A narrow screen has no room for lines, so there each plugin is followed by a list.
+    if ("id" in item)
+      whole.append(element("ul.leads", ...leads(item).map((source) => element("li", ...label(source)))));
   }
   whole.append(canvas);
   return whole;

@@ -14,6 +14,7 @@ type State = Protocol["outcome"]["state"];
 type Explained = Protocol["outcome"] & {
   why: Protocol["why"];
   hasAllFixes: boolean;
+  doubtfulTools: { name: string; isUnusable: boolean; message: string }[];
   name: string | null;
   description: string | null;
 };
@@ -28,12 +29,30 @@ interface Source {
 interface PlanReport {
   title: string;
   host: Protocol["host"];
+  hostName: string;
+  installation: { label: string; path: string }[];
+  offeredToTurn: number | null;
   madeAt: string;
   home: string;
   plugins: Explained[];
   sources: Source[];
   boots: boolean;
   findings: Finding[];
+  meanings: Record<string, string>;
+}
+
+/** What the page shows. The keys are those of the address. */
+interface Address {
+  view: string;
+  /** The search. */
+  q: string;
+  origin: string;
+  /** A column's key, after `-` for the reverse order. */
+  sort: string;
+  theme: string;
+  state: string[];
+  /** The ids of the open rows. */
+  open: string[];
 }
 
 type Child = Node | string | false | null | undefined;

@@ -2,18 +2,19 @@
 
 const ROWS_A_PAGE = 100;
 
-/** @type {{ title: string, sortKey: (plugin: Explained) => string }[]} */
+/** @type {{ key: string, title: string, sortKey: (plugin: Explained) => string }[]} */
 const COLUMNS = [
-  { title: "Plugin", sortKey: (plugin) => plugin.id },
-  { title: "State", sortKey: (plugin) => String(STATES.findIndex(({ state }) => state === plugin.state)) },
-  { title: "Why", sortKey: (plugin) => plugin.message },
-  { title: "Origin", sortKey: (plugin) => plugin.origin },
-  { title: "Version", sortKey: (plugin) => plugin.version ?? "" },
+  { key: "id", title: "Plugin", sortKey: (plugin) => plugin.id },
+  {
+    key: "state",
+    title: "State",
+    sortKey: (plugin) => String(STATES.findIndex(({ state }) => state === plugin.state)),
+  },
+  { key: "cause", title: "Why", sortKey: (plugin) => plugin.message },
+  { key: "origin", title: "Origin", sortKey: (plugin) => plugin.origin },
+  { key: "version", title: "Version", sortKey: (plugin) => plugin.version ?? "" },
 ];
 const collator = new Intl.Collator("en", { numeric: true });
-const order = { column: COLUMNS[1], sign: 1 };
-/** @type {Set<Explained>} */
-const openRows = new Set();
 
 /** @param {Explained} plugin */
 function pluginRows(plugin) {
@@ -30,14 +31,14 @@ function pluginRows(plugin) {
     element("td.faint", plugin.version),
   );
   const sync = () => {
-    detail.hidden = !openRows.has(plugin);
+    detail.hidden = !address.open.includes(plugin.id);
     toggle.ariaExpanded = String(!detail.hidden);
     if (!detail.hidden && !cell.firstChild) cell.append(whyPanel(plugin));
   };
   // The button's clicks bubble here, the keyboard's among them.
   row.onclick = (event) => {
     if (event.target !== toggle && getSelection()?.isCollapsed === false) return;
-    if (!openRows.delete(plugin)) openRows.add(plugin);
+    setAddress({ open: toggled(address.open, plugin.id) });
     sync();
   };
   sync();
@@ -45,28 +46,32 @@ function pluginRows(plugin) {
 }
 
 /** @param {(typeof COLUMNS)[number]} column @param {number} position */
-function heading(column, position) {
+function heading({ key, title }, position) {
   const sort = () => {
-    Object.assign(order, { column, sign: order.column === column ? -order.sign : 1 });
-    show();
+    go({ sort: address.sort === key ? `-${key}` : key });
     /** @type {HTMLElement} */ (document.querySelectorAll("thead button")[position]).focus();
   };
-  const ariaSort = order.column === column ? (order.sign > 0 ? "ascending" : "descending") : null;
-  return Object.assign(element("th", button("sort", sort, column.title)), { scope: "col", ariaSort });
+  const ariaSort = { [key]: "ascending", [`-${key}`]: "descending" }[address.sort] ?? null;
+  return Object.assign(element("th", button("sort", sort, title)), { scope: "col", ariaSort });
 }
 
-/**
- * @param {Explained[]} plugins
- * @param {Explained[]} first Those of them that go on top, whatever the order.
- */
-function tableView(plugins, first) {
+/** @param {Explained[]} plugins */
+function inOrder(plugins) {
+  const sign = address.sort.startsWith("-") ? -1 : 1;
+  const { sortKey } = COLUMNS.find(({ key }) => key === address.sort.replace(/^-/, "")) ?? COLUMNS[1];
+  const sorted = plugins.toSorted((left, right) => sign * collator.compare(sortKey(left), sortKey(right)));
+  // A plugin that is asked for by its id must not be lost among those that mention it, nor an open row on a later page.
+  const named = sorted.filter(({ id }) => id.toLowerCase() === address.q.trim().toLowerCase());
+  const openLater = sorted.slice(ROWS_A_PAGE).filter(({ id }) => address.open.includes(id));
+  return [...new Set([...named, ...openLater, ...sorted])];
+}
+
+/** @param {Explained[]} plugins */
+function tableView(plugins) {
   if (plugins.length === 0) return element("p.empty", "No plugin matches.");
-  const { column, sign } = order;
-  const sorted = plugins.toSorted(
-    (left, right) => sign * collator.compare(column.sortKey(left), column.sortKey(right)),
-  );
-  return paged([...new Set([...first, ...sorted])], ROWS_A_PAGE, (shown) => {
-    const head = element("thead", element("tr", ...COLUMNS.map(heading)));
-    return element("div.panel", element("table", head, element("tbody", ...shown.flatMap(pluginRows))));
-  });
+  const table = element("table", element("thead", element("tr", ...COLUMNS.map(heading))));
+  const draw = (/** @type {Explained[]} */ page) => element("tbody", ...page.flatMap(pluginRows));
+  const whole = paged(inOrder(plugins), ROWS_A_PAGE, draw, table);
+  whole.prepend(element("div.panel", table));
+  return whole;
 }

@@ -14,11 +14,17 @@ function causeItem({ message, path, line, key, field }, root) {
 }
 
 /** @param {Protocol["why"]["fixes"][number]} fix @param {string} id */
-function fixItem({ description, starts, stops }, id) {
+function fixItem({ description, edits, starts, stops }, id) {
   const others = starts.filter((other) => other !== id);
+  const files = edits.map(({ path }) => `in ${place(path)}`);
+  const steps = element(
+    "div",
+    prose("p", description),
+    ...files.map((file) => element("p", element("code.faint", file))),
+  );
   return element(
     "li",
-    prose("p", description),
+    element("div.copyable", steps, copyButton([description, ...files].join("\n"))),
     others.length > 0 && element("p.faint", `Also starts ${joined(others, MAX_NAMES_SHOWN)}`),
     stops.length > 0 && element("p.stops", `Stops ${joined(stops, MAX_NAMES_SHOWN)}`),
   );
@@ -31,13 +37,31 @@ function fixItem({ description, starts, stops }, id) {
 const shellWord = (id) => (/^\w[\w@./-]*$/.test(id) ? id : `-- '${id.replaceAll("'", "'\\''")}'`);
 
 /** @param {Explained} plugin */
-function whyPanel({ id, name, description, state, why, hasAllFixes }) {
-  const events = [...Map.groupBy(why.events, (event) => event.kind)].map(([kind, alike]) => {
+function eventItems({ why, doubtfulTools }) {
+  const doubtful = new Set(doubtfulTools.map(({ name }) => name));
+  const events = why.events.filter(({ kind, key }) => kind !== "tool" || !doubtful.has(key));
+  return [...Map.groupBy(events, (event) => event.kind)].map(([kind, alike]) => {
     const keys = alike.map((event) => event.key);
     return element("li", element("span.faint", `${kind} `), element("code", keys.join(", ")));
   });
+}
+
+/** @param {Explained["doubtfulTools"]} tools */
+function toolItems(tools) {
+  return [...Map.groupBy(tools, (tool) => tool.message)].map(([message, alike]) =>
+    element("li", element("code", alike.map((tool) => tool.name).join(", ")), prose("p.faint", message)),
+  );
+}
+
+/** @param {Explained} plugin */
+function whyPanel(plugin) {
+  const { id, name, description, state, why, hasAllFixes, doubtfulTools } = plugin;
   const needs = why.dependencies.map(({ pluginId, status, inCycle }) =>
-    element("li", element("code", pluginId), ` ${status.replace("-", " ")}${inCycle ? ", in a cycle" : ""}`),
+    element(
+      "li",
+      pluginIds.has(pluginId) ? pluginLink("link", pluginId, pluginId) : pluginId,
+      ` ${status.replace("-", " ")}${inCycle ? ", in a cycle" : ""}`,
+    ),
   );
   const fixes = hasAllFixes
     ? why.fixes.map((fix) => fixItem(fix, id))
@@ -63,7 +87,9 @@ function whyPanel({ id, name, description, state, why, hasAllFixes }) {
     element(
       "div",
       section(state === "blocked" ? "To fix it" : "To start it", fixes, hasAllFixes ? "ol" : "ul.plain"),
-      section(state === "disabled" ? "Once enabled, loads for" : "Loads for", events),
+      section(state === "disabled" ? "Once enabled, loads for" : "Loads for", eventItems(plugin)),
+      section("Tools that cannot be used", toolItems(doubtfulTools.filter((tool) => tool.isUnusable))),
+      section("Tools that may not be usable", toolItems(doubtfulTools.filter((tool) => !tool.isUnusable))),
       section("Requires", needs),
       section("Findings", findings.map(findingItem)),
     ),
