@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -11,14 +12,20 @@ pub struct Environment {
     cwd: PathBuf,
 }
 
+/// Windows ignores the case of a variable's name, and its own `PATH` is spelt `Path`.
+fn comparable(name: &str) -> Cow<'_, str> {
+    if cfg!(windows) { name.to_ascii_uppercase().into() } else { name.into() }
+}
+
 impl Environment {
     /// An environment that shares nothing with this process.
     pub fn new<K: Into<String>, V: Into<String>>(
         variables: impl IntoIterator<Item = (K, V)>,
         cwd: impl Into<PathBuf>,
     ) -> Self {
-        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { variables, cwd: cwd.into() }
+        let mut environment = Self { variables: HashMap::default(), cwd: cwd.into() };
+        variables.into_iter().for_each(|(name, value)| environment.set(name, value));
+        environment
     }
 
     pub fn of_process() -> Self {
@@ -28,7 +35,7 @@ impl Environment {
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str)
+        self.variables.get(&*comparable(name)).map(String::as_str)
     }
 
     /// The trimmed value, unless it is blank.
@@ -42,11 +49,15 @@ impl Environment {
     }
 
     pub fn set(&mut self, name: impl Into<String>, value: impl Into<String>) {
-        self.variables.insert(name.into(), value.into());
+        let mut name = name.into();
+        if let Cow::Owned(in_capitals) = comparable(&name) {
+            name = in_capitals;
+        }
+        self.variables.insert(name, value.into());
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.variables.remove(name);
+        self.variables.remove(&*comparable(name));
     }
 
     pub fn cwd(&self) -> &Path {

@@ -136,9 +136,9 @@ impl Files {
         }
     }
 
-    /// The path with all links resolved.
+    /// The path with all links resolved. On Windows it has no `\\?\` in front, as Node's has none.
     pub fn real(&self, path: &Path) -> io::Result<PathBuf> {
-        fs::canonicalize(path).or_else(|error| if self.pretends_in(path) { Ok(path.to_owned()) } else { Err(error) })
+        dunce::canonicalize(path).or_else(|error| if self.pretends_in(path) { Ok(path.to_owned()) } else { Err(error) })
     }
 
     /// The folder's entries, in byte order. A name that is not UTF-8 comes as Node gives it, with U+FFFD for the bad

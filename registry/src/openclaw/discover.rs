@@ -106,7 +106,7 @@ impl<'a> Discovery<'a> {
             workspaces,
             catalogs: match listed {
                 Some(list) => list
-                    .split([';', ',', ':'])
+                    .split(|c| c == ';' || c == ',' || (c == ':' && !cfg!(windows)))
                     .filter(|path| !path.trim().is_empty())
                     .map(|path| site.user_path(path))
                     .collect(),

@@ -1,6 +1,6 @@
 //! Where an installation keeps its things, worked out from flags and variables as OpenClaw does.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use super::{HostPackage, Release, dotenv};
 use crate::index::Probe;
@@ -83,7 +83,9 @@ fn not_found(environment: &Environment) -> Error {
 fn expand(environment: &Environment, home: &Path, path: &str) -> PathBuf {
     let path = text::trim(path);
     match path.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => paths::resolve(home, rest.trim_start_matches('/')),
+        Some(rest) if rest.is_empty() || rest.starts_with(is_separator) => {
+            paths::resolve(home, rest.trim_start_matches(is_separator))
+        }
         _ => environment.absolute(path),
     }
 }

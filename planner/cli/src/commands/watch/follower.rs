@@ -68,8 +68,10 @@ impl Snapshot {
 
 /// Makes a [`Follower`] look now.
 #[derive(Clone)]
+#[cfg_attr(not(unix), allow(dead_code, reason = "only `serve` raises it"))]
 pub struct ChangeSignal(SyncSender<()>);
 
+#[cfg(unix)]
 impl ChangeSignal {
     pub fn raise(&self) {
         let _ = self.0.try_send(());
@@ -79,6 +81,7 @@ impl ChangeSignal {
 pub struct Follower {
     options: Options,
     watches: Watches,
+    #[cfg_attr(not(unix), allow(dead_code, reason = "only `serve` asks for it"))]
     signal: ChangeSignal,
     signals: Receiver<()>,
     last: Option<Snapshot>,
@@ -92,6 +95,7 @@ impl Follower {
         Self { options, watches, signal: ChangeSignal(signal), signals, last: None, config_missed_since: None }
     }
 
+    #[cfg(unix)]
     pub fn signal(&self) -> ChangeSignal {
         self.signal.clone()
     }
