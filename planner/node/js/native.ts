@@ -1,4 +1,5 @@
 import { PlugplanError } from "./errors.js";
+import { addonPath, unusable } from "./platform.js";
 
 /** One installation as it was when opened. See src/lib.rs. */
 export interface Snapshot {
@@ -18,12 +19,11 @@ interface Addon {
 }
 
 function load(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
+  const path = addonPath();
   try {
-    return require(`./plugplan.${platform}.node`);
+    return require(path);
   } catch (cause) {
-    const help = "run `npm pack` in planner/node on this kind of machine, and install that package";
-    throw new PlugplanError({ code: "addon-unloadable", message: `no usable addon for ${platform}`, help }, { cause });
+    throw unusable(cause);
   }
 }
 

@@ -176,7 +176,7 @@ test("a gateway in the same process keeps its database's locks", { skip: !isBuil
 });
 
 test("a panic becomes an exception", (t) => {
-  const addon = require(`../dist/plugplan.${process.platform}-${process.arch}.node`);
+  const addon = require(`../dist/${process.platform}-${process.arch}/plugplan.node`);
   const { options, root } = sandbox(t);
   const snapshot = addon.open(JSON.stringify({ ...options, cwd: root }));
   assert.throws(() => snapshot.trigger(99, "telegram", new Uint32Array(2)), /index out of bounds/);
