@@ -30,14 +30,11 @@ pub struct Source {
 }
 
 fn leads(Explained { outcome, why, .. }: &Explained) -> impl Iterator<Item = (Role, &str, &str)> {
-    // A tool that cannot be used leads nowhere.
-    let possible_tools: foldhash::HashSet<_> = outcome.tools.iter().collect();
-    let events = outcome.events.iter().filter(move |event| event.kind != "tool" || possible_tools.contains(&event.key));
     let has_key = |reason: &String| why.chain.iter().any(|step| reason.parse() == Ok(step.code) && step.key.is_some());
     let keyless = outcome.reasons.iter().filter(move |reason| outcome.state == State::Starts && !has_key(reason));
     (keyless.map(|reason| (Role::Startup, "startup", reason.as_str())))
         .chain(outcome.keys.iter().map(|key| (Role::Config, "config", key.as_str())))
-        .chain(events.map(|event| (Role::Event, event.kind.as_str(), event.key.as_str())))
+        .chain(outcome.events.iter().map(|event| (Role::Event, event.kind.as_str(), event.key.as_str())))
 }
 
 pub fn sources(plugins: &[Explained]) -> Vec<Source> {
