@@ -71,9 +71,10 @@ pub fn lay_out(home: &Path, installed: usize) -> io::Result<()> {
         let folder = home.join(".openclaw/extensions").join(&id);
         let package = json!({"name": id, "version": "1.0.0", "openclaw": {"extensions": ["./index.js"]}});
         fs::create_dir_all(&folder)?;
-        fs::write(folder.join("openclaw.plugin.json"), format!("{:#}", manifest(&mut rng, &id, number)))?;
+        let manifest = manifest(&mut rng, &id, number);
+        fs::write(folder.join("openclaw.plugin.json"), format!("{manifest:#}"))?;
         fs::write(folder.join("package.json"), package.to_string())?;
-        fs::write(folder.join("index.js"), "")?;
+        fs::write(folder.join("index.js"), plugplan_planner::testing::entry_code(&manifest))?;
         if number < ENABLED_ENTRIES {
             entries.insert(id, json!({"enabled": true}));
         }

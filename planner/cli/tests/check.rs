@@ -7,7 +7,7 @@ use support::Sandbox;
 
 const MANIFEST: &str = r#"{
   "id": "acme",
-  "author": "Acme",
+  "colour": "blue",
   "activation": { "onStartUp": true },
   "contracts": { "tools": "search" },
   "configSchema": {}
@@ -18,7 +18,7 @@ const MANIFEST: &str = r#"{
 fn plugin(folder: &str, manifest: &str) -> Sandbox {
     let sandbox = Sandbox::empty();
     sandbox.write(&format!("{folder}/openclaw.plugin.json"), manifest);
-    sandbox.write(&format!("{folder}/index.js"), "");
+    sandbox.write(&format!("{folder}/index.js"), "export default () => {};");
     sandbox
 }
 
@@ -62,7 +62,7 @@ fn formats_for_machines_escape_what_the_plugin_wrote() {
     assert_eq!(
         sandbox.run(&["check", "a b,c", "--format", "github"]).stdout,
         "::notice title=key-unknown,file=a b%2Cc/openclaw.plugin.json,line=2,col=2::\
-         OpenClaw ignores `x%25%0A::error::`: it knows no such key\n1 note\n"
+         OpenClaw ignores `x%25%0A::error::`: it knows no such key (help: remove it, unless another tool reads it)\n1 note\n"
     );
     let parsed =
         |format| serde_json::from_str::<Value>(&sandbox.run(&["check", ".", "--format", format]).stdout).unwrap();

@@ -40,7 +40,7 @@ fn the_startup_plan_says_when_the_gateway_will_not_boot() {
 fn a_root_is_planned_with_no_host() {
     let sandbox = Sandbox::empty();
     sandbox.write("mine/openclaw.plugin.json", r#"{"id": "mine", "configSchema": {}, "commandAliases": ["go"]}"#);
-    sandbox.write("mine/index.js", "");
+    sandbox.write("mine/index.js", "export default () => {};");
     let answer = sandbox.json(&["--root", "mine", "plan", "command", "go"]);
     assert_eq!((&answer["pluginIds"], &answer["host"]["version"]), (&json!(["mine"]), &Value::Null));
 }

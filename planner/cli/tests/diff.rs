@@ -28,9 +28,12 @@ fn another_file_gives_the_line_of_each_cause_and_an_exit_code() {
 fn a_what_if_writes_nothing() {
     let sandbox = Sandbox::openclaw();
     sandbox.write("new/openclaw.plugin.json", "{id: 'new', configSchema: {}, activation: {onStartup: true}}");
-    sandbox.write("new/index.js", "");
+    sandbox.write("new/index.js", "export default () => {};");
+    let indexes = || std::fs::read_dir(sandbox.path("own/cache/plugplan")).unwrap().count();
+    sandbox.run(&["plan", "startup"]);
+    let of_today = indexes();
     assert_eq!(sandbox.json(&["diff", "--install", "new"])["starts"][0]["pluginId"], "new");
-    assert_eq!(std::fs::read_dir(sandbox.path("own/cache/plugplan")).unwrap().count(), 1);
+    assert_eq!(indexes(), of_today);
     assert_eq!(sandbox.json(&["history"])["entries"].as_array().unwrap().len(), 1);
     assert_eq!(sandbox.json(&["why", "new"])["state"], "unknown");
 }

@@ -109,7 +109,7 @@ fn control_characters_do_not_reach_the_terminal() {
     });
     sandbox.add_plugin(NASTY, manifest);
     sandbox.write("home/.openclaw/extensions/raw/openclaw.plugin.json", format!("{{ {NASTY}"));
-    sandbox.write("home/.openclaw/extensions/raw/index.js", "");
+    sandbox.write("home/.openclaw/extensions/raw/index.js", "export default () => {};");
     let output = all_output(&sandbox, NASTY);
     assert!(output.contains("title"));
     assert_eq!(output.lines().find(|line| line.contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}'])), None);

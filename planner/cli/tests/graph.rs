@@ -22,7 +22,7 @@ fn a_manifests_text_stays_inside_its_label() {
         "odd/openclaw.plugin.json",
         json!({"id": id, "configSchema": {}, "contracts": {"tools": [id]}}).to_string(),
     );
-    sandbox.write("odd/index.js", "");
+    sandbox.write("odd/index.js", "export default () => {};");
     let graph = |format| sandbox.run(&["graph", id, "--root", "odd", "--format", format]).stdout;
     insta::assert_snapshot!(graph("dot") + &graph("mermaid"));
 }

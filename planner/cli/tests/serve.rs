@@ -293,7 +293,7 @@ fn workspaces_are_kept_apart_and_bounded() {
         let folder = format!("{name}/.openclaw/extensions/of-{name}");
         let manifest = json!({"id": format!("of-{name}"), "configSchema": {}});
         sandbox.write(&format!("{folder}/openclaw.plugin.json"), manifest.to_string());
-        sandbox.write(&format!("{folder}/index.js"), "");
+        sandbox.write(&format!("{folder}/index.js"), "export default () => {};");
     }
     let _server = serve(&sandbox, &["--max-workspaces", "2"]);
     let mut client = Client::connect(&sandbox);

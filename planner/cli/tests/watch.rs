@@ -22,7 +22,7 @@ fn manifest(hint: &str) -> String {
 fn authors_sandbox() -> Sandbox {
     let sandbox = Sandbox::empty();
     sandbox.set_config(&json!({"plugins": {"entries": {"mine": {"enabled": true}}}}));
-    sandbox.write("mine/index.js", "");
+    sandbox.write("mine/index.js", "export default () => {};");
     sandbox.write(MANIFEST, manifest("onStartUp"));
     sandbox
 }

@@ -19,7 +19,7 @@ pub use crate::protocol::{
     ResolveRequest as Resolve, ShowRequest as Show, SurfacesRequest as Surfaces, ToolsRequest as Tools,
     WhyRequest as Why,
 };
-use crate::{Result, assert, channek, diff, fizz};
+use crate::{Error, Result, assert, channek, diff, fizz};
 
 /// The admitted plugins, and why the others were turned down.
 #[derive(Debug, Clone, Copy)]
@@ -75,7 +75,7 @@ questions! {
     Plan => PlanAnswer, |request, planner| planner.hosted().plan(request);
     Why => WhyAnswer, |request, planner| planner.hosted().why(request);
     Show => ShowAnswer, |request, planner| planner.hosted().show(&request.name);
-    Check => CheckAnswer, |request, planner| planner.hosted().check(request);
+    Check => CheckAnswer, |request, planner| check(planner, request);
     Tools => ToolsAnswer, |request, planner| planner.hosted().tools(request);
     Owners => OwnersAnswer, |request, planner| planner.hosted().owners(request);
     Allowlist => AllowlistAnswer, |request, planner| planner.hosted().allowlist(request);
@@ -85,6 +85,13 @@ questions! {
     Fingerprint => FingerprintAnswer, |request, planner| fizz(planner)?.fingerprint(request);
     Capabilities => CapabilitiesAnswer, |request, planner| channek(planner)?.capabilities(request);
     Resolve => ResolveAnswer, |request, planner| channek(planner)?.resolve_for_display(request);
+}
+
+fn check(planner: &Planner, request: &Check) -> Result<protocol::CheckAnswer> {
+    if request.release.is_some() && planner.openclaw().is_none() {
+        return Err(Error::bad_request("only OpenClaw's plugins can be checked for a release"));
+    }
+    planner.hosted().check(request)
 }
 
 fn fizz(planner: &Planner) -> Result<&fizz::Installation> {

@@ -22,6 +22,19 @@ pub(crate) trait Hosted: Send + Sync {
     fn check(&self, request: &CheckRequest) -> Result<CheckAnswer>;
     fn outcome(&self) -> Outcome;
 
+    fn inputs_without_code(&self) -> Vec<PathBuf> {
+        self.inputs()
+    }
+
+    fn outcome_without_code(&self) -> Outcome {
+        self.outcome()
+    }
+
+    /// What `check` finds in the code of the plugins.
+    fn code_findings(&self) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
     fn outcome_digest(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&self.outcome()).unwrap_or_default())
     }

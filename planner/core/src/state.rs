@@ -17,7 +17,7 @@ pub enum State {
     OnDemand,
     /// Enabled, yet no event will load it.
     Idle,
-    /// In the startup plan, and the host will not load it.
+    /// In the startup plan, or enabled, and the host will not load it.
     Fails,
     /// Config or a default keeps it off.
     Disabled,

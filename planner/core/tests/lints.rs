@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 const FOLDER: &str = ".openclaw/extensions/a";
 
 fn check_paths(installation: &InMemory, paths: &[&str]) -> CheckAnswer {
-    let request = CheckRequest { paths: paths.iter().map(|path| (*path).to_owned()).collect() };
+    let request = CheckRequest { paths: paths.iter().map(|path| (*path).to_owned()).collect(), release: None };
     match installation.open().answer(&Request::Check(request)).unwrap().answer {
         Answer::Check(answer) => answer,
         other => panic!("{other:?}"),
@@ -50,8 +50,9 @@ fn lazy(id: &str, more: Value) -> Value {
 /// `faulty` gets a finding with this level and code, whose message or help has `words`. `sound` gets no finding at all.
 #[track_caller]
 fn lint(level: Level, code: &str, words: &str, faulty: InMemory, sound: InMemory) -> Diagnostic {
-    assert_eq!(check(&sound), CheckAnswer { boots: true, findings: Vec::new() });
+    assert_eq!(check(&sound), CheckAnswer { boots: true, findings: Vec::new(), releases: Vec::new() });
     let CheckAnswer { findings, .. } = check(&faulty);
+    assert!(findings.iter().all(|finding| finding.help.is_some()), "{findings:#?}");
     let says_it = |finding: &Diagnostic| format!("{} {:?}", finding.message, finding.help).contains(words);
     let found =
         findings.iter().find(|finding| finding.code.as_str() == code && finding.level == level && says_it(finding));
@@ -106,8 +107,8 @@ lints! {
         manifest(json!({"tools": ["t"]})), manifest(json!({"contracts": {"tools": ["t"]}}));
     a_key_in_a_block: Warning "key-misplaced" "`providers`",
         manifest(json!({"contracts": {"providers": ["p"]}})), manifest(json!({"providers": ["p"]}));
-    a_foreign_key: Note "key-unknown" "`author`",
-        manifest(json!({"author": "x"})), manifest(json!({"$schema": "x", "_note": "x"}));
+    a_foreign_key: Note "key-unknown" "`colour`",
+        manifest(json!({"colour": "x"})), manifest(json!({"$schema": "x", "_note": "x", "author": "x", "homepage": "x"}));
     an_unknown_contract: Warning "key-unknown" "`contracts.teleporters`",
         manifest(json!({"contracts": {"teleporters": ["t"]}})),
         manifest(json!({"contracts": {"teleporters": ["t"]}})).host_version("2027.1.1");
@@ -292,5 +293,5 @@ fn a_folder_is_checked_apart_from_the_installation() {
     assert_eq!(codes(FOLDER), (true, String::new()));
     assert_eq!(codes(".openclaw/extensions/a/openclaw.plugin.json"), (true, String::new()));
     assert_eq!(codes(".openclaw/extensions"), (false, "schema-invalid never-activated".into()));
-    assert_eq!(codes("notes"), (true, "no-plugin package-ignored".into()));
+    assert_eq!(codes("notes"), (true, "no-plugin not-installable package-ignored".into()));
 }

@@ -169,7 +169,7 @@ fn installing_enables_allows_and_takes_the_slot_unless_settings_are_missing() {
         let installation = plugins()
             .config(json!({"plugins": {"allow": ["memory-core"], "deny": ["recall"]}}))
             .file("new/openclaw.plugin.json", manifest.to_string())
-            .file("new/index.js", "");
+            .file("new/index.js", "export default () => {};");
         diff(&installation, json!({"install": ["new"], "set": set}))
     };
     let ready = installing(json!({}), json!({}));

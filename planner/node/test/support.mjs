@@ -19,7 +19,7 @@ export function sandbox(test, host = "openclaw") {
   };
   const addPlugin = (folder, manifest) => {
     write(`${folder}/openclaw.plugin.json`, { configSchema: {}, ...manifest });
-    write(`${folder}/index.js`, "");
+    write(`${folder}/index.js`, "export default (api) => globalThis.setUp(api);");
     return join(root, folder);
   };
   return { root, write, addPlugin, options: { hostDir: join(root, "host"), env: { HOME: join(root, "home") } } };

@@ -290,7 +290,8 @@ codes! {
         /// A later key of the same name replaces this one.
         KeyDuplicate: Warning,
         /// Any other key that OpenClaw does not read. A warning in `activation` and `contracts`. On a host newer than
-        /// the rules, an unknown contract passes. Keys that start with `$`, `_` or `/` pass.
+        /// the rules, an unknown contract passes. Keys that start with `$`, `_` or `/` pass, and so do
+        /// those that only describe a package, such as `author` and `homepage`.
         KeyUnknown: Note,
         /// Metadata, such as `toolMetadata`, for a tool, provider or channel that the manifest does not declare.
         UndeclaredId: Warning,
@@ -299,7 +300,8 @@ codes! {
         /// No event makes OpenClaw import the plugin. A note if it has skills, MCP servers or themes, which need no
         /// import; nothing if it then also says `"onStartup": false`.
         NeverActivated: Warning,
-        /// There is no `activation.onStartup`. As a cause: nothing in the config calls for the plugin either.
+        /// There is no `activation.onStartup`, and no channel or slot starts the plugin. As a cause: nothing in
+        /// the config calls for the plugin either.
         NoStartupHint: Note,
         /// At startup OpenClaw matches no entry or allowlist item to an id with capital letters.
         IdHasCapitals: Warning,
@@ -312,6 +314,48 @@ codes! {
         ManifestTooDeep: Warning,
         /// The list for one manifest stops at 100.
         TooManyFindings: Warning,
+    }
+
+    /// What [a plugin's code](plugin-code.md) shows. Up to `load-throws`, the plugin does not load, and its state is
+    /// `fails`. For a plugin that is disabled, each of these is a note.
+    PluginCode "Plugin code" {
+        /// Reached code imports a path of the `openclaw` package, such as `plugin-sdk/x`, that this host does not export.
+        SdkImportMissing: Error,
+        /// It imports a name that the host's module does not export. A warning where the plugin loads all the same, as
+        /// TypeScript does until it uses the name.
+        SdkExportMissing: Error,
+        /// An npm dependency is not installed. Not for `check PATH`, as the installer fetches them.
+        DependencyMissing: Error,
+        /// An import names no file, a package that is no dependency, or something that its module does not export.
+        ImportMissing: Error,
+        /// A reached file does not parse.
+        CodeSyntax: Error,
+        /// A file mixes ES modules and CommonJS, imports JSON without saying so, or awaits at its top level.
+        ModuleForm: Error,
+        /// The entry exports no `register` function.
+        RegisterMissing: Error,
+        /// `register` returns a promise.
+        RegisterAsync: Error,
+        /// The entry exports an `id` that is not the manifest's.
+        EntryIdMismatch: Error,
+        /// Loading is sure to throw: by a bare `throw`, a method that the API lacks, or `registerHook` with no name.
+        LoadThrows: Error,
+        /// The code registers a tool that `contracts.tools` lacks, or any tool where it declares none. OpenClaw drops it,
+        /// with the other tools that the same call names.
+        ToolUndeclared: Error,
+        /// `contracts.tools` declares a tool that the code never registers.
+        ToolUnregistered: Note,
+        /// A hook runs only with a grant that the config lacks. A note for `check PATH`, and where the config withholds
+        /// the grant in so many words.
+        HookNeedsGrant: Warning,
+        /// The release has no hook of that name, or the code asks for it with `registerHook` in place of `on`. A note
+        /// for an unknown name in a branch that may never be taken.
+        HookIgnored: Warning,
+        /// A file is past a [limit](limits.md) or cannot be read, so nothing is known of it.
+        CodeUnread: Warning,
+        /// `check PATH`: `openclaw plugins install` would refuse the package. As an error of `diff --install`: the folder
+        /// holds no plugin that OpenClaw would admit.
+        NotInstallable: Error,
     }
 
     /// What `check` finds between an OpenClaw config and the plugins.
@@ -740,8 +784,6 @@ codes! {
         UnknownPlugin,
         /// No Channek plugin defines or provides that capability.
         UnknownCapability,
-        /// `diff --install`: the folder holds no plugin that OpenClaw would admit.
-        NotInstallable,
         /// The log has no whole line that says what the gateway imported.
         BootLogUnreadable,
         /// The history has no such entry.

@@ -6,6 +6,7 @@ mod shape;
 use serde::de::DeserializeSeed;
 use serde_json::Value;
 
+pub(crate) use position::Lines;
 pub use position::{Located, Position, is_within, pointer, pointer_below, pointer_segments, push_segment};
 pub use shape::{MAX_DEPTH, Shape};
 

@@ -17,10 +17,27 @@ impl Position {
     pub const START: Self = Self { line: 1, column: 1 };
 }
 
+/// Where the lines of any text start.
+pub(crate) struct Lines<'a> {
+    source: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn of(source: &'a str) -> Self {
+        Self { source, starts: [0].into_iter().chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect() }
+    }
+
+    pub fn position_at(&self, offset: usize) -> Position {
+        let line = self.starts.partition_point(|&start| start <= offset);
+        let before = self.source.get(self.starts[line - 1]..offset).unwrap_or_default();
+        Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+    }
+}
+
 /// A JSON or JSON5 text in which pointers can be looked up.
 pub struct Located<'a> {
-    source: &'a str,
-    line_starts: Vec<usize>,
+    lines: Lines<'a>,
     root: Option<Value<'a>>,
 }
 
@@ -28,13 +45,12 @@ impl<'a> Located<'a> {
     pub fn new(source: &'a str) -> Self {
         let source = source.trim_start_matches('\u{feff}');
         let parsed = jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default());
-        let line_starts = [0].into_iter().chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { source, line_starts, root: parsed.ok().and_then(|parsed| parsed.value) }
+        Self { lines: Lines::of(source), root: parsed.ok().and_then(|parsed| parsed.value) }
     }
 
     /// The text, less any byte order mark. Offsets count into this.
     pub fn source(&self) -> &'a str {
-        self.source
+        self.lines.source
     }
 
     /// The syntax tree, in which repeated keys are still visible.
@@ -69,9 +85,7 @@ impl<'a> Located<'a> {
     }
 
     pub fn position_at(&self, offset: usize) -> Position {
-        let line = self.line_starts.partition_point(|&start| start <= offset);
-        let before = self.source.get(self.line_starts[line - 1]..offset).unwrap_or_default();
-        Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+        self.lines.position_at(offset)
     }
 }
 

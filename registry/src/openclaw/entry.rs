@@ -56,7 +56,7 @@ fn look(root: &mut Root<'_, '_>, path: &Path) -> Result<Option<Found>, EntryFaul
 }
 
 /// Where a build would put the output for a TypeScript entry. Empty for any other file.
-fn built_files(entry: &Path) -> Vec<PathBuf> {
+pub(super) fn built_files(entry: &Path) -> Vec<PathBuf> {
     let endings =
         match entry.extension().map(|ending| ending.to_ascii_lowercase()).as_ref().and_then(|ending| ending.to_str()) {
             Some("ts" | "tsx") => ["js", "mjs", "cjs"],

@@ -1,3 +1,4 @@
+use plugplan_planner::Diagnostic;
 use plugplan_planner::Error;
 use plugplan_planner::protocol::{Changed, DiffAnswer, DiffRequest, Moved, Offerings, Side};
 use plugplan_registry::json::{self, Syntax};
@@ -70,7 +71,7 @@ impl Args {
             Some(typed) => {
                 let (entry, then) = crate::history::since(&planner, &typed)?;
                 run.remark(&format!("comparing with entry {}, first seen {}", entry.number, local_time(&entry)));
-                DiffAnswer::between(&then, &planner.outcome()?)
+                DiffAnswer::between(&then, &planner.outcome_without_code()?)
             }
             None => planner.ask(request)?,
         };
@@ -88,6 +89,7 @@ pub fn render(answer: &DiffAnswer, page: &mut Page) {
     render_moved("Stops", || bad("-"), &answer.stops, page);
     render_moved("Starts", || good("+"), &answer.starts, page);
     render_changes(&answer.changes, page);
+    render_breaks(&answer.breaks, page);
     page.gap();
     render_offerings(|label| warning(format!("{label} lost: ")), &answer.lost, page);
     render_offerings(|label| good(format!("{label} gained: ")), &answer.gained, page);
@@ -102,6 +104,23 @@ fn render_moved(title: &str, sign: fn() -> Span<'static>, moved: &[Moved], page:
     let rows = moved.iter().map(|Moved { plugin_id, cause, .. }| {
         let source = page::source(cause).filter(|_| cause.key.is_some()).map(|source| format!(" ({source})"));
         [sign(), strong(plugin_id), plain(format!("{}{}", cause.message, source.unwrap_or_default()))]
+    });
+    page.table(2, rows);
+}
+
+fn render_breaks(breaks: &[Diagnostic], page: &mut Page) {
+    if breaks.is_empty() {
+        return;
+    }
+    page.gap();
+    page.line([strong("Breaks in plugins' code")]);
+    let rows = breaks.iter().map(|finding| {
+        let place = page::place(&finding.path, finding.line, finding.column);
+        [
+            bad("!"),
+            strong(finding.plugin_id.as_deref().unwrap_or_default()),
+            plain(format!("{} ({place})", finding.message)),
+        ]
     });
     page.table(2, rows);
 }

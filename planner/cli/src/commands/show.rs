@@ -1,7 +1,7 @@
 use plugplan_planner::protocol::{ShowAnswer, ShowRequest};
 use serde_json::Value;
 
-use super::why::render_causes;
+use super::why::{render_causes, render_registers};
 use crate::page::{self, Page, dim, plain, short_path, strong};
 use crate::run::{Run, Status};
 
@@ -45,6 +45,9 @@ fn render(answer: &ShowAnswer, page: &mut Page) {
         page.gap();
         page.line([strong("Declares")]);
         page.table(2, answer.declares.iter().map(|(field, value)| [dim(field), plain(in_words(value))]));
+    }
+    if let Some(registers) = &answer.registers {
+        render_registers(registers, None, true, page);
     }
     render_causes("Dropped from the manifest", &answer.dropped, usize::MAX, page);
 }

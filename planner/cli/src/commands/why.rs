@@ -1,4 +1,4 @@
-use plugplan_planner::protocol::{Cause, DependencyStatus, Fix, State, Usable, WhyAnswer, WhyRequest};
+use plugplan_planner::protocol::{Cause, DependencyStatus, Fix, Registers, State, Usable, WhyAnswer, WhyRequest};
 
 use super::list::render_diagnostic;
 use crate::page::{self, Page, bad, dim, good, joined, plain, short_path, source, strong, warning};
@@ -46,6 +46,10 @@ pub fn render(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
         "Dropped from the manifest"
     };
     render_causes(about_dropped, &answer.dropped, most(2), page);
+
+    if let Some(registers) = &answer.registers {
+        render_registers(registers, Some(&answer.cause), verbose, page);
+    }
 
     let events: Vec<_> = answer.events.iter().map(|event| format!("{} {}", event.kind, event.key)).collect();
     let unmet = answer
@@ -123,16 +127,46 @@ pub fn render_causes(title: &str, causes: &[Cause], most: usize, page: &mut Page
     }
 }
 
+/// `shown` is a cause that stands on the page already.
+pub fn render_registers(registers: &Registers, shown: Option<&Cause>, in_full: bool, page: &mut Page) {
+    let lists = [
+        ("tools", &registers.tools),
+        ("hooks", &registers.hooks),
+        ("commands", &registers.commands),
+        ("services", &registers.services),
+    ];
+    let [most_names, most_causes] = if in_full { [usize::MAX; 2] } else { [5, 2] };
+    let mut rows = Vec::new();
+    for (label, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+        let names: Vec<_> = list.iter().map(|registration| &registration.name).collect();
+        rows.push([dim(label), plain(joined(&names, most_names))]);
+    }
+    if !rows.is_empty() {
+        page.gap();
+        page.line([strong("Its code registers")]);
+        page.table(2, rows);
+    }
+    // Hooks first: there are few, and each needs something of its own.
+    let refusals =
+        registers.hooks.iter().chain(&registers.tools).filter_map(|registration| registration.refusal.as_ref());
+    let refusals: Vec<_> = refusals.filter(|cause| Some(*cause) != shown).cloned().collect();
+    render_causes("Refused by OpenClaw", &refusals, most_causes, page);
+}
+
 fn render_fixes(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
     if answer.fixes.is_empty() {
         return;
     }
     page.gap();
-    page.line([strong(if answer.tool.is_none() && !matches!(answer.state, State::Blocked | State::Unknown) {
-        "To start it"
-    } else {
-        "To fix it"
-    })]);
+    page.line([strong(
+        if answer.tool.is_none()
+            && !matches!(answer.state, State::Starts | State::Fails | State::Blocked | State::Unknown)
+        {
+            "To start it"
+        } else {
+            "To fix it"
+        },
+    )]);
     for (number, Fix { description, edits, starts, stops, .. }) in (1..).zip(&answer.fixes) {
         page.line([plain(format!("  {number}. {description}"))]);
         for edit in edits {

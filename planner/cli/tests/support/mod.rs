@@ -80,7 +80,10 @@ impl Sandbox {
             manifest.as_object_mut().unwrap().entry(key).or_insert(usual);
         }
         self.write(&format!("home/.openclaw/extensions/{id}/openclaw.plugin.json"), format!("{manifest:#}\n"));
-        self.write(&format!("home/.openclaw/extensions/{id}/index.js"), "");
+        self.write(
+            &format!("home/.openclaw/extensions/{id}/index.js"),
+            plugplan_planner::testing::entry_code(&manifest),
+        );
     }
 
     pub fn command(&self, args: &[&str]) -> Command {

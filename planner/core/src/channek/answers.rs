@@ -338,6 +338,7 @@ impl Installation {
         });
         let entry = ["main", "sandbox"].into_iter().find_map(|name| written["entries"][name].as_str());
         Ok(ShowAnswer {
+            registers: None,
             plugin: self.listed(plugin),
             name: written["name"].text().map(str::to_owned),
             description: written["description"].text().map(str::to_owned),

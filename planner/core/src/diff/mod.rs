@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::planner::Planner;
 use crate::protocol::{DiffAnswer, DiffRequest};
-use crate::{Cache, ConfigEdit, Error, Options, Result};
+use crate::{Cache, ConfigEdit, Diagnostic, Error, Level, Options, Result};
 
 pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswer> {
     if *request == DiffRequest::default() {
@@ -22,7 +22,19 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
         answer.boot_faults =
             other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
+    answer.breaks = new_code_findings(today, &other);
     Ok(answer)
+}
+
+fn new_code_findings(today: &Planner, other: &Planner) -> Vec<Diagnostic> {
+    let [known, mut findings] = [today, other].map(|side| {
+        let mut findings = side.hosted().code_findings();
+        findings.retain(|finding| finding.level != Level::Note);
+        findings
+    });
+    let known: foldhash::HashSet<_> = known.iter().map(|finding| (&finding.plugin_id, &finding.message)).collect();
+    findings.retain(|finding| !known.contains(&(&finding.plugin_id, &finding.message)));
+    findings
 }
 
 fn what_if(today: &Planner, request: &DiffRequest) -> Result<Planner> {

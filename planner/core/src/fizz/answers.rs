@@ -242,6 +242,7 @@ impl Installation {
             ("plugins.yml config keys", config.into_iter().flat_map(Value::members).map(|(key, _)| key).collect()),
         ];
         Ok(ShowAnswer {
+            registers: None,
             plugin: self.listed(plugin),
             name: Some(manifest.name),
             description: manifest.description,

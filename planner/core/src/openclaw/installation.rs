@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use enumset::EnumSet;
 use foldhash::HashMap;
 use plugplan_registry::openclaw::agents::{Agent, Agents};
+use plugplan_registry::openclaw::code::CodeIndex;
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use plugplan_registry::openclaw::{Catalog, Config, Discovery, Plugin, Site, state};
 use plugplan_registry::{Environment, Files};
@@ -31,6 +32,8 @@ pub struct Installation {
     pub(super) config: Config,
     pub(super) admission: Admission,
     pub(super) catalog: Catalog,
+    /// Read on first need. A what-if with the same catalog shares it.
+    code: Arc<OnceLock<CodeIndex>>,
     process: GatewayProcess,
     /// For each plugin.
     pub(super) access: Vec<EnumSet<Access>>,
@@ -72,6 +75,7 @@ impl Installation {
             config,
             admission,
             catalog,
+            code: Arc::default(),
             process,
             access,
             plugins_are_on,
@@ -105,12 +109,21 @@ impl Installation {
 
     fn reassemble(&self, config: Config, admission: Admission, plugin_files: Option<Files>) -> Result<Self> {
         let discovery = Discovery::new(&self.site, &config, &self.options)?;
-        let catalog = match &plugin_files {
-            None if self.catalog.is_for(&discovery) => self.catalog.clone(),
-            files => self.catalog.what_if(&discovery, files.as_ref().unwrap_or(&self.files))?,
-        };
-        let files = plugin_files.unwrap_or_else(|| self.files.clone());
-        Ok(Self::assemble(Arc::clone(&self.options), Arc::clone(&self.site), files, (config, admission), catalog))
+        let is_same = plugin_files.is_none() && self.catalog.is_for(&discovery);
+        let (site, files) = (Arc::clone(&self.site), plugin_files.unwrap_or_else(|| self.files.clone()));
+        if is_same {
+            let same =
+                Self::assemble(Arc::clone(&self.options), site, files, (config, admission), self.catalog.clone());
+            return Ok(Self { code: Arc::clone(&self.code), ..same });
+        }
+        let catalog = self.catalog.what_if(&discovery, &files)?;
+        let options = Options { what_if: true, ..Options::clone(&self.options) };
+        Ok(Self::assemble(options.into(), site, files, (config, admission), catalog))
+    }
+
+    /// What the plugins' code says.
+    pub(super) fn code(&self) -> &CodeIndex {
+        self.code.get_or_init(|| CodeIndex::open(&self.catalog, &self.site, &self.options))
     }
 
     pub(super) fn evaluate(&self) -> Evaluation<'_> {

@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use plugplan_registry::openclaw::MANIFEST_FILE;
+use plugplan_registry::openclaw::install::archive;
 use plugplan_registry::paths;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cache, Diagnostic, Environment, Options};
+use crate::{Cache, Code, Diagnostic, Environment, Host, Options};
 
 /// The files in which plugins of any host describe themselves.
 pub(crate) const MANIFEST_NAMES: [&str; 4] = [MANIFEST_FILE, "package.json", "plugin.json", "manifest.json"];
@@ -13,8 +14,11 @@ pub(crate) const MANIFEST_NAMES: [&str; 4] = [MANIFEST_FILE, "package.json", "pl
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CheckRequest {
-    /// Plugins, or folders of plugins. With none, the whole installation is checked.
+    /// Plugins, folders of plugins, or packed OpenClaw plugins. With none, the whole installation is checked.
     pub paths: Vec<String>,
+    /// With `paths`: a release of OpenClaw to judge for in place of the installed one, or `all`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -23,6 +27,22 @@ pub struct CheckAnswer {
     /// False where the host would refuse to start because of plugins.
     pub boots: bool,
     pub findings: Vec<Diagnostic>,
+    /// For a request that names a release, or all. Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<ReleaseVerdict>,
+}
+
+/// Whether the plugins work on one release.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ReleaseVerdict {
+    /// Such as `2026.9.6`.
+    pub release: String,
+    /// No finding is an error there.
+    pub works: bool,
+    /// The codes of those that are.
+    pub errors: Vec<Code>,
 }
 
 impl CheckRequest {
@@ -42,7 +62,9 @@ impl CheckRequest {
         let roots = self.roots(&environment);
         environment.set("OPENCLAW_STATE_DIR", paths::text(&environment.absolute("/nonexistent/plugplan")));
         let (environment, config_value) = (Some(environment), Some(serde_json::json!({})));
-        Options { roots, environment, config_value, cache: Cache::Off, ..options }
+        let is_openclaws = self.release.is_some() || roots.iter().any(|root| archive::is_archive(root));
+        let host = options.host.or(is_openclaws.then_some(Host::OpenClaw));
+        Options { host, roots, environment, config_value, cache: Cache::Off, ..options }
     }
 }
 

@@ -35,6 +35,8 @@ pub struct DiffAnswer {
     pub lost: Offerings,
     /// The faults that the change brings, and for which the host would refuse to start.
     pub boot_faults: Vec<Diagnostic>,
+    /// The errors and warnings about plugins' code that the change brings, such as imports and hooks that an upgrade breaks.
+    pub breaks: Vec<Diagnostic>,
     /// For an upgrade: the other side's host, and the rules by which it was planned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_host: Option<HostInfo>,

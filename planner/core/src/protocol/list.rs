@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Cause, State};
+use super::{Cause, Registers, State};
 use crate::{Code, Diagnostic, Opening};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -58,6 +58,9 @@ pub struct ShowAnswer {
     pub declares: Map<String, Value>,
     /// What the host drops from the manifest.
     pub dropped: Vec<Cause>,
+    /// OpenClaw: what its code registers. Absent where that is not read, as for a bundled plugin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registers: Option<Registers>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -12,6 +12,7 @@ mod outcome;
 mod owners;
 mod plan;
 
+mod registers;
 mod tools;
 mod why;
 
@@ -29,6 +30,7 @@ pub use outcome::*;
 pub use owners::*;
 pub use plan::*;
 
+pub use registers::*;
 pub use tools::*;
 pub use why::*;
 

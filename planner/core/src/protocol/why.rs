@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::cause::Cause;
+use super::registers::Registers;
 use super::tools::ToolStatus;
 use crate::Diagnostic;
 use crate::state::State;
@@ -62,6 +63,9 @@ pub struct WhyAnswer {
     pub copies: Vec<Cause>,
     /// Values that the host drops from the manifest.
     pub dropped: Vec<Cause>,
+    /// OpenClaw: what its code registers. Absent where that is not read, as for a bundled plugin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registers: Option<Registers>,
     pub events: Vec<Event>,
     pub dependencies: Vec<Dependency>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::{MANIFEST_FILE, Release};
 use plugplan_registry::paths;
 use serde_json::{Value, json};
@@ -46,7 +47,8 @@ impl InMemory {
         self.file(".openclaw/openclaw.json", format!("{config:#}"))
     }
 
-    /// Adds an installed plugin. Its manifest needs an `id`, and gets an empty `configSchema` if it has none.
+    /// Adds an installed plugin. Its manifest needs an `id`, and gets an empty `configSchema` if it has none. Its
+    /// `index.js` is the [`entry_code`].
     #[track_caller]
     pub fn plugin(self, manifest: Value) -> Self {
         self.plugin_in(".openclaw/extensions", manifest)
@@ -77,7 +79,8 @@ impl InMemory {
             manifest["configSchema"] = json!({});
         }
         let folder = Path::new(parent).join(name);
-        self.file(folder.join(MANIFEST_FILE), format!("{manifest:#}")).file(folder.join("index.js"), "")
+        self.file(folder.join(MANIFEST_FILE), format!("{manifest:#}"))
+            .file(folder.join("index.js"), entry_code(&manifest))
     }
 
     /// For [`Planner::open`], where an error is what a test expects.
@@ -102,4 +105,11 @@ impl InMemory {
             Err(error) => panic!("{error}"),
         }
     }
+}
+
+/// An entry file that loads, and registers the tools which `manifest` declares.
+pub fn entry_code(manifest: &Value) -> String {
+    let tools = manifest["contracts"]["tools"].texts();
+    let calls: String = tools.map(|name| format!("  api.registerTool({{ name: {} }});\n", json!(name))).collect();
+    format!("export default function register(api) {{\n{calls}}}\n")
 }

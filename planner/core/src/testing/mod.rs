@@ -15,4 +15,4 @@ mod expect;
 mod in_memory;
 
 pub use expect::Expect;
-pub use in_memory::InMemory;
+pub use in_memory::{InMemory, entry_code};

@@ -74,7 +74,7 @@ impl Home {
             manifest.as_object_mut().unwrap().entry(key).or_insert(usual);
         }
         self.write(&format!("{parent}/{id}/openclaw.plugin.json"), format!("{manifest:#}"));
-        self.write(&format!("{parent}/{id}/index.js"), "");
+        self.write(&format!("{parent}/{id}/index.js"), plugplan_planner::testing::entry_code(&manifest));
     }
 
     pub fn open(&self) -> Planner {

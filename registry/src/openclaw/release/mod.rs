@@ -37,6 +37,22 @@ pub struct Quirks {
     pub starts_lone_files: bool,
     /// The picker gives the `capabilities` of a decision model.
     pub reads_decision_capabilities: bool,
+    /// An entry with no `register` has its `activate` called (`resolvePluginModuleExport`).
+    pub calls_activate: bool,
+    /// A plugin loads only if all its `dependencies` are installed, used or not (`capturePluginDependencies`).
+    pub needs_every_dependency: bool,
+    pub native_loading: NativeLoading,
+}
+
+/// What follows when Node's own loader refuses a plugin's JavaScript (`tryNativeRequireJavaScriptModule`).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NativeLoading {
+    /// The plugin is transformed to CommonJS, and tried again.
+    FirstTry,
+    /// The same, but only where the entry is TypeScript or an import was not found.
+    UnlessUnresolved,
+    /// The plugin fails.
+    Always,
 }
 
 static V2026_9_6: Release = Release {
@@ -47,6 +63,9 @@ static V2026_9_6: Release = Release {
         has_worker_profile_suggestions: false,
         starts_lone_files: false,
         reads_decision_capabilities: false,
+        calls_activate: false,
+        needs_every_dependency: true,
+        native_loading: NativeLoading::Always,
     },
 };
 
@@ -59,6 +78,7 @@ static LATER: Release = Release {
         has_worker_profile_suggestions: true,
         starts_lone_files: true,
         reads_decision_capabilities: true,
+        ..V2026_9_6.quirks
     },
 };
 

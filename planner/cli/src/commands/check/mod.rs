@@ -17,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   plugplan check                                 The whole installation
   plugplan check . --deny-warnings               One plugin, with no host installed
+  plugplan check my-plugin.tgz --release all     A packed plugin, on every known release
   plugplan check plugins --format github --allow no-startup-hint
 
 The exit status is 1 if there is an error, or with --deny-warnings a warning.";
@@ -34,8 +35,11 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Plugins, their manifests, or folders of plugins [default: the whole installation]
+    /// Plugins, their manifests, folders of plugins, or .tgz packages [default: the whole installation]
     paths: Vec<String>,
+    /// Judge the paths for this release of OpenClaw, installed or not; `all` lists those that they work on
+    #[arg(long, value_name = "VERSION", requires = "paths")]
+    release: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Leave out the findings with this code. May be repeated, or hold commas
@@ -62,7 +66,7 @@ fn finding_code(typed: &str) -> Result<Code, String> {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let (planner, request) = open(run, CheckRequest { paths: self.paths })?;
+        let (planner, request) = open(run, CheckRequest { paths: self.paths, release: self.release })?;
         let mut answer = planner.ask(request)?;
         answer
             .findings
@@ -95,7 +99,7 @@ fn open(run: &Run, request: CheckRequest) -> Result<(Planner, CheckRequest), Err
     }
     let options = request.options_apart(run.options()?);
     let paths = options.roots.iter().map(|root| paths::text(root)).collect();
-    Ok((run.open_with(options)?, CheckRequest { paths }))
+    Ok((run.open_with(options)?, CheckRequest { paths, ..request }))
 }
 
 /// The exit status of a command that judges. A reader that stops early must not turn a failure into success.

@@ -51,7 +51,15 @@ fn token_length(text: &str) -> usize {
     }
 }
 
-pub fn render_tally(CheckAnswer { boots, findings }: &CheckAnswer, page: &mut Page) {
+pub fn render_tally(CheckAnswer { boots, findings, releases }: &CheckAnswer, page: &mut Page) {
+    let rows = releases.iter().map(|verdict| {
+        let errors: Vec<_> = verdict.errors.iter().map(|code| code.as_str()).collect();
+        [
+            strong(&verdict.release),
+            if verdict.works { good("works") } else { bad(format!("fails: {}", errors.join(", "))) },
+        ]
+    });
+    page.table(0, rows);
     let tally = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")].map(|(level, noun)| {
         Some(findings.iter().filter(|finding| finding.level == level).count())
             .filter(|n| *n > 0)

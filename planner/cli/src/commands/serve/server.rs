@@ -49,7 +49,7 @@ pub async fn serve(args: &Args, run: &Run) -> Status {
         };
         while connections.try_join_next().is_some() {}
         match accepted {
-            Ok((stream, _)) if connections.len() >= args.max_connections.get().into() => turn_away(stream, args),
+            Ok((stream, _)) if connections.len() >= usize::from(args.max_connections.get()) => turn_away(stream, args),
             Ok((stream, _)) => {
                 let connection = Connection::new(stream, Arc::clone(&workspaces), write_timeout);
                 connections.spawn(connection.serve(stopping.clone()));

@@ -27,7 +27,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let mut options = run.options()?;
-        let check = CheckRequest { paths: self.paths };
+        let check = CheckRequest { paths: self.paths, release: None };
         options.roots.extend(check.roots(&options.environment()));
 
         let mut follower = Follower::new(options);

@@ -1,13 +1,16 @@
 //! Puts the rules' decisions into words, each with the place of the key or field behind it. It decides nothing.
 
 mod boot;
+pub mod code;
 mod config;
 mod enablement;
+mod help;
 mod owners;
 mod places;
 mod startup;
 mod state;
 mod tools;
 
+pub use help::usual_help;
 pub use places::Explainer;
 pub use state::state_code;

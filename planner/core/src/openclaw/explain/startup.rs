@@ -9,10 +9,11 @@ use crate::openclaw::rules::import::NotImported;
 use crate::protocol::{Cause, Reason};
 
 impl<'a> Explainer<'a> {
-    pub fn not_imported_cause(&self, plugin: Plugin<'a>, why: NotImported) -> Cause {
+    pub fn not_imported_cause(&self, plugin: Plugin<'a>, why: NotImported<'a>) -> Cause {
         match why {
             NotImported::NoCode => Cause::new(Code::NoCode, "a bundle has no code to import").at(plugin.root(), None),
             NotImported::OutsideMemorySlot => self.memory_slot_cause(),
+            NotImported::LoadFails(failure) => self.failure_cause(plugin, failure),
         }
     }
 

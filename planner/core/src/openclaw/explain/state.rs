@@ -2,6 +2,7 @@
 
 use plugplan_registry::openclaw::Plugin;
 
+use super::code::failure_code;
 use super::enablement::code_and_message;
 use super::places::{Explainer, at_field};
 use crate::Code;
@@ -10,11 +11,12 @@ use crate::openclaw::rules::state::StateCause;
 use crate::protocol::Cause;
 
 /// The code alone, which costs no words and no position.
-pub fn state_code(cause: StateCause) -> Code {
+pub fn state_code(cause: StateCause<'_>) -> Code {
     match cause {
         StateCause::Starts(reason) => reason.code(),
         StateCause::Off(because) => code_and_message(Enablement::Off(because)).0,
         StateCause::NotChosen(_) | StateCause::ChannelOwnerNotChosen => Code::NotExplicitlyEnabled,
+        StateCause::LoadFails(failure) => failure_code(failure),
         StateCause::IdHasCapitals => Code::IdHasCapitals,
         StateCause::HintDropped => Code::StartupHintDropped,
         StateCause::OutsideMemorySlot | StateCause::OutsideContextSlot => Code::SlotNotHeld,
@@ -25,12 +27,13 @@ pub fn state_code(cause: StateCause) -> Code {
 }
 
 impl<'a> Explainer<'a> {
-    pub fn state_cause(&self, plugin: Plugin<'a>, cause: StateCause) -> Cause {
+    pub fn state_cause(&self, plugin: Plugin<'a>, cause: StateCause<'a>) -> Cause {
         const HINT: &str = "activation.onStartup";
         let code = state_code(cause);
         let (field, message) = match cause {
             StateCause::Starts(reason) => return self.reason_cause(plugin, reason),
             StateCause::Off(because) => return self.off_cause(plugin, because),
+            StateCause::LoadFails(failure) => return self.failure_cause(plugin, failure),
             StateCause::OutsideMemorySlot => return self.memory_slot_cause(),
             StateCause::NotChosen(reason) => {
                 let call = self.reason_cause(plugin, reason);

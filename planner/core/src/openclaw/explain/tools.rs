@@ -3,6 +3,7 @@
 use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::openclaw::manifest::{ArchivedConfigSignal, ArchivedSignals};
 
+use super::code::tool_refusal;
 use super::places::{Explainer, at_field};
 use crate::Code;
 use crate::openclaw::rules::tools::policy::PolicyObstacle;
@@ -11,7 +12,13 @@ use crate::openclaw::rules::tools::usability::ToolDecision;
 use crate::protocol::Cause;
 
 impl<'a> Explainer<'a> {
-    pub fn tool_cause(&self, plugin: Plugin<'a>, decision: ToolDecision<'a>, facts: &SignalFacts<'_>) -> Cause {
+    pub fn tool_cause(
+        &self,
+        plugin: Plugin<'a>,
+        name: &str,
+        decision: ToolDecision<'a>,
+        facts: &SignalFacts<'_>,
+    ) -> Cause {
         let in_metadata = |code, message: &str| at_field(code, message, plugin, "toolMetadata");
         match decision {
             ToolDecision::Usable => {
@@ -19,6 +26,8 @@ impl<'a> Explainer<'a> {
             }
             ToolDecision::PluginOff(because) => self.off_cause(plugin, because),
             ToolDecision::OutsideMemorySlot => self.memory_slot_cause(),
+            ToolDecision::LoadFails(failure) => self.failure_cause(plugin, failure),
+            ToolDecision::Refused(refusal) => self.code_cause(plugin, |code| tool_refusal(code, name, refusal)),
             ToolDecision::Policy(PolicyObstacle::Profile { profile, .. }) => {
                 let name = profile.as_str().unwrap_or_default();
                 self.at_value(Code::HiddenByProfile, format!("the tool profile `{name}` does not include it"), profile)

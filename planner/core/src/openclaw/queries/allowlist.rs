@@ -52,12 +52,12 @@ impl Treatment {
 }
 
 pub fn allowlist(installation: &Installation, request: &AllowlistRequest) -> Result<AllowlistAnswer> {
-    let today = Inquiry::new(installation);
+    let today = Inquiry::without_code(installation);
     let needed = needed(&today, &request.keep)?;
     let treatments: Vec<_> = needed.keys().map(|number| (*number, Treatment::of(&today, *number))).collect();
     let harmed = |allowed: &BTreeSet<PluginNo>| -> Result<BTreeSet<PluginNo>> {
         let trial = with_allowlist(installation, &names(installation, allowed))?;
-        let trial = Inquiry::new(&trial);
+        let trial = Inquiry::without_code(&trial);
         let worse_off = treatments.iter().filter(|(number, now)| !Treatment::of(&trial, *number).is_as_good_as(*now));
         Ok(worse_off.map(|(number, _)| *number).collect())
     };
@@ -83,7 +83,7 @@ pub fn allowlist(installation: &Installation, request: &AllowlistRequest) -> Res
 
     let allow = names(installation, &allowed);
     let restricted = with_allowlist(installation, &allow)?;
-    let after = Inquiry::new(&restricted);
+    let after = Inquiry::without_code(&restricted);
     let mut diff = DiffAnswer::between(&outcome::outcome(&today), &outcome::outcome(&after));
     diff::place_causes(&after, &mut diff);
     diff.boot_faults = boot::new_faults(installation, &restricted);

@@ -24,7 +24,7 @@ impl Installation {
     /// The faults for which the gateway would refuse to start. Empty if it boots.
     pub fn boot_faults(&self) -> &[Diagnostic] {
         self.boot_faults.get_or_init(|| {
-            let inquiry = Inquiry::new(self);
+            let inquiry = Inquiry::without_code(self);
             faults(&inquiry, &boot::schema_checks(inquiry.evaluation()))
         })
     }
@@ -53,7 +53,7 @@ impl Installation {
 
 /// The faults of `after` that `before` does not have. A schema is read only where its settings differ.
 pub fn new_faults(before: &Installation, after: &Installation) -> Vec<Diagnostic> {
-    let (before, after) = (Inquiry::new(before), Inquiry::new(after));
+    let (before, after) = (Inquiry::without_code(before), Inquiry::without_code(after));
     let key = |check: &SchemaCheck<'_>| {
         (check.plugin.id().to_owned(), check.channel.map(str::to_owned), check.settings.clone())
     };

@@ -25,6 +25,13 @@ pub struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     pub fn new(installation: &'a Installation) -> Self {
+        let mut inquiry = Self::without_code(installation);
+        inquiry.explainer.tracer.startup.code = Some(installation.code());
+        inquiry
+    }
+
+    /// For the answers that pay nothing for plugin code. Every plugin is taken to load, and to do as it declares.
+    pub fn without_code(installation: &'a Installation) -> Self {
         let explainer = Explainer::new(Startup::new(installation.evaluate()), &installation.config);
         Self { installation, catalog: &installation.catalog, explainer, dependencies: OnceCell::new() }
     }
@@ -41,7 +48,7 @@ impl<'a> Inquiry<'a> {
         self.state_and_cause(plugin).0
     }
 
-    pub fn state_and_cause(&self, plugin: Plugin<'a>) -> (State, StateCause) {
+    pub fn state_and_cause(&self, plugin: Plugin<'a>) -> (State, StateCause<'a>) {
         state::state(self.startup(), plugin)
     }
 

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::dropped::dropped;
 use super::inquiry::Inquiry;
+use super::registers::registers;
 use super::subject::{Subject, subject};
 use crate::Result;
 use crate::hosted::unknown_plugin;
@@ -53,6 +54,7 @@ pub fn show_plugin<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> ShowAnswer 
         entry: plugin.source().map(str::to_owned),
         declares: declarations(plugin),
         dropped: dropped(inquiry.installation, plugin),
+        registers: registers(inquiry, plugin),
     }
 }
 

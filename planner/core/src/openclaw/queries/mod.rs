@@ -10,6 +10,7 @@ mod list;
 mod outcome;
 mod owners;
 mod plan;
+mod registers;
 mod subject;
 mod tools;
 mod why;
@@ -22,7 +23,7 @@ use plugplan_registry::openclaw::release::Fit;
 use super::installation::Installation;
 use crate::hosted::Hosted;
 use crate::protocol::*;
-use crate::{Diagnostic, Host, Result};
+use crate::{Cache, Diagnostic, Host, Result};
 use inquiry::Inquiry;
 
 impl Hosted for Installation {
@@ -42,16 +43,24 @@ impl Hosted for Installation {
     }
 
     fn inputs(&self) -> Vec<PathBuf> {
+        self.input_paths().into_iter().chain(self.code().inputs()).collect()
+    }
+
+    fn inputs_without_code(&self) -> Vec<PathBuf> {
         self.input_paths()
     }
 
     fn index(&self) -> IndexAnswer {
+        // An index that is built to be frozen needs the code's index beside it.
+        if matches!(self.options.cache, Cache::File(_)) {
+            self.code();
+        }
         let catalog = &self.catalog;
         IndexAnswer { opening: catalog.opening().clone(), plugins: catalog.len(), rejected: catalog.rejected().count() }
     }
 
     fn list(&self) -> ListAnswer {
-        list::list(&Inquiry::new(self))
+        list::list(&Inquiry::without_code(self))
     }
 
     fn plan(&self, request: &PlanRequest) -> Result<PlanAnswer> {
@@ -84,8 +93,16 @@ impl Hosted for Installation {
         outcome::outcome(&Inquiry::new(self))
     }
 
+    fn outcome_without_code(&self) -> Outcome {
+        outcome::outcome(&Inquiry::without_code(self))
+    }
+
+    fn code_findings(&self) -> Vec<Diagnostic> {
+        check::code::of_installation(&Inquiry::new(self))
+    }
+
     fn outcome_digest(&self) -> u64 {
-        outcome::digest(&Inquiry::new(self))
+        outcome::digest(&Inquiry::without_code(self))
     }
 
     fn tools(&self, request: &ToolsRequest) -> Result<ToolsAnswer> {
@@ -93,7 +110,7 @@ impl Hosted for Installation {
     }
 
     fn owners(&self, request: &OwnersRequest) -> Result<OwnersAnswer> {
-        owners::owners(&Inquiry::new(self), request)
+        owners::owners(&Inquiry::without_code(self), request)
     }
 
     fn allowlist(&self, request: &AllowlistRequest) -> Result<AllowlistAnswer> {
@@ -117,7 +134,7 @@ impl Hosted for Installation {
     }
 
     fn imported_at_startup(&self) -> Result<Vec<&str>> {
-        Ok(plan::imported_at_startup(self))
+        Ok(plan::imported_at_startup(&Inquiry::new(self)))
     }
 
     fn place_causes(&self, answer: &mut DiffAnswer) {

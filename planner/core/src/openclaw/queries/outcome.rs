@@ -13,7 +13,7 @@ use crate::Diagnostic;
 use crate::openclaw::explain::state_code;
 use crate::openclaw::rules::evaluation::PROVIDER_FIELDS;
 use crate::openclaw::rules::events;
-use crate::openclaw::rules::tools::usability::AgentTools;
+use crate::openclaw::rules::tools::usability::{AgentTools, Tool};
 use crate::protocol::{Cause, Event, Outcome, PluginOutcome, Reason, State, Usable};
 
 /// A login turns a tool from unknown to usable, and an outcome counts both, so the auth store is not read.
@@ -23,7 +23,7 @@ fn tools_without_logins<'a, 's>(inquiry: &'s Inquiry<'a>) -> AgentTools<'a, 's> 
 }
 
 fn possible_tools<'a>(tools: &AgentTools<'a, '_>, plugin: Plugin<'a>) -> impl Iterator<Item = &'a ArchivedTool> {
-    plugin.manifest().tools.iter().filter(move |tool| tools.decide(plugin, tool).usable() != Usable::No)
+    plugin.manifest().tools.iter().filter(move |tool| tools.decide(plugin, Tool::Declared(tool)).usable() != Usable::No)
 }
 
 pub fn outcome(inquiry: &Inquiry<'_>) -> Outcome {

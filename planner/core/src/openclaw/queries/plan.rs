@@ -9,7 +9,6 @@ use super::boot;
 use super::inquiry::Inquiry;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::import::not_imported;
-use crate::openclaw::rules::startup::Startup;
 use crate::openclaw::rules::trigger::{Entry, TriggerKind, TriggerOptions};
 use crate::openclaw::settings::config_paths::{self, path_segments};
 use crate::protocol::{Migration, PlanAnswer, PlanEntry, PlanRequest, Reason, Trigger};
@@ -25,7 +24,11 @@ pub fn plan(installation: &Installation, request: &PlanRequest) -> Result<PlanAn
     let (kind, key) = match &request.trigger {
         Trigger::Startup => return Ok(startup(&Inquiry::new(installation), &options)),
         Trigger::ConfigPath { path } => {
-            return Ok(config_path(&Inquiry::new(installation), path.as_deref().unwrap_or_default(), &options));
+            return Ok(config_path(
+                &Inquiry::without_code(installation),
+                path.as_deref().unwrap_or_default(),
+                &options,
+            ));
         }
         Trigger::Provider { provider } => (TriggerKind::Provider, provider),
         Trigger::Command { command } => (TriggerKind::Command, command),
@@ -57,13 +60,18 @@ fn plain_entry(entry: Entry<'_>) -> PlanEntry {
 fn explained_entry<'a>(inquiry: &Inquiry<'a>, entry: Entry<'a>) -> PlanEntry {
     let Entry { plugin, reasons } = entry;
     let evidence = reasons.iter().map(|reason| inquiry.explainer.reason_cause(plugin, reason)).collect();
-    let cause = not_imported(inquiry.startup(), plugin).map(|why| inquiry.explainer.not_imported_cause(plugin, why));
-    PlanEntry { evidence, imported: Some(cause.is_none()), cause, ..plain_entry(entry) }
+    PlanEntry { evidence, ..plain_entry(entry) }
+}
+
+fn startup_entry<'a>(inquiry: &Inquiry<'a>, entry: Entry<'a>) -> PlanEntry {
+    let cause = not_imported(inquiry.startup(), entry.plugin);
+    let cause = cause.map(|why| inquiry.explainer.not_imported_cause(entry.plugin, why));
+    PlanEntry { imported: Some(cause.is_none()), cause, ..explained_entry(inquiry, entry) }
 }
 
 fn startup(inquiry: &Inquiry<'_>, options: &TriggerOptions<'_>) -> PlanAnswer {
     let entries = inquiry.startup().entries().filter(|entry| options.selects(entry.plugin));
-    let mut answer: PlanAnswer = entries.map(|entry| explained_entry(inquiry, entry)).collect();
+    let mut answer: PlanAnswer = entries.map(|entry| startup_entry(inquiry, entry)).collect();
     answer.auto_enabled = Some(inquiry.evaluation().auto_edits.enabled_ids().into_iter().map(str::to_owned).collect());
     answer.boots = Some(inquiry.installation.boot_faults().is_empty());
     let migration = |migration: &config::Migration| Migration {
@@ -93,8 +101,8 @@ fn config_path(inquiry: &Inquiry<'_>, path: &str, options: &TriggerOptions<'_>) 
 }
 
 /// The startup plan, less what the loader passes over.
-pub fn imported_at_startup(installation: &Installation) -> Vec<&str> {
-    let startup = Startup::new(installation.evaluate());
-    let imported = startup.entries().filter(|entry| not_imported(&startup, entry.plugin).is_none());
+pub fn imported_at_startup<'a>(inquiry: &Inquiry<'a>) -> Vec<&'a str> {
+    let startup = inquiry.startup();
+    let imported = startup.entries().filter(|entry| not_imported(startup, entry.plugin).is_none());
     imported.map(|entry| entry.plugin.id()).collect()
 }

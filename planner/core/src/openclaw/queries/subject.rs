@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use plugplan_registry::openclaw::manifest::ArchivedTool;
 use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, Field, Fields, Plugin};
 use plugplan_registry::{paths, text};
 
 use super::inquiry::Inquiry;
 use super::tools::with_agent_tools;
 use crate::Result;
+use crate::openclaw::rules::tools::usability::{Tool, tools_of};
 use crate::openclaw::settings::policy::NamedPlugin;
 use crate::suggest::near_matches;
 
@@ -22,7 +22,7 @@ const DECLARED_AS: [(&str, &[Field]); 3] = [
 
 /// `took_for` says what the name is to the plugin, such as `command`.
 pub enum Subject<'a> {
-    Plugin { took_for: &'static str, plugin: Plugin<'a>, tool: Option<&'a ArchivedTool>, also: Vec<Plugin<'a>> },
+    Plugin { took_for: &'static str, plugin: Plugin<'a>, tool: Option<Tool<'a>>, also: Vec<Plugin<'a>> },
     Rejected { took_for: &'static str, rejected: &'a ArchivedRejected, folder: &'a ArchivedFolder },
     Nothing,
 }
@@ -40,7 +40,9 @@ pub fn subject<'a>(inquiry: &Inquiry<'a>, name: &str, agent: Option<&str>) -> Re
         .or_else(|| search.by_former_id())
         .or_else(|| search.by_package())
         .or_else(|| search.by_folder())
-        .or_else(|| search.by_rejected_tool());
+        .or_else(|| search.by_rejected_tool())
+        .or_else(|| search.by_undeclared_tool())
+        .or_else(|| search.by_registered_command());
     Ok(found.unwrap_or(Subject::Nothing))
 }
 
@@ -55,6 +57,12 @@ pub fn similar_names<'a>(inquiry: &Inquiry<'a>, name: &str) -> Vec<&'a str> {
         known.extend((plugin.fields() & fields).iter().flat_map(|field| plugin.values(field)));
     }
     near_matches(name, known)
+}
+
+fn first_owner<'a>(owners: &[(Plugin<'a>, Tool<'a>)]) -> Option<Subject<'a>> {
+    let (&(plugin, tool), others) = owners.split_first()?;
+    let also = others.iter().map(|(plugin, _)| *plugin).collect();
+    Some(Subject::Plugin { took_for: "tool", plugin, tool: Some(tool), also })
 }
 
 struct Search<'a, 's> {
@@ -73,19 +81,32 @@ impl<'a> Search<'a, '_> {
 
     /// Of several owners, the one whose tool is nearest to usable.
     fn by_tool(&self, agent: Option<&str>) -> Result<Option<Subject<'a>>> {
-        let tool_of = |plugin: Plugin<'a>| {
-            Some((plugin, plugin.manifest().tools.iter().find(|tool| self.is_it(Some(&tool.name)))?))
-        };
-        let mut owners: Vec<_> =
-            self.inquiry.catalog.declaring(Field::Tools, self.folded).filter_map(tool_of).collect();
+        let mut owners = self.tool_owners(self.inquiry.catalog.declaring(Field::Tools, self.folded));
         if owners.len() > 1 {
             with_agent_tools(self.inquiry, agent, None, |tools| {
-                owners.sort_by_cached_key(|(plugin, tool)| Reverse(tools.decide(*plugin, tool).usable()));
+                owners.sort_by_cached_key(|(plugin, tool)| Reverse(tools.decide(*plugin, *tool).usable()));
             })?;
         }
-        let Some(((plugin, tool), others)) = owners.split_first() else { return Ok(None) };
-        let also = others.iter().map(|(plugin, _)| *plugin).collect();
-        Ok(Some(Subject::Plugin { took_for: "tool", plugin: *plugin, tool: Some(tool), also }))
+        Ok(first_owner(&owners))
+    }
+
+    /// A tool that some plugin's code registers, and no manifest declares.
+    fn by_undeclared_tool(&self) -> Option<Subject<'a>> {
+        first_owner(&self.tool_owners(self.inquiry.catalog.plugins()))
+    }
+
+    fn tool_owners(&self, plugins: impl Iterator<Item = Plugin<'a>>) -> Vec<(Plugin<'a>, Tool<'a>)> {
+        let tool_of = |plugin| tools_of(self.inquiry.startup(), plugin).find(|tool| self.is_it(Some(tool.name())));
+        plugins.filter_map(|plugin| Some((plugin, tool_of(plugin)?))).collect()
+    }
+
+    /// A command that some plugin's code registers.
+    fn by_registered_command(&self) -> Option<Subject<'a>> {
+        let registers_it = |plugin: &Plugin<'a>| {
+            let commands = self.inquiry.startup().code_of(*plugin).map(|code| code.facts.registered.commands.iter());
+            commands.into_iter().flatten().any(|command| self.is_it(command.as_deref()))
+        };
+        self.likeliest("command", self.inquiry.catalog.plugins().filter(registers_it).collect())
     }
 
     fn by_declaration(&self) -> Option<Subject<'a>> {

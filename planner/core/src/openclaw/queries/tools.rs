@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use plugplan_registry::openclaw::Plugin;
-use plugplan_registry::openclaw::manifest::{ArchivedTool, TOOL_PROFILES};
+use plugplan_registry::openclaw::manifest::TOOL_PROFILES;
 use plugplan_registry::text;
 
 use super::inquiry::Inquiry;
 use crate::Result;
-use crate::openclaw::rules::tools::usability::AgentTools;
+use crate::openclaw::rules::tools::usability::{AgentTools, Tool, tools_of};
 use crate::openclaw::settings::tool_names::{Glob, policy_name};
 use crate::protocol::{ToolConflict, ToolStatus, ToolsAnswer, ToolsRequest, Usable};
 
@@ -33,8 +33,8 @@ pub fn tools(inquiry: &Inquiry<'_>, request: &ToolsRequest) -> Result<ToolsAnswe
     with_agent_tools(inquiry, request.agent.as_deref(), request.auth_providers.as_deref(), |agent_tools| {
         let mut tools = Vec::new();
         for plugin in inquiry.catalog.plugins() {
-            let wanted =
-                plugin.manifest().tools.iter().filter(|tool| is_asked_for(plugin.id()) || is_asked_for(&tool.name));
+            let wanted = tools_of(inquiry.startup(), plugin)
+                .filter(|tool| is_asked_for(plugin.id()) || is_asked_for(tool.name()));
             tools.extend(wanted.map(|tool| status(inquiry, agent_tools, plugin, tool)));
         }
         let [allow, deny] = [&request.allow, &request.deny].map(|list| list.as_deref().unwrap_or_default());
@@ -44,23 +44,20 @@ pub fn tools(inquiry: &Inquiry<'_>, request: &ToolsRequest) -> Result<ToolsAnswe
     })
 }
 
-pub fn status<'a>(
-    inquiry: &Inquiry<'a>,
-    tools: &AgentTools<'a, '_>,
-    plugin: Plugin<'a>,
-    tool: &'a ArchivedTool,
-) -> ToolStatus {
+pub fn status<'a>(inquiry: &Inquiry<'a>, tools: &AgentTools<'a, '_>, plugin: Plugin<'a>, tool: Tool<'a>) -> ToolStatus {
     let decision = tools.decide(plugin, tool);
-    let profiles = TOOL_PROFILES.into_iter().enumerate().filter(|(bit, _)| tool.profiles & (1 << bit) != 0);
+    let declared = tool.declared();
+    let in_profiles = declared.map_or(0, |tool| tool.profiles);
+    let profiles = TOOL_PROFILES.into_iter().enumerate().filter(|(bit, _)| in_profiles & (1 << bit) != 0);
     ToolStatus {
-        name: tool.name.to_string(),
+        name: tool.name().to_owned(),
         plugin_id: plugin.id().to_owned(),
-        signals_pass: tools.signal_facts.pass_for_tool(plugin, tool),
+        signals_pass: declared.is_none_or(|tool| tools.signal_facts.pass_for_tool(plugin, tool)),
         usable: decision.usable(),
-        cause: inquiry.explainer.tool_cause(plugin, decision, &tools.signal_facts),
-        optional: tool.optional,
-        replay_safe: tool.replay_safe,
-        side_effecting: tool.side_effecting,
+        cause: inquiry.explainer.tool_cause(plugin, tool.name(), decision, &tools.signal_facts),
+        optional: declared.is_some_and(|tool| tool.optional),
+        replay_safe: declared.is_some_and(|tool| tool.replay_safe),
+        side_effecting: declared.is_some_and(|tool| tool.side_effecting),
         profiles: profiles.map(|(_, name)| name).collect(),
     }
 }

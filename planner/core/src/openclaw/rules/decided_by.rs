@@ -7,6 +7,8 @@ use plugplan_registry::openclaw::{Field, Plugin, PluginNo};
 use serde_json::Value;
 
 use super::auto_enable::Demand;
+use super::code::PluginCode;
+use super::code::hooks::{Grants, Hook};
 use super::enablement::{Enablement, OffBecause, OnBecause};
 use super::startup::{Call, Startup};
 use crate::openclaw::settings::channels::switch_keys;
@@ -61,6 +63,14 @@ impl<'a> Tracer<'a> {
             positions
         });
         positions.get(&plugin.number).into_iter().flatten().map(|at| &all[*at])
+    }
+
+    /// The hooks that the plugin's code asks for, under the grants of its entries.
+    pub fn hooks(&self, code: PluginCode<'a>) -> Vec<Hook<'a>> {
+        if code.facts.registered.hooks.is_empty() {
+            return Vec::new();
+        }
+        code.hooks(Grants::of(self.entries(code.plugin).map(|entry| entry.value)))
     }
 
     /// The last entry that switches the plugin so.

@@ -5,6 +5,7 @@
 pub mod auto_enable;
 pub mod boot;
 pub mod channels;
+pub mod code;
 pub mod decided_by;
 pub mod dependencies;
 pub mod enablement;

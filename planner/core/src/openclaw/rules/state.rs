@@ -3,19 +3,21 @@
 use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 
+use super::code::load::LoadFailure;
 use super::enablement::OffBecause;
 use super::events::has_events;
-use super::import::loses_memory_slot;
+use super::import::{load_failure, loses_memory_slot};
 use super::startup::{Obstacle, Startup};
 use crate::reason::Reason;
 use crate::state::State;
 
 /// What decides a plugin's state.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum StateCause {
+#[derive(Clone, Copy)]
+pub enum StateCause<'a> {
     /// The first reason for which it starts.
     Starts(Reason),
     Off(OffBecause),
+    LoadFails(LoadFailure<'a>),
     /// This reason calls for it, and needs the config itself to enable it.
     NotChosen(Reason),
     /// It is chosen under a lower-case name, which startup does not match.
@@ -30,7 +32,16 @@ pub enum StateCause {
     NoHint,
 }
 
-pub fn state(startup: &Startup<'_>, plugin: Plugin<'_>) -> (State, StateCause) {
+pub fn state<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> (State, StateCause<'a>) {
+    let (state, cause) = planned_state(startup, plugin);
+    match load_failure(startup, plugin) {
+        Some(failure) if state.is_on() => (State::Fails, StateCause::LoadFails(failure)),
+        _ => (state, cause),
+    }
+}
+
+/// The state that the plugin would have if its code were sound.
+fn planned_state(startup: &Startup<'_>, plugin: Plugin<'_>) -> (State, StateCause<'static>) {
     let obstacle = match startup.decide(plugin) {
         Ok(_) if loses_memory_slot(startup, plugin) => return (State::Fails, StateCause::OutsideMemorySlot),
         Ok(reasons) => {
@@ -46,7 +57,7 @@ pub fn state(startup: &Startup<'_>, plugin: Plugin<'_>) -> (State, StateCause) {
 }
 
 /// What lies behind an obstacle. Without the memory slot nothing else would help, so that comes first.
-pub fn not_started(startup: &Startup<'_>, plugin: Plugin<'_>, obstacle: Obstacle) -> StateCause {
+pub fn not_started(startup: &Startup<'_>, plugin: Plugin<'_>, obstacle: Obstacle) -> StateCause<'static> {
     if loses_memory_slot(startup, plugin) {
         return StateCause::OutsideMemorySlot;
     }
@@ -62,7 +73,7 @@ pub fn not_started(startup: &Startup<'_>, plugin: Plugin<'_>, obstacle: Obstacle
     }
 }
 
-fn not_called(startup: &Startup<'_>, plugin: Plugin<'_>) -> StateCause {
+fn not_called(startup: &Startup<'_>, plugin: Plugin<'_>) -> StateCause<'static> {
     let manifest = plugin.manifest();
     let is_set_up = |channel| startup.evaluation.channels.written(channel).is_set_up();
     if manifest.on_startup.is_none() && manifest.dropped.iter().any(|dropped| is_startup_hint(&dropped.pointer)) {

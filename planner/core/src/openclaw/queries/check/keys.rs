@@ -22,6 +22,25 @@ const RETIRED: [(&str, &str); 4] = [
     ("/contracts/memoryEmbeddingProviders", "`contracts.embeddingProviders`"),
 ];
 const ENTRY_KEYS: [&str; 4] = ["/main", "/entry", "/entryPoint", "/extensions"];
+/// Keys that describe a package to people. OpenClaw reads none of them, and nobody expects it to.
+const DESCRIPTIVE_KEYS: [&str; 16] = [
+    "/author",
+    "/authors",
+    "/bugs",
+    "/categories",
+    "/category",
+    "/contributors",
+    "/documentation",
+    "/funding",
+    "/homepage",
+    "/keywords",
+    "/licence",
+    "/license",
+    "/maintainers",
+    "/publisher",
+    "/repository",
+    "/tags",
+];
 
 pub(super) struct Walk<'a> {
     root: &'a Value,
@@ -112,7 +131,7 @@ impl<'a> Walk<'a> {
 
     fn unknown_key(&mut self, key: &str, object: &Value, form: &Form) {
         // `$schema`, and the usual ways to put a comment in JSON.
-        if key.starts_with(['$', '_', '/']) {
+        if key.starts_with(['$', '_', '/']) || DESCRIPTIVE_KEYS.contains(&self.pointer.as_str()) {
             return;
         }
         let unused = form.members().map(|(known, _)| known).filter(|known| object.get(known).is_none());

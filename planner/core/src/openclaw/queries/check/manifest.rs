@@ -101,6 +101,11 @@ fn lint_activation(root: &Value, manifest: &ArchivedManifest, target: &Target<'_
         (true, Some(_)) if is_deliberate => {}
         (true, Some(key)) => lints.push(never(Level::Note, &format!("; only its `{key}` take effect"))),
         (true, None) => lints.push(never(Level::Warning, ", so its code never runs")),
+        // A channel or a slot starts such a plugin.
+        (false, _)
+            if manifest.is_memory
+                || manifest.is_context_engine
+                || manifest.values(Field::Channels).next().is_some() => {}
         (false, _) if is_deliberate || root.pointer(POINTER).is_some() => {}
         (false, _) => lints.push(
             Fault::new(Code::NoStartupHint, POINTER, "the manifest has no `activation.onStartup`")

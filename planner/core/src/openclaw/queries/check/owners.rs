@@ -30,7 +30,9 @@ pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
 
 fn owner_off<'a>(inquiry: &Inquiry<'a>, at: &Value, owner: Plugin<'a>) -> Diagnostic {
     let cause = match inquiry.state_and_cause(owner).1 {
-        StateCause::Off(_) | StateCause::IdHasCapitals | StateCause::OutsideMemorySlot => inquiry.cause(owner).message,
+        StateCause::Off(_) | StateCause::LoadFails(_) | StateCause::IdHasCapitals | StateCause::OutsideMemorySlot => {
+            inquiry.cause(owner).message
+        }
         _ => "an installed plugin runs a channel only if the config enables or allows it by name".to_owned(),
     };
     let problem = format!("this needs `{}`, which will not load: {cause}", owner.id());

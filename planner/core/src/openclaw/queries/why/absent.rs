@@ -86,8 +86,8 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
         Cause::new(Code::CoreTool, "this is one of OpenClaw's own tools, which no plugin here declares")
     } else {
         answer.dropped = dropped_tool_declarations(inquiry);
-        let caveat = "A tool that a plugin registers in code, and does not list in contracts.tools, is refused by OpenClaw \
-                      and is in no manifest.";
+        let caveat = "A tool whose name a plugin computes, and does not list in contracts.tools, is refused by OpenClaw \
+                      and cannot be found here.";
         answer.caveats.push(caveat.to_owned());
         Cause::new(Code::UnknownName, "no plugin, tool, command, channel, provider, package or folder has this name")
     };

@@ -12,6 +12,12 @@ pub fn caveats<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, state: State) -> V
     let mut caveats = vec![if plugin.folder().bundle.is_some() {
         "A bundle has no code to import. Its skills, commands and MCP servers are read while it is enabled, whether or \
          not it starts."
+    } else if let Some(code) = inquiry.startup().code_of(plugin) {
+        if code.facts.registered.hands_api_on || !code.facts.unread.is_empty() {
+            "Part of its code was not read, so it may fail or register more than is shown."
+        } else {
+            "Its code was read, not run, so it may still throw for a reason that only a run shows."
+        }
     } else if state == State::Starts {
         "Only the plugin's code shows whether it imports without an error, and which hooks and tools it then registers."
     } else {

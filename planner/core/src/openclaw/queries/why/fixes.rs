@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 
 use foldhash::HashSet;
 
+use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::{paths, text};
 
 use super::patch::{Change, Patched, patched};
 use super::remedies::{self, Remedy};
+use crate::openclaw::explain::code::load_failure;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::queries::boot;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::tools::with_agent_tools;
-use crate::openclaw::rules::tools::usability::ToolDecision;
+use crate::openclaw::rules::tools::usability::{ToolDecision, tools_of};
 use crate::protocol::{Edit, Fix, State};
 
 const MAX_FIXES: usize = 3;
@@ -21,12 +23,23 @@ const MAX_STEPS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
-    Start { plugin_id: &'a str },
-    UseTool { plugin_id: &'a str, tool: &'a str, agent: Option<&'a str> },
+    Start {
+        plugin_id: &'a str,
+    },
+    /// It starts, and OpenClaw keeps its tools and hooks.
+    Work {
+        plugin_id: &'a str,
+    },
+    UseTool {
+        plugin_id: &'a str,
+        tool: &'a str,
+        agent: Option<&'a str>,
+    },
 }
 
 enum Progress {
-    Reached,
+    /// With what OpenClaw would still refuse of the plugin.
+    Reached(Vec<String>),
     /// The edits have done what they can; this is left to do by hand.
     NeedsHand(String),
     Try(Vec<Remedy>),
@@ -60,17 +73,18 @@ impl Trail {
 }
 
 fn progress(installation: &Installation, goal: Goal<'_>) -> Option<Progress> {
-    let (Goal::Start { plugin_id } | Goal::UseTool { plugin_id, .. }) = goal;
+    let (Goal::Start { plugin_id } | Goal::Work { plugin_id } | Goal::UseTool { plugin_id, .. }) = goal;
     let plugin = installation.catalog.with_folded_id(&text::fold(plugin_id))?;
     let inquiry = Inquiry::new(installation);
     let Goal::UseTool { tool: name, agent, .. } = goal else {
-        return Some(remedies::to_start(&inquiry, plugin).map_or(Progress::Reached, Progress::Try));
+        return Some(progress_to_start(&inquiry, plugin, matches!(goal, Goal::Work { .. })));
     };
-    let tool = plugin.manifest().tools.iter().find(|tool| tool.name == name)?;
+    let tool = tools_of(inquiry.startup(), plugin).find(|tool| tool.name() == name)?;
     let progress = with_agent_tools(&inquiry, agent, None, |tools| match tools.decide(plugin, tool) {
-        ToolDecision::Usable => Progress::Reached,
+        ToolDecision::Usable => Progress::Reached(Vec::new()),
+        ToolDecision::LoadFails(_) => mend_code(&inquiry, plugin).unwrap_or(Progress::Try(Vec::new())),
         decision @ (ToolDecision::NotSetUp(_) | ToolDecision::LoginUnknown(_)) => {
-            let cause = inquiry.explainer.tool_cause(plugin, decision, &tools.signal_facts);
+            let cause = inquiry.explainer.tool_cause(plugin, name, decision, &tools.signal_facts);
             Progress::NeedsHand(format!("set the tool up: {}", cause.message))
         }
         decision => Progress::Try(remedies::to_use_tool(&inquiry, plugin, name, decision)),
@@ -78,13 +92,50 @@ fn progress(installation: &Installation, goal: Goal<'_>) -> Option<Progress> {
     progress.ok()
 }
 
-pub fn find(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
+fn progress_to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, lifts_refusals: bool) -> Progress {
+    if let Some(by_hand) = mend_code(inquiry, plugin) {
+        return by_hand;
+    }
+    // These come first, since a declared tool or a grant is itself a reason to start.
+    if lifts_refusals && let Some(remedy) = remedies::to_lift_refusal(inquiry, plugin) {
+        return Progress::Try(vec![remedy]);
+    }
+    match remedies::to_start(inquiry, plugin) {
+        Some(remedies) => Progress::Try(remedies),
+        None => Progress::Reached(remedies::still_refused(inquiry, plugin)),
+    }
+}
+
+/// For a plugin whose code does not load. No edit of the config helps before that is mended.
+fn mend_code<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Progress> {
+    let code = inquiry.startup().code_of(plugin)?;
+    let finding = load_failure(code, code.failures().next()?);
+    let help = finding.help.unwrap_or_default();
+    let is_the_cause = inquiry.state(plugin) == State::Fails;
+    Some(Progress::NeedsHand(if is_the_cause { help } else { format!("first {help}, as {}", finding.message) }))
+}
+
+/// The fixes for each goal in turn.
+pub fn find(original: &Installation, goals: &[Goal<'_>]) -> Vec<Fix> {
+    let mut seen = HashSet::default();
+    let fixes = goals.iter().flat_map(|goal| search(original, *goal));
+    fixes.filter(|fix| seen.insert(fix.description.clone())).take(MAX_FIXES).collect()
+}
+
+/// Cheapest first.
+fn search(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
     let mut queue = VecDeque::from([(None::<Installation>, Trail::default())]);
     let mut found = Vec::new();
     while let Some((attempt, trail)) = queue.pop_front().filter(|_| found.len() < MAX_FIXES) {
         let installation = attempt.as_ref().unwrap_or(original);
         match progress(installation, goal) {
-            Some(Progress::Reached) => found.push(finish(original, installation, trail, None)),
+            Some(Progress::Reached(refused)) => {
+                let (cost, mut fix) = finish(original, installation, trail, None);
+                if !refused.is_empty() {
+                    fix.description += &format!(". That is not all: {}", refused.join("; and "));
+                }
+                found.push((cost, fix));
+            }
             Some(Progress::NeedsHand(step)) => found.push(finish(original, installation, trail, Some(step))),
             Some(Progress::Try(remedies)) if trail.size() < MAX_STEPS => {
                 for Remedy { description, change } in remedies {
@@ -99,8 +150,7 @@ pub fn find(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
         }
     }
     found.sort_by_key(|(cost, _)| *cost);
-    let mut seen = HashSet::default();
-    found.into_iter().map(|(_, fix)| fix).filter(|fix| seen.insert(fix.description.clone())).collect()
+    found.into_iter().map(|(_, fix)| fix).collect()
 }
 
 /// Fixes sort by these, in this order: those that a patch can make first, then the smaller, then those that leave

@@ -8,15 +8,16 @@ mod remedies;
 
 use foldhash::HashSet;
 use plugplan_registry::json::{self, Located};
-use plugplan_registry::openclaw::manifest::ArchivedTool;
 use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::{paths, text};
 
 use super::dropped::dropped;
 use super::inquiry::Inquiry;
 use super::outcome::plugin_events;
+use super::registers::registers;
 use super::subject::{Subject, subject};
 use super::tools::{self, with_agent_tools};
+use crate::openclaw::rules::tools::usability::Tool;
 use crate::protocol::{Cause, Dependency, State, Usable, WhyAnswer, WhyRequest};
 use crate::{Code, Result};
 pub use absent::way_to_get;
@@ -44,7 +45,7 @@ pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
 fn why_plugin<'a>(
     inquiry: &Inquiry<'a>,
     plugin: Plugin<'a>,
-    tool: Option<&'a ArchivedTool>,
+    tool: Option<Tool<'a>>,
     request: &WhyRequest,
 ) -> Result<WhyAnswer> {
     let (explainer, agent) = (&inquiry.explainer, request.agent.as_deref());
@@ -58,25 +59,32 @@ fn why_plugin<'a>(
         auto_enabled_by: explainer.tracer.demands(plugin).map(|demand| explainer.demand_cause(demand)).collect(),
         copies: absent::copies(inquiry, plugin.id()),
         dropped: dropped(inquiry.installation, plugin),
+        registers: registers(inquiry, plugin),
         events: plugin_events(inquiry, plugin),
         dependencies: dependencies(inquiry, plugin, request.brief),
         caveats: caveats::caveats(inquiry, plugin, state),
         ..WhyAnswer::default()
     };
     conclude(&mut answer, inquiry.cause(plugin));
-    let mut goal = (state != State::Starts).then_some(Goal::Start { plugin_id: plugin.id() });
+    let mut goals = Vec::new();
+    if state != State::Fails && remedies::to_lift_refusal(inquiry, plugin).is_some() {
+        goals.push(Goal::Work { plugin_id: plugin.id() });
+    }
+    if state != State::Starts {
+        goals.push(Goal::Start { plugin_id: plugin.id() });
+    }
     if let Some(tool) = tool {
         let status =
             with_agent_tools(inquiry, agent, None, |agent_tools| tools::status(inquiry, agent_tools, plugin, tool))?;
-        goal = None;
+        goals.clear();
         if status.usable != Usable::Yes {
             conclude(&mut answer, status.cause.clone());
-            goal = Some(Goal::UseTool { plugin_id: plugin.id(), tool: &tool.name, agent });
+            goals.push(Goal::UseTool { plugin_id: plugin.id(), tool: tool.name(), agent });
         }
         answer.tool = Some(status);
     }
-    if let Some(goal) = goal.filter(|_| !request.brief) {
-        answer.fixes = fixes::find(inquiry.installation, goal);
+    if !request.brief {
+        answer.fixes = fixes::find(inquiry.installation, &goals);
     }
     add_manifest_lines(inquiry, plugin, &mut answer);
     Ok(answer)

@@ -6,7 +6,10 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use serde_json::Value;
 
 use super::patch::Change;
+use crate::openclaw::explain::code::{WHAT_THE_GRANT_ALLOWS, grant_key, undeclared_tools};
 use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::rules::code::PluginCode;
+use crate::openclaw::rules::code::hooks::{CONVERSATION_GRANT, HookRefusal};
 use crate::openclaw::rules::enablement::OffBecause;
 use crate::openclaw::rules::import::loses_memory_slot;
 use crate::openclaw::rules::startup::Obstacle;
@@ -17,6 +20,8 @@ use crate::openclaw::settings::channels::switch_keys;
 
 /// Longer than any hook should take, so that setting it changes little.
 const HOOK_TIMEOUT_MS: u32 = 30_000;
+
+const IN_MANIFEST: &str = "in its manifest (an update of the plugin undoes this)";
 
 pub struct Remedy {
     pub description: String,
@@ -62,7 +67,7 @@ pub fn to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Vec<Rem
             Some(because) if manifest.is_memory || manifest.is_context_engine => to_enable(inquiry, plugin, because),
             _ => to_be_called(inquiry, plugin),
         },
-        _ if not_started(startup, plugin, obstacle) == StateCause::IdHasCapitals => {
+        _ if matches!(not_started(startup, plugin, obstacle), StateCause::IdHasCapitals) => {
             let renaming = in_manifest(plugin, &["id"], plugin.id().to_lowercase().into());
             [set_hook_timeout(plugin, " (this grants no permission)")].into_iter().chain(renaming).collect()
         }
@@ -118,8 +123,48 @@ pub fn to_use_tool<'a>(
         ToolDecision::PluginOff(because) => to_enable(inquiry, plugin, because),
         ToolDecision::OutsideMemorySlot => vec![take_slot("memory", plugin)],
         ToolDecision::Policy(obstacle) => vec![to_pass_policy(inquiry, tool, obstacle)],
-        ToolDecision::Usable | ToolDecision::NotSetUp(_) | ToolDecision::LoginUnknown(_) => Vec::new(),
+        ToolDecision::Refused(_) => Vec::from_iter(inquiry.startup().code_of(plugin).and_then(declare_tools)),
+        _ => Vec::new(),
     }
+}
+
+/// The next edit for a tool or hook that OpenClaw would refuse once the plugin loads. A grant that the config withholds
+/// in so many words is left alone.
+pub fn to_lift_refusal<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Remedy> {
+    let code = inquiry.startup().code_of(plugin)?;
+    declare_tools(code).or_else(|| {
+        let hook = ungranted_hook(inquiry, code)?;
+        let key = inquiry.explainer.tracer.entries(plugin).next_back().map_or(plugin.id(), |entry| entry.key);
+        let remark = format!(" (its hook `{hook}` needs that; {WHAT_THE_GRANT_ALLOWS})");
+        Some(set(&["plugins", "entries", key, "hooks", CONVERSATION_GRANT], true, &remark))
+    })
+}
+
+/// What OpenClaw would still refuse of a plugin that starts, and what that takes.
+pub fn still_refused<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Vec<String> {
+    let Some(code) = inquiry.startup().code_of(plugin) else { return Vec::new() };
+    let tools = undeclared_tools(code).map(|finding| finding.message);
+    let hook = ungranted_hook(inquiry, code)
+        .map(|hook| format!("its hook `{hook}` needs {} ({WHAT_THE_GRANT_ALLOWS})", grant_key(plugin.id())));
+    tools.into_iter().chain(hook).collect()
+}
+
+fn ungranted_hook<'a>(inquiry: &Inquiry<'a>, code: PluginCode<'a>) -> Option<&'a str> {
+    let hooks = inquiry.explainer.tracer.hooks(code);
+    hooks.iter().find(|hook| matches!(hook.refusal, Some(HookRefusal::NotGranted))).map(|hook| hook.name)
+}
+
+/// All at once, as one undeclared name drops the others of its call.
+fn declare_tools(code: PluginCode<'_>) -> Option<Remedy> {
+    let undeclared = code.undeclared_tools();
+    let what = match undeclared.len() {
+        0 => return None,
+        1 => format!("\"{}\"", undeclared.keys()[0]),
+        count => format!("its {count} undeclared tools"),
+    };
+    let all: Vec<_> = code.plugin.values(Field::Tools).chain(undeclared.into_keys()).collect();
+    let remedy = in_manifest(code.plugin, &["contracts", "tools"], all.into())?;
+    Some(Remedy { description: format!("add {what} to contracts.tools {IN_MANIFEST}"), ..remedy })
 }
 
 fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_>) -> Remedy {
@@ -156,7 +201,6 @@ fn in_manifest(plugin: Plugin<'_>, keys: &[&str], value: Value) -> Option<Remedy
     let is_editable = !plugin.is_bundled()
         && plugin.folder().bundle.as_ref().is_none_or(|format| format != "agent" && keys != ["id"]);
     let path = plugin.manifest_path().filter(|_| is_editable)?;
-    let description =
-        format!("set {} to {value} in its manifest (an update of the plugin undoes this)", keys.join("."));
+    let description = format!("set {} to {value} {IN_MANIFEST}", keys.join("."));
     Some(Remedy { description, change: Change::SetInManifest(path, json::pointer(keys.iter().copied()), value) })
 }

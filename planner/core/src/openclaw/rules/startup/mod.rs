@@ -5,9 +5,11 @@
 mod calls;
 mod gate;
 
+use plugplan_registry::openclaw::code::CodeIndex;
 use plugplan_registry::openclaw::{Field, Origin, Plugin};
 use plugplan_registry::text;
 
+use super::code::PluginCode;
 use super::evaluation::Evaluation;
 use super::trigger::Entry;
 use crate::openclaw::settings::policy::{PolicyFlag, View};
@@ -28,12 +30,20 @@ pub struct StartupPlan<'a> {
 /// An evaluation with its calls, from which each plugin's start is decided on demand.
 pub struct Startup<'a> {
     pub evaluation: Evaluation<'a>,
+    /// `None` for the answers that pay nothing for plugin code, and so take every plugin to load.
+    pub code: Option<&'a CodeIndex>,
     calls: Calls<'a>,
 }
 
 impl<'a> Startup<'a> {
     pub fn new(evaluation: Evaluation<'a>) -> Self {
-        Self { calls: Calls::of(&evaluation), evaluation }
+        Self { calls: Calls::of(&evaluation), evaluation, code: None }
+    }
+
+    /// `None` where the plugin's code is not read.
+    #[inline]
+    pub fn code_of(&self, plugin: Plugin<'a>) -> Option<PluginCode<'a>> {
+        PluginCode::of(plugin, self.code?, self.evaluation.catalog.release())
     }
 
     /// The config's calls, the first for each plugin and reason.

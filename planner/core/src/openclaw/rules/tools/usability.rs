@@ -1,4 +1,4 @@
-//! Whether a declared tool reaches an agent, and what stops it if not.
+//! Whether a tool reaches an agent, and what stops it if not.
 
 use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::openclaw::agents::Agent;
@@ -7,16 +7,50 @@ use serde_json::Value;
 
 use super::policy::{PolicyObstacle, ToolPolicy};
 use super::signals::SignalFacts;
+use crate::openclaw::rules::code::PluginCode;
+use crate::openclaw::rules::code::load::LoadFailure;
+use crate::openclaw::rules::code::tools::{Call, ToolRefusal};
 use crate::openclaw::rules::enablement::OffBecause;
-use crate::openclaw::rules::import::loses_memory_slot;
+use crate::openclaw::rules::import::{load_failure, loses_memory_slot};
 use crate::openclaw::rules::startup::Startup;
 use crate::state::Usable;
+
+/// A tool of some plugin.
+#[derive(Clone, Copy)]
+pub enum Tool<'a> {
+    Declared(&'a ArchivedTool),
+    /// Only the code has it, in this call.
+    Undeclared(&'a str, &'a Call),
+}
+
+impl<'a> Tool<'a> {
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Declared(tool) => &tool.name,
+            Self::Undeclared(name, _) => name,
+        }
+    }
+
+    pub fn declared(self) -> Option<&'a ArchivedTool> {
+        if let Self::Declared(tool) = self { Some(tool) } else { None }
+    }
+}
+
+/// The tools that the plugin declares, then those that only its code has.
+pub fn tools_of<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> impl Iterator<Item = Tool<'a>> + use<'a> {
+    let undeclared = startup.code_of(plugin).into_iter().flat_map(PluginCode::undeclared_tools);
+    let declared = plugin.manifest().tools.iter().map(Tool::Declared);
+    declared.chain(undeclared.map(|(name, call)| Tool::Undeclared(name, call)))
+}
 
 #[derive(Clone, Copy)]
 pub enum ToolDecision<'a> {
     Usable,
     PluginOff(OffBecause),
     OutsideMemorySlot,
+    LoadFails(LoadFailure<'a>),
+    /// The plugin loads, and its code does not give the tool.
+    Refused(ToolRefusal<'a>),
     Policy(PolicyObstacle<'a>),
     /// No signal passes, and none could.
     NotSetUp(&'a ArchivedSignals),
@@ -29,7 +63,7 @@ impl ToolDecision<'_> {
         match self {
             Self::Usable => Usable::Yes,
             Self::LoginUnknown(_) => Usable::Unknown,
-            Self::PluginOff(_) | Self::OutsideMemorySlot | Self::Policy(_) | Self::NotSetUp(_) => Usable::No,
+            _ => Usable::No,
         }
     }
 }
@@ -51,13 +85,23 @@ impl<'a, 's> AgentTools<'a, 's> {
         Self { startup, policy, signal_facts }
     }
 
-    pub fn decide(&self, plugin: Plugin<'a>, tool: &'a ArchivedTool) -> ToolDecision<'a> {
+    pub fn decide(&self, plugin: Plugin<'a>, tool: Tool<'a>) -> ToolDecision<'a> {
         let evaluation = &self.startup.evaluation;
         if let Some(because) = evaluation.enablement(plugin).off_because().or_else(|| evaluation.unavailable(plugin)) {
             return ToolDecision::PluginOff(because);
         }
         if loses_memory_slot(self.startup, plugin) {
             return ToolDecision::OutsideMemorySlot;
+        }
+        if let Some(failure) = load_failure(self.startup, plugin) {
+            return ToolDecision::LoadFails(failure);
+        }
+        let tool = match tool {
+            Tool::Declared(tool) => tool,
+            Tool::Undeclared(_, call) => return ToolDecision::Refused(ToolRefusal::Undeclared(call)),
+        };
+        if let Some(refusal) = self.startup.code_of(plugin).and_then(|code| code.tool_refusal(&tool.name)) {
+            return ToolDecision::Refused(refusal);
         }
         if let Some(obstacle) = self.policy.obstacle(plugin, tool) {
             return ToolDecision::Policy(obstacle);

@@ -1,0 +1,75 @@
+//! What `check` finds in the plugins' code.
+
+use plugplan_registry::openclaw::code::ArchivedFaultKind;
+
+use crate::openclaw::explain::code as explain;
+use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::rules::code::PluginCode;
+use crate::openclaw::rules::code::load::LoadFailure;
+use crate::openclaw::rules::code::tools::ToolRefusal;
+use crate::{Code, Diagnostic, Level};
+
+/// A plugin whose dependencies were never installed has a failure for each.
+const MAX_FAILURES: usize = 10;
+
+/// For the plugins of an installation. What is wrong with a disabled one harms nothing yet.
+pub fn of_installation(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let mut all = Vec::new();
+    for code in read_plugins(inquiry) {
+        let mut found = findings(inquiry, code, code.failures());
+        if !found.is_empty() && !inquiry.installation.is_enabled(code.plugin) {
+            found.iter_mut().for_each(|finding| finding.level = Level::Note);
+        }
+        all.append(&mut found);
+    }
+    all
+}
+
+/// For plugins that are yet to be installed: the installer fetches their dependencies, and their users give grants.
+pub fn of_packages(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let mut all = Vec::new();
+    for code in read_plugins(inquiry) {
+        all.extend(findings(inquiry, code, code.failures().filter(|failure| !may_be_fetched(code, *failure))));
+    }
+    for finding in all.iter_mut().filter(|finding| finding.code == Code::HookNeedsGrant) {
+        finding.level = Level::Note;
+    }
+    all
+}
+
+fn read_plugins<'a>(inquiry: &Inquiry<'a>) -> impl Iterator<Item = PluginCode<'a>> {
+    inquiry.catalog.plugins().filter_map(|plugin| inquiry.startup().code_of(plugin))
+}
+
+/// Whether installing the dependencies may mend the failure. One of them may bring a package that none names.
+fn may_be_fetched(code: PluginCode<'_>, failure: LoadFailure<'_>) -> bool {
+    let is_dependency = |fault: &ArchivedFaultKind| matches!(fault, ArchivedFaultKind::DependencyMissing { .. });
+    match failure {
+        LoadFailure::Fault(fault) if let ArchivedFaultKind::PackageMissing { is_declared, .. } = fault.what => {
+            is_declared || code.facts.faults.iter().any(|other| is_dependency(&other.what))
+        }
+        LoadFailure::Fault(fault) => is_dependency(&fault.what),
+        _ => false,
+    }
+}
+
+fn findings<'a>(
+    inquiry: &Inquiry<'a>,
+    code: PluginCode<'a>,
+    failures: impl Iterator<Item = LoadFailure<'a>>,
+) -> Vec<Diagnostic> {
+    let mut found: Vec<_> = failures.take(MAX_FAILURES).map(|failure| explain::load_failure(code, failure)).collect();
+    if found.is_empty() {
+        for tool in code.plugin.manifest().tools.iter() {
+            if let Some(refusal @ ToolRefusal::NeverRegistered) = code.tool_refusal(&tool.name) {
+                found.push(explain::tool_refusal(code, &tool.name, refusal));
+            }
+        }
+    }
+    found.extend(code.undefined_imports().take(MAX_FAILURES).map(|import| explain::undefined_import(code, import)));
+    found.extend(code.facts.unread.iter().take(MAX_FAILURES).map(|unread| explain::unread_file(code, unread)));
+    found.extend(explain::undeclared_tools(code));
+    let hooks = inquiry.explainer.tracer.hooks(code);
+    found.extend(hooks.iter().filter_map(|hook| explain::hook_refusal(&inquiry.explainer, code, hook)));
+    found
+}

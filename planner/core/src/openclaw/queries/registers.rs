@@ -1,0 +1,50 @@
+//! What a plugin's code registers, for `show` and `why`.
+
+use indexmap::IndexSet;
+use plugplan_registry::openclaw::Plugin;
+
+use super::inquiry::Inquiry;
+use crate::Diagnostic;
+use crate::openclaw::explain;
+use crate::openclaw::rules::code::PluginCode;
+use crate::openclaw::rules::code::tools::{ToolRefusal, names_of};
+use crate::protocol::{Cause, Registers, Registration};
+
+const UNKNOWN: &str = "unknown";
+
+/// `None` for a plugin whose code is not read.
+pub fn registers<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Registers> {
+    let code = inquiry.startup().code_of(plugin)?;
+    let registered = &code.facts.registered;
+    let mut hooks = Vec::new();
+    for hook in inquiry.explainer.tracer.hooks(code) {
+        hooks.push(registration(hook.name, explain::code::hook_refusal(&inquiry.explainer, code, &hook)));
+    }
+    if registered.hooks.iter().any(|call| call.what.name.is_none()) {
+        hooks.push(registration(UNKNOWN, None));
+    }
+    let [commands, services] = [&registered.commands, &registered.services].map(|names| {
+        let names: IndexSet<_> = names.iter().map(|name| name.as_deref().unwrap_or(UNKNOWN)).collect();
+        names.into_iter().map(|name| registration(name, None)).collect()
+    });
+    Some(Registers { tools: tools(code), hooks, commands, services, may_register_more: registered.hands_api_on })
+}
+
+fn registration(name: &str, refusal: Option<Diagnostic>) -> Registration {
+    Registration { name: name.to_owned(), refusal: refusal.map(Cause::from) }
+}
+
+fn tools(code: PluginCode<'_>) -> Vec<Registration> {
+    let (calls, undeclared) = (&code.facts.registered.tools, code.undeclared_tools());
+    let mut tools = Vec::new();
+    for name in calls.iter().flat_map(names_of).collect::<IndexSet<_>>() {
+        let refusal =
+            undeclared.get(name).map(|call| ToolRefusal::Undeclared(call)).or_else(|| code.tool_refusal(name));
+        tools.push(registration(name, refusal.map(|refusal| explain::code::tool_refusal(code, name, refusal))));
+    }
+    if calls.iter().any(|call| call.what.has_unknown) {
+        let refusal = code.nameless_dropped_call().and_then(|_| explain::code::undeclared_tools(code));
+        tools.push(registration(UNKNOWN, refusal));
+    }
+    tools
+}

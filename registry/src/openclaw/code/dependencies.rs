@@ -1,0 +1,132 @@
+//! The `package.json` files of a plugin and of the packages that it depends on.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
+use super::facts::{Fault, FaultKind, Place};
+use super::modules::Format;
+use crate::index::Probe;
+use crate::json::{self, Lenient, Located, Position, Shape, Shape::All, Syntax};
+use crate::{paths, text};
+
+/// How many packages are followed from one plugin.
+pub const MAX_PACKAGES: usize = 5_000;
+
+/// The lists of which a name counts even if it is not installed.
+const OPTIONAL_LISTS: [&str; 2] = ["optionalDependencies", "peerDependencies"];
+const LISTS: [&str; 3] = ["dependencies", OPTIONAL_LISTS[0], OPTIONAL_LISTS[1]];
+const SHAPE: Shape = Shape::Only(&[("type", All), (LISTS[0], All), (LISTS[1], All), (LISTS[2], All)]);
+
+/// Each `package.json` that has been asked for.
+#[derive(Default)]
+pub(super) struct PackageFiles {
+    /// By path. `None` where there is none, and null where it is no JSON.
+    files: HashMap<PathBuf, Option<Rc<Value>>>,
+    /// Whether each `node_modules` exists.
+    has_folder: HashMap<PathBuf, bool>,
+    /// By the path through `node_modules`, a package's folder with links resolved.
+    real_folders: HashMap<PathBuf, PathBuf>,
+}
+
+impl PackageFiles {
+    fn in_folder(&mut self, probe: &mut Probe<'_>, folder: &Path) -> Option<Rc<Value>> {
+        let read = |path: &PathBuf| {
+            let bytes = probe.read(path, MAX_PACKAGE_BYTES).ok()?;
+            Some(Rc::new(json::parse_part(&bytes, Syntax::Json, &SHAPE).unwrap_or_default()))
+        };
+        self.files.entry(folder.join(PACKAGE_FILE)).or_insert_with_key(read).clone()
+    }
+
+    /// Whether the file at `path` has been asked for, and so stamped.
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// What the nearest `package.json` in the plugin says of the `.js` files in `folder`.
+    pub fn declared_format(&mut self, probe: &mut Probe<'_>, root: &Path, folder: &Path) -> Option<Format> {
+        let mut inside = folder.ancestors().take_while(|folder| folder.starts_with(root));
+        match inside.find_map(|folder| self.in_folder(probe, folder))?["type"].as_str()? {
+            "module" => Some(Format::Module),
+            "commonjs" => Some(Format::CommonJs),
+            _ => None,
+        }
+    }
+
+    /// Whether the plugin names `package` as a dependency of any sort.
+    pub fn declares(&mut self, probe: &mut Probe<'_>, root: &Path, package: &str) -> bool {
+        self.in_folder(probe, root).is_some_and(|file| LISTS.iter().any(|list| file[list].get(package).is_some()))
+    }
+
+    /// The folder of `package` as seen from `folder`, links resolved.
+    pub fn find(&mut self, probe: &mut Probe<'_>, folder: &Path, package: &str) -> Option<PathBuf> {
+        for above in folder.ancestors().filter(|above| paths::name(above) != "node_modules") {
+            let installed = above.join("node_modules");
+            // One stamp of an absent folder does for every name.
+            if !*self.has_folder.entry(installed.clone()).or_insert_with(|| probe.exists(&installed)) {
+                continue;
+            }
+            let candidate = installed.join(package);
+            if let Some(real) = self.real_folders.get(&candidate) {
+                return Some(real.clone());
+            }
+            if let Some(file) = self.in_folder(probe, &candidate) {
+                // The stamp of its package.json follows links, so it changes if one of them is turned elsewhere.
+                let real = probe.unrecorded().real(&candidate).ok()?;
+                self.files.entry(real.join(PACKAGE_FILE)).or_insert(Some(file));
+                self.real_folders.insert(candidate, real.clone());
+                return Some(real);
+            }
+        }
+        None
+    }
+
+    /// The dependencies that are not installed, be they the plugin's or those of a package that it needs.
+    ///
+    /// As `capturePluginDependencies`: whether the code imports them, and in which version, does not matter.
+    pub fn missing(&mut self, probe: &mut Probe<'_>, root: &Path) -> Vec<Fault> {
+        let mut missing = Vec::new();
+        let mut seen = HashSet::from_iter([root.to_owned()]);
+        // Each folder comes with its package's name, and with the plugin's own dependency that led to it.
+        let mut pending: Vec<(PathBuf, Option<(String, String)>)> = vec![(root.to_owned(), None)];
+        while let Some((folder, through)) = pending.pop().filter(|_| seen.len() <= MAX_PACKAGES) {
+            let Some(file) = self.in_folder(probe, &folder) else { continue };
+            for (name, _) in LISTS.iter().flat_map(|list| file[list].members()) {
+                if name == "openclaw" || name == "@openclaw/plugin-sdk" {
+                    continue;
+                }
+                let direct = through.as_ref().map_or(name, |(_, direct)| direct).to_owned();
+                match self.find(probe, &folder, name) {
+                    Some(found) if seen.insert(found.clone()) => pending.push((found, Some((name.to_owned(), direct)))),
+                    Some(_) => {}
+                    None if OPTIONAL_LISTS.iter().any(|list| file[list].get(name).is_some()) => {}
+                    None => {
+                        let wanted_by = through.as_ref().map(|(package, _)| package.clone());
+                        missing.push((FaultKind::DependencyMissing { package: name.to_owned(), wanted_by }, direct));
+                    }
+                }
+            }
+        }
+        placed(probe, root, missing)
+    }
+}
+
+/// Points each fault at the line of the plugin's `package.json` that names the dependency beside it.
+fn placed(probe: &Probe<'_>, root: &Path, missing: Vec<(FaultKind, String)>) -> Vec<Fault> {
+    if missing.is_empty() {
+        return Vec::new();
+    }
+    let bytes = probe.unrecorded().read(&root.join(PACKAGE_FILE), MAX_PACKAGE_BYTES).unwrap_or_default();
+    let source = text::decode(&bytes);
+    let located = Located::new(&source);
+    let place = |(what, direct): (FaultKind, String)| {
+        let mut pointer = "/dependencies".to_owned();
+        json::push_segment(&mut pointer, &direct);
+        let Position { line, column } = located.position(&pointer).unwrap_or(Position::START);
+        Fault { what, place: Place { file: PACKAGE_FILE.to_owned(), line, column } }
+    };
+    missing.into_iter().take(super::MAX_FACTS).map(place).collect()
+}

@@ -1,0 +1,215 @@
+//! The reader on the forms that real plugins take. What each release makes of the faults is tested with the rules.
+
+use std::path::Path;
+
+use super::*;
+use crate::Files;
+
+/// Reads a plugin whose entry is the first of `files`.
+fn read_files(files: &[(&str, &str)]) -> PluginCode {
+    let (root, mut disk) = (Path::new("/nonexistent/plugin"), Files::default());
+    for (name, text) in files {
+        disk.pretend(root.join(name), *text);
+    }
+    read(&mut Probe::new(&disk, root), root, &root.join(files[0].0))
+}
+
+/// `before` stands at the top of the module, and `body` in its `register`.
+fn read_register(before: &str, body: &str) -> PluginCode {
+    read_files(&[("index.js", &format!("{before}\nexport default {{ register(api) {{\n{body}\n}} }};"))])
+}
+
+/// One word for each call: names that are in the call, `~` before those that are built, and `?` for unknown ones.
+fn tools(code: &PluginCode) -> String {
+    let word = |call: &Found<ToolCall>| {
+        let built: String = call.what.built.iter().map(|name| format!("~{name}")).collect();
+        format!("{}{built}{}", call.what.named.join("+"), if call.what.has_unknown { "?" } else { "" })
+    };
+    code.registered.tools.iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_tools_name_is_followed_however_it_arrives() {
+    let make = "const make = (name) => ({ name });";
+    let class =
+        "class Base { constructor(n) { this.name = n; } }\nclass Tool extends Base { constructor() { super('a'); } }";
+    let cases = [
+        ("", "api.registerTool({ name: ' a ' })", "a"),
+        ("", "api.registerTool(() => null, { names: ['a', 'b'], name: 'c' })", "a+b+c"),
+        (make, "api.registerTool(make('a'))", "a"),
+        (make, "api.registerTool(() => [make('a'), make('b')])", "~a~b"),
+        (make, "api.registerTool((context) => { if (!context.ready) return null; return make('a'); })", "~a"),
+        (make, "api.registerTool({ contextVersion: 2, create: () => make('a') })", "~a"),
+        (make, "api.registerTool(api.pluginConfig.old ? make('a') : make('b'))", "~a~b"),
+        (make, "for (const name of ['a', 'b']) api.registerTool(() => make(name))", "~a ~b"),
+        (make, "const all = ['a', 'b']; for (let i = 0; i < all.length; i++) api.registerTool(make(all[i]))", "a b"),
+        (make, "['a', 'b', 'c'].filter((n) => n !== 'b').map(make).forEach((t) => api.registerTool(t))", "a c"),
+        ("const T = { a: 1, b: 2 };", "for (const [name] of Object.entries(T)) api.registerTool({ name })", "a b"),
+        ("const P = 'my-x';", "api.registerTool({ name: `${P.replace(/-/g, '_')}_a` })", "my_x_a"),
+        ("", "const add = api.registerTool; add.call(api, { name: 'a' }); add.bind(api)({ name: 'b' })", "a b"),
+        ("", "const { registerTool } = { ...api }; registerTool({ ...{ name: 'a' }, label: 'A' })", "a"),
+        (class, "api.registerTool(new Tool())", "a"),
+        ("", "api.registerTool({ name: api.pluginConfig.prefix + 'a' })", "?"),
+        ("import { all } from 'node:x';", "for (const tool of all) api.registerTool(tool)", "?"),
+        ("", "const name = 'a'; { const name = 'b'; } api.registerTool({ name })", "a"),
+    ];
+    for (before, body, expected) in cases {
+        assert_eq!(tools(&read_register(before, body)), expected, "{body}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_registration_is_none() {
+    let bodies = [
+        "// api.registerTool({ name: 'a' })",
+        "const text = `api.registerTool({ name: 'a' })`",
+        "const server = { registerTool() {}, on() {} }; server.registerTool({ name: 'a' }); server.on('agent_end')",
+        "process.on('agent_end', () => {}); api.runtime.events.on('agent_end', () => {})",
+        "function unused() { api.registerTool({ name: 'a' }); }",
+        "if (false) api.registerTool({ name: 'a' })",
+        "if (api.registrationMode === 'cli-metadata') api.on('agent_end', () => {})",
+        "if (typeof api.on !== 'function') api.registerHook('agent_end', () => {})",
+        "try {} catch { api.on('agent_end', () => {}); }",
+        "((api) => api.registerTool({ name: 'a' }))(globalThis.other)",
+    ];
+    for body in bodies {
+        let code = read_register("", body);
+        assert!(
+            code.registered.tools.is_empty() && code.registered.hooks.is_empty() && code.faults.is_empty(),
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn names_cross_modules_of_every_form() {
+    let typescript = read_files(&[
+        (
+            "index.ts",
+            "import { all } from './tools/index.js';\nexport default (api: any) => all.map((t) => api.registerTool(t));",
+        ),
+        ("tools/index.ts", "export * from './list.js';"),
+        ("tools/list.ts", "enum Name { A = 'a' }\nexport const all = [{ name: Name.A }] as const;"),
+    ]);
+    assert_eq!(tools(&typescript), "a");
+
+    let common_js = read_files(&[
+        (
+            "index.js",
+            "const h = require('./h');\nexports.default = { register(api) { (0, h.add)(api, { name: 'a' }); } };",
+        ),
+        ("h.js", "exports.add = add;\nfunction add(pluginApi, tool) { pluginApi.registerTool(tool); }"),
+    ]);
+    assert_eq!(tools(&common_js), "a");
+
+    let bundle = "var define = Object.defineProperty;
+        var expose = (to, all) => { for (var key in all) define(to, key, { get: all[key], enumerable: true }); };
+        var once = (fn, result) => () => (fn && (result = fn((fn = 0))), result);
+        var NAME, init = once(() => { NAME = 'a'; });
+        var all = {};
+        expose(all, { default: () => plugin });
+        module.exports = all;
+        init();
+        var plugin = { id: 'p', register(api) { init(); api.registerTool({ name: NAME }); } };";
+    let bundled = read_files(&[("index.cjs", bundle)]);
+    assert_eq!((tools(&bundled).as_str(), bundled.entry.id.as_deref()), ("a", Some("p")));
+}
+
+#[test]
+fn the_sdks_helpers_make_an_entry() {
+    let entry = |helper: &str, rest: &str| {
+        let source = format!(
+            "import {{ {helper} }} from 'openclaw/plugin-sdk/x';\nexport default {helper}({{ id: 'p', {rest} }});"
+        );
+        let code = read_files(&[("index.js", &source)]);
+        assert_eq!((code.entry.register, code.entry.id.as_deref()), (Register::Present, Some("p")), "{helper}");
+        tools(&code)
+    };
+    assert_eq!(entry("definePluginEntry", "register: (api) => api.registerTool({ name: 'a' })"), "a");
+    assert_eq!(entry("defineChannelPluginEntry", "registerFull: (api) => api.registerTool({ name: 'a' })"), "a");
+    assert_eq!(entry("defineToolPlugin", "tools: (tool) => [tool({ name: 'a' }), tool({ name: 'b' })]"), "a b");
+}
+
+#[test]
+fn hooks_commands_and_services_come_with_their_place() {
+    let body = "api.on('agent_end', f);\n  if (api.pluginConfig.x) api.on(api.pluginConfig.x, f);
+        api.registerCommand({ name: 'go' }); api.registerService({ id: process.env.ID });";
+    let Registered { hooks, commands, services, .. } = read_register("", body).registered;
+    let place = |line, column| Place { file: "index.js".to_owned(), line, column };
+    let hook =
+        |name: Option<&str>, is_optional| HookCall { name: name.map(str::to_owned), is_typed: true, is_optional };
+    let expected = [(hook(Some("agent_end"), false), place(3, 1)), (hook(None, true), place(4, 27))];
+    assert_eq!(hooks, expected.map(|(what, place)| Found { what, place }));
+    assert_eq!((commands, services), (vec![Some("go".to_owned())], vec![None]));
+}
+
+#[test]
+fn an_entry_that_cannot_be_followed_is_unknown_and_not_faulty() {
+    let entries = [
+        "import make from 'node:x'; export default make();",
+        "import fill from 'node:x'; const plugin = {}; fill(plugin); export default plugin;",
+        "const plugin = {}; plugin[process.env.KEY] = () => {}; export default plugin;",
+        "export * from 'node:x';",
+        "Object.assign(module.exports, require('node:x'));",
+        "export default { ...globalThis.base, id: 'p' };",
+    ];
+    for entry in entries {
+        assert_eq!(read_files(&[("index.js", entry)]).entry.register, Register::Unknown, "{entry}");
+    }
+    let late = "const plugin = {}; const unread = Object.assign(plugin, { register() {} }); export default plugin;";
+    assert_eq!(read_files(&[("index.js", late)]).entry.register, Register::Present);
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    let source = "import './gone.js';\nexport default (api) => {\n  api.on('a', f);\n};\n";
+    let saved = format!("\u{feff}{}", source.replace('\n', "\r\n"));
+    let [clean, saved] = [source, &saved].map(|source| format!("{:?}", read_files(&[("index.js", source)])));
+    assert_eq!(clean, saved);
+}
+
+#[test]
+fn code_that_never_ends_or_grows_without_end_is_cut_short() {
+    let bodies = [
+        "while (true) {}",
+        "const f = () => f() + f(); f()",
+        "const f = (g) => (x) => g(g(x)); f(f)(f)(f)(f)((x) => x + x)('a')",
+        "let a = [1]; for (;;) a = [...a, ...a];",
+        "let a = {}; for (;;) for (;;) for (;;) a = Object.create(a), a.b;",
+        "for (;;) for (;;) for (;;) api.on('a', f);",
+    ];
+    for body in bodies {
+        let code = read_register("", body);
+        assert!(code.faults.is_empty() && !code.registered.is_exhaustive, "{body}");
+        assert!(code.registered.hooks.len() <= MAX_FACTS);
+    }
+}
+
+#[test]
+fn no_depth_of_nesting_overflows_the_stack() {
+    const LEVELS: usize = 10_000;
+    let plain = read_files(&[("index.js", &"[".repeat(LEVELS))]);
+    assert!(plain.unread[0].what.contains("nest deeper") && plain.faults.is_empty());
+    // The closing brackets in comments hide the depth from the count. The other forms nest without brackets.
+    let forms = [
+        ("((((/*))))*/", "a", "))))"),
+        ("[[[[/*]]]]*/", "a", "]]]]"),
+        ("!", "a", ""),
+        ("a=", "a", ""),
+        ("a=>", "a", ""),
+        ("a?a:", "a", ""),
+        ("new ", "a", ""),
+        ("if(a)", "a", ""),
+        ("", "a", "+a"),
+        ("", "a", ".a"),
+        ("", "a", "()"),
+        ("", "a", "``"),
+    ];
+    for (open, middle, close) in forms {
+        for file in ["index.js", "index.ts"] {
+            let source =
+                format!("{}{middle}{};\nexport default () => {{}};", open.repeat(LEVELS), close.repeat(LEVELS));
+            assert_eq!(read_files(&[(file, &source)]).entry.register, Register::Present, "{open}{close}");
+        }
+    }
+}

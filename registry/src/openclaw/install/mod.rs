@@ -1,0 +1,131 @@
+//! Whether `openclaw plugins install` would take a package (`validatePackagePluginInstallSource`).
+
+pub mod archive;
+mod packed;
+
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+use serde_json::Value;
+
+use super::entry::built_files;
+use super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
+use super::root::{Inside, Root};
+use super::{MANIFEST_FILE, bundle};
+use crate::index::Probe;
+use crate::json::{self, Lenient, Located, Syntax};
+use crate::{Code, Diagnostic, Files, text};
+
+/// Why the installer would refuse the package in `folder`. Nothing for a folder with no `package.json`.
+///
+/// Unless it `is_packed` already, the package is taken as `npm pack` would make it.
+pub fn refusals(files: &Files, folder: &Path, is_packed: bool) -> Vec<Diagnostic> {
+    let (Ok(real), mut probe) = (files.real(folder), Probe::new(files, folder)) else { return Vec::new() };
+    let mut root = Root::open(&mut probe, &real, true);
+    let path = folder.join(PACKAGE_FILE);
+    let bytes = match root.read(PACKAGE_FILE, MAX_PACKAGE_BYTES) {
+        Ok(Some(bytes)) => bytes,
+        Ok(None) if is_packed && bundle::detect(&mut root).is_none() => {
+            return vec![refusal(folder, "it has no package.json", "make the archive with `npm pack`")];
+        }
+        Ok(None) | Err(_) => return Vec::new(),
+    };
+    let package = match json::parse(&bytes, Syntax::Json) {
+        Ok(package) => package,
+        Err(error) => {
+            let help = "save it as plain JSON, in UTF-8 with no byte order mark";
+            return vec![refusal(&path, "package.json is not JSON", help).at(Some(error.position))];
+        }
+    };
+    let source = text::decode(&bytes);
+    let mut check =
+        Check { root, package: &package, path, located: Located::new(&source), is_packed, found: Vec::new() };
+    check.package();
+    check.found
+}
+
+/// A finding that the installer refuses the package, for `reason`.
+pub fn refusal(path: &Path, reason: &str, help: &str) -> Diagnostic {
+    let message = format!("`openclaw plugins install` refuses the package: {reason}");
+    Diagnostic::new(Code::NotInstallable, path, message).with_help(help)
+}
+
+struct Check<'a, 'p> {
+    root: Root<'a, 'p>,
+    package: &'a Value,
+    /// Of `package.json`.
+    path: PathBuf,
+    located: Located<'a>,
+    is_packed: bool,
+    found: Vec<Diagnostic>,
+}
+
+impl Check<'_, '_> {
+    fn refuse(&mut self, pointer: &str, reason: &str, help: &str) {
+        self.found.push(refusal(&self.path, reason, help).at(self.located.position(pointer)));
+    }
+
+    fn package(&mut self) {
+        let block = &self.package["openclaw"];
+        let entries: Vec<_> = block["extensions"].texts().collect();
+        if entries.is_empty() {
+            // A bundle of skills and commands needs no entry.
+            if bundle::detect(&mut self.root).is_none() {
+                self.no_entries();
+            }
+            return;
+        }
+        self.needs("/openclaw", &[MANIFEST_FILE.into()], "it has no openclaw.plugin.json", "add the manifest");
+        for (at, entry) in entries.into_iter().enumerate() {
+            self.entry(&format!("/openclaw/extensions/{at}"), entry, block["runtimeExtensions"][at].text());
+        }
+        match (block["setupEntry"].text(), block["runtimeSetupEntry"].text()) {
+            (Some(entry), runtime) => self.entry("/openclaw/setupEntry", entry, runtime),
+            (None, Some(_)) => self.refuse(
+                "/openclaw/runtimeSetupEntry",
+                "`openclaw.runtimeSetupEntry` needs `openclaw.setupEntry`",
+                "name the source file under `setupEntry`",
+            ),
+            (None, None) => {}
+        }
+    }
+
+    /// Points at the key that was probably meant, such as `clawdbot.extensions` or `openclaw.extension`.
+    fn no_entries(&mut self) {
+        let is_near = |key: &str| strsim::osa_distance(&key.to_lowercase(), "extensions") <= 2;
+        let keys = self.package.members().flat_map(|(block, value)| value.members().map(move |(key, _)| (block, key)));
+        let mut slips = keys.filter(|(block, key)| is_near(key) && (*block, *key) != ("openclaw", "extensions"));
+        let reason = "`openclaw.extensions` lists no entry file";
+        let Some((block, key)) = slips.next() else {
+            let help = r#"add "openclaw": {"extensions": ["./index.js"]}, with the path of your entry"#;
+            return self.refuse("/openclaw/extensions", reason, help);
+        };
+        let mut pointer = String::new();
+        [block, key].into_iter().for_each(|segment| json::push_segment(&mut pointer, segment));
+        self.refuse(&pointer, reason, &format!("rename `{block}.{key}` to `openclaw.extensions`"));
+    }
+
+    /// As `validatePackageEntryForInstall`.
+    fn entry(&mut self, pointer: &str, entry: &str, runtime: Option<&str>) {
+        let file = Path::new(runtime.unwrap_or(entry)).clean();
+        let built = if runtime.is_none() { built_files(&file) } else { Vec::new() };
+        let Some(expected) = built.first() else {
+            let reason = format!("the entry {} is not a file in the package", file.display());
+            return self.needs(pointer, &[file], &reason, "build the package first, or correct the path");
+        };
+        let reason = format!("the entry {} is TypeScript, and has no compiled file", file.display());
+        let help =
+            format!("compile it to {}, or name the output under `openclaw.runtimeExtensions`", expected.display());
+        self.needs(pointer, &built, &reason, &help);
+    }
+
+    /// One of `files` must be there, and be packed. `reason` and `help` are for the case that none is there.
+    fn needs(&mut self, pointer: &str, files: &[PathBuf], reason: &str, help: &str) {
+        let present: Vec<_> = files.iter().filter(|file| matches!(self.root.find(file), Inside::File(..))).collect();
+        let Some(first) = present.first() else { return self.refuse(pointer, reason, help) };
+        if !self.is_packed && present.iter().all(|file| packed::is_left_out(self.package, file)) {
+            let reason = format!("`files` leaves {} out of what npm packs", first.display());
+            self.refuse("/files", &reason, &format!("add \"{}\" to `files`", first.display()));
+        }
+    }
+}
