@@ -80,6 +80,13 @@ pub struct Options {
     pub cache: Cache,
     /// By default that of this process.
     pub environment: Option<Environment>,
+    /// Where OpenClaw's gateway is installed as a service, take its variables, working folder and package in place of
+    /// those of `environment`. The command sets this.
+    pub use_service: bool,
+    /// Files of further variables for OpenClaw's gateway, which outrank all others.
+    pub env_files: Vec<PathBuf>,
+    /// The release of OpenClaw whose rules apply, in place of those that suit the host.
+    pub rules: Option<String>,
     /// Files to pretend are on disk. With any, the index is read but not written.
     pub files: Files,
     /// The options describe something that may never be, so the index is read but not written.

@@ -55,6 +55,15 @@ pub struct Shared {
     /// As the gateway's flag: a token in the environment is enough to start a channel
     #[arg(long, global = true)]
     ambient_channels: bool,
+    /// Take this shell's variables for the gateway's, even where it is installed as a service
+    #[arg(long, global = true)]
+    shell_env: bool,
+    /// Further variables of the gateway, in the form of a .env file. May be repeated
+    #[arg(long = "env-file", global = true, value_name = "FILE")]
+    env_files: Vec<PathBuf>,
+    /// Apply the rules of this release of OpenClaw, in place of those that suit the host
+    #[arg(long, global = true, value_name = "RELEASE")]
+    rules: Option<String>,
     /// Channek's user-level settings
     #[arg(long, global = true, value_name = "FILE")]
     settings: Option<PathBuf>,
@@ -85,6 +94,9 @@ impl Shared {
             profile,
             workspace,
             ambient_channels,
+            shell_env,
+            env_files,
+            rules,
             settings,
             roots,
             index,
@@ -106,6 +118,9 @@ impl Shared {
             workspace,
             settings,
             ambient_channels,
+            use_service: !shell_env,
+            env_files,
+            rules,
             roots,
             cache,
             ..Options::default()

@@ -9,7 +9,7 @@ use plugplan_planner::{Code, Error, Host, Options, Planner};
 use serde::Serialize;
 
 use crate::args::Shared;
-use crate::page::{Page, bad, dim, place, plain, warning};
+use crate::page::{Page, bad, dim, place, plain, short_path, warning};
 use crate::progress::Meter;
 
 pub enum Failure {
@@ -125,8 +125,21 @@ impl Run {
         let mut page = Page::for_stdout();
         render(answer, &mut page);
         page.print()?;
-        planner.host().note.iter().for_each(|note| self.remark(note));
+        self.remark_on_setup(planner);
         Ok(())
+    }
+
+    /// What a reader might wrongly take for granted about the installation that was read.
+    fn remark_on_setup(&self, planner: &Planner) {
+        let host = planner.host();
+        host.note.iter().for_each(|note| self.remark(note));
+        if let Some(service) = &host.service {
+            self.remark(&format!("the variables are those of {}; --shell-env takes this shell's", short_path(service)));
+        }
+        if let Some(openclaw) = planner.openclaw().filter(|it| !it.has_config_file() && host.version.is_some()) {
+            let file = openclaw.config_file().to_string_lossy();
+            self.remark(&format!("there is no config at {}, so OpenClaw's defaults apply", short_path(&file)));
+        }
     }
 
     /// A line on stderr.

@@ -32,9 +32,14 @@ fn an_author_sees_each_edit() {
     let sandbox = authors_sandbox();
     let config = std::fs::read_to_string(sandbox.path(CONFIG)).unwrap();
     let watch = Running::start(sandbox.command(&["watch", "mine"]));
+    // In any order: `check` reads the manifest itself, so its news can come before the plan's.
     let expect = |parts: &[&str]| {
-        let seen = read_until(&watch.stdout, parts.last().unwrap());
-        assert!(parts.iter().all(|part| seen.contains(part)), "{seen}");
+        let mut seen = String::new();
+        for part in parts {
+            if !seen.contains(part) {
+                seen += &read_until(&watch.stdout, part);
+            }
+        }
     };
     expect(&["No plugin starts", "mine/openclaw.plugin.json:5:5", "did you mean `onStartup`"]);
     save(&sandbox, MANIFEST, &manifest("onStartup"));

@@ -187,6 +187,10 @@ codes! {
         NotInstalled,
         /// The name is that of one of OpenClaw's own tools.
         CoreTool,
+        /// The name is that of a server in `mcp.servers`, or of one of its tools.
+        McpServer,
+        /// The config or a variable asks for an official plugin, so the gateway tries to install it when it starts.
+        WillInstall,
         /// Nothing has that name.
         UnknownName,
     }
@@ -201,6 +205,12 @@ codes! {
         NotInToolAllowlist,
         /// A tool denylist matches it.
         ToolDenied,
+        /// The agent's `sandbox.mode` is `all`, and the sandbox's lists do not let it in.
+        HiddenBySandbox,
+        /// Its block in `tools.web` or `mcp.servers` has `enabled: false`.
+        ToolSwitchedOff,
+        /// The core, or a plugin that loads earlier, has a tool with its name or with its plugin's id.
+        ToolNameTaken,
         /// It is optional, and no allowlist asks for it.
         OptionalNotRequested,
         /// None of its config or auth signals is met. The message names the keys and variables that would do.
@@ -361,7 +371,8 @@ codes! {
     /// What `check` finds between an OpenClaw config and the plugins.
     Installations "Installations" {
         /// A name in `allow`, `deny` or `entries` is no plugin's id. For the first 50, the help says what it is
-        /// instead, such as a command or a package. An entry of just `{"enabled": false}` passes.
+        /// instead, such as a command or a package. An entry of just `{"enabled": false}` passes, and so
+        /// does one that only switches `config.sessionCatalog` off.
         PluginUnknown: Warning,
         /// A slot names a plugin whose manifest lacks that `kind`.
         SlotWrongKind: Warning,
@@ -381,7 +392,7 @@ codes! {
         DependencyUnmet: Warning,
         /// Plugins require each other.
         DependencyCycle: Note,
-        /// Two plugins offer a usable tool of one name.
+        /// A plugin's tool is lost to another of the same name.
         ToolConflict: Warning,
         /// `gateway.mode` is not `local`, so the gateway starts only with `--allow-unconfigured`.
         GatewayModeMissing: Warning,
@@ -393,6 +404,10 @@ codes! {
         KeyMigrated: Note,
         /// The next start stores a setting that makes the one after it enable more plugins.
         LaterStartDiffers: Note,
+        /// A name in a tool policy is no tool, plugin or group, and is close to one.
+        ToolUnknown: Warning,
+        /// A channel's plugin starts, and its credentials are absent or name an unset variable.
+        ChannelNotReady: Warning,
     }
 
     /// `list` reports these with OpenClaw's own levels. In `check`, whatever keeps a plugin out is an error; a shadowed
@@ -760,6 +775,8 @@ codes! {
         RequestTooLong,
         /// No host was found. The message says where plugplan looked.
         HostNotFound,
+        /// The host is older than every release whose rules are known.
+        HostUnsupported,
         /// A path in the options or the request cannot be read.
         Unreadable,
         /// `invoke` cannot create its output or working folder.

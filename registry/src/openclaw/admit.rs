@@ -8,7 +8,7 @@ use indexmap::map::Entry;
 
 use super::catalog::Rejected;
 use super::folder::ArchivedEntry;
-use super::{ArchivedFolder, Folder, MANIFEST_FILE, Origin};
+use super::{ArchivedFolder, Folder, MANIFEST_FILE, Origin, Quirks};
 use crate::index::Scan;
 use crate::{Code, Diagnostic, Level, text};
 
@@ -84,7 +84,7 @@ impl Rank {
     }
 }
 
-pub(super) fn admit<'a>(folders: &FoundFolders, scan: &'a Scan<'_, Folder>) -> Admitted<'a> {
+pub(super) fn admit<'a>(folders: &FoundFolders, scan: &'a Scan<'_, Folder>, quirks: &Quirks) -> Admitted<'a> {
     let mut admitted = Admitted { plugins: Vec::new(), rejected: Vec::new(), remarks: Vec::new() };
     let all = folders.configured.iter().chain(folders.workspaces.iter().flatten()).chain(&folders.shared);
     for found in all {
@@ -100,7 +100,7 @@ pub(super) fn admit<'a>(folders: &FoundFolders, scan: &'a Scan<'_, Folder>) -> A
         .map(|(_, workspace)| {
             let candidates = one_per_source(folders.configured.iter().chain(workspace).chain(&folders.shared), scan);
             let winners = one_per_id(candidates, &mut admitted.rejected);
-            without_case_clashes(winners, &mut admitted.rejected)
+            if quirks.folds_ids { without_case_clashes(winners, &mut admitted.rejected) } else { winners }
         })
         .collect();
     admitted.plugins =

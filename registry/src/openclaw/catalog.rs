@@ -7,7 +7,7 @@ use rkyv::{Archive, Serialize};
 
 use super::admit::{Admitted, Candidate};
 use super::manifest::{ArchivedManifest, Named};
-use super::official::{OFFICIAL, OfficialPlugin};
+
 use super::release::Release;
 use super::state::State;
 use super::{ArchivedFolder, Discovery, Field, Fields, Folder};
@@ -231,26 +231,11 @@ impl Catalog {
         self.release
     }
 
-    /// The official plugins that are not bundled, installed or not.
-    pub fn official_plugins(&self) -> impl Iterator<Item = &OfficialPlugin> {
-        OFFICIAL.iter()
-    }
-
-    pub fn official_with_id(&self, id: &str) -> Option<&OfficialPlugin> {
-        let id = text::fold(id);
-        self.official_plugins().find(|official| official.id() == id)
-    }
-
-    pub fn official_declaring(&self, field: Field, name: &str) -> Option<&OfficialPlugin> {
-        let contract = format!("{}:{name}", field.contract_key()?);
-        self.official_plugins().find(|official| official.contracts.split(' ').any(|known| known == contract))
-    }
-
     /// Whether the plugin is bundled, or is the official package for its id.
     pub fn is_official(&self, plugin: Plugin<'_>) -> bool {
         let package = plugin.folder().package.name.as_deref();
         plugin.is_bundled()
-            || self.official_with_id(plugin.id()).is_some_and(|official| Some(official.package()) == package)
+            || self.release.official_with_id(plugin.id()).is_some_and(|official| Some(official.package()) == package)
     }
 
     pub fn opening(&self) -> &Opening {
@@ -292,13 +277,14 @@ impl Catalog {
     /// The plugin whose id is `folded` in lower case. No two admitted ids differ only in case.
     #[inline]
     pub fn with_folded_id(&self, folded: &str) -> Option<Plugin<'_>> {
-        self.index.tables().postings.get(ID_KIND, folded).first().map(|posting| self.plugin(posting.plugin.to_native()))
+        self.index.tables().postings.get(ID_KIND, folded).last().map(|posting| self.plugin(posting.plugin.to_native()))
     }
 
     /// The plugin with exactly this id.
     #[inline]
     pub fn with_id(&self, id: &str) -> Option<Plugin<'_>> {
-        self.with_folded_id(&text::fold(id)).filter(|plugin| plugin.id() == id)
+        let postings = self.index.tables().postings.get(ID_KIND, &text::fold(id));
+        postings.iter().map(|posting| self.plugin(posting.plugin.to_native())).find(|plugin| plugin.id() == id)
     }
 
     /// Who declares the lower-case `key` in `field` or in another field of the same trigger, in the order of ids.

@@ -193,7 +193,7 @@ impl Source for Discovery<'_> {
 
         let Walk { scan, diagnostics, missed_a_path, .. } = walk;
         let preferences = self.catalogs.iter().flat_map(|file| channel_preferences(file, &mut scan.probe)).collect();
-        let admitted = admit::admit(&FoundFolders { configured, workspaces, shared }, scan);
+        let admitted = admit::admit(&FoundFolders { configured, workspaces, shared }, scan, &self.site.release.quirks);
         let installed_ids = records.into_iter().map(|record| record.id).collect();
         let extras = Extras { state, state_stamps: state_probe.finish(), installed_ids, preferences, missed_a_path };
         Ok(catalog::compile(admitted, diagnostics, extras, self.site.release))

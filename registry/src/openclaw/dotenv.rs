@@ -15,36 +15,54 @@ use crate::{Code, Diagnostic, Environment, text};
 
 const MAX_BYTES: u64 = 1 << 20;
 
-#[derive(Default)]
-pub(super) struct Loaded {
-    /// Names that were taken from the working folder's file.
-    pub local_names: Vec<String>,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-/// Adds the files' variables to `environment`. Whoever sets a name first keeps it.
-pub(super) fn load(environment: &mut Environment, release: &Release, probe: &mut Probe<'_>) -> Loaded {
-    let mut loaded = Loaded::default();
-    for (name, value) in read(&environment.cwd().join(".env"), probe, &mut loaded.diagnostics) {
+/// Adds the variables of the working folder's `.env`, and gives their names. Whoever sets a name first keeps it.
+pub(super) fn load_local(
+    folder: &Path,
+    environment: &mut Environment,
+    release: &Release,
+    probe: &mut Probe<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<String> {
+    let mut names = Vec::new();
+    for (name, value) in read(&folder.join(".env"), probe, diagnostics) {
         let is_refused = is_dangerous(&name, release) || is_listed(release.tables.protected_variables, &name);
         if environment.get(&name).is_none() && !is_refused {
-            loaded.local_names.push(name.clone());
+            names.push(name.clone());
             environment.set(name, value);
         }
     }
-    let (root, home) = (site::root_folder(environment), site::home(environment));
+    names
+}
+
+/// Adds the variables of the `.env` in `root`, and of the user's `gateway.env`. A name that these confirm leaves `local_names`.
+pub(super) fn load_shared(
+    root: &Path,
+    environment: &mut Environment,
+    local_names: &mut Vec<String>,
+    probe: &mut Probe<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let home = site::home(environment);
     let usual_state = environment.get("OPENCLAW_STATE_DIR").is_none() || root == home.join(".openclaw");
+    // The service has copies of these, which the files outrank.
+    let copied = environment.get("OPENCLAW_SERVICE_MANAGED_ENV_KEYS").unwrap_or_default().to_owned();
     let shared = [Some(root.join(".env")), usual_state.then(|| home.join(".config/openclaw/gateway.env"))];
     for file in shared.into_iter().flatten() {
-        for (name, value) in read(&file, probe, &mut loaded.diagnostics) {
+        for (name, value) in read(&file, probe, diagnostics) {
             match environment.get(&name) {
                 None => environment.set(name, value),
-                Some(known) if known == value => loaded.local_names.retain(|local| *local != name),
+                Some(known) if known == value => local_names.retain(|local| *local != name),
+                Some(_)
+                    if file.starts_with(root)
+                        && !name.starts_with("OPENCLAW_")
+                        && copied.split(',').any(|key| key.trim() == name) =>
+                {
+                    environment.set(name, value)
+                }
                 Some(_) => {}
             }
         }
     }
-    loaded
 }
 
 pub(super) fn is_dangerous(name: &str, release: &Release) -> bool {
@@ -62,7 +80,7 @@ fn is_listed(patterns: Words, name: &str) -> bool {
     })
 }
 
-fn read(path: &Path, probe: &mut Probe<'_>, diagnostics: &mut Vec<Diagnostic>) -> IndexMap<String, String> {
+pub(super) fn read(path: &Path, probe: &mut Probe<'_>, diagnostics: &mut Vec<Diagnostic>) -> IndexMap<String, String> {
     let problem = match probe.read(path, MAX_BYTES) {
         Ok(bytes) if bytes.contains(&0) => "it is not UTF-8 (UTF-16, probably)".to_owned(),
         Ok(bytes) => return parse(&text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n")),

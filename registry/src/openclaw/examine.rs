@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::entry::{self, EntryRules, INDEX_FILES};
 use super::folder::{Entry, Folder};
 use super::manifest::{self, MAX_MANIFEST_BYTES, Manifest};
-use super::official::OFFICIAL;
+
 use super::package::PackageJson;
 use super::release::{RESERVED_PLUGIN_ID, Release};
 use super::root::{Inside, Root};
@@ -161,7 +161,7 @@ impl Examiner<'_, '_> {
         };
         self.folder.manifest_file = Some(MANIFEST_FILE.to_owned());
         let package_name = self.package.name().filter(|_| !self.job.is_bundled());
-        let official = package_name.and_then(|name| OFFICIAL.iter().find(|official| official.package() == name));
+        let official = package_name.and_then(|name| self.job.gates.release.official_with_package(name));
         match manifest::read(&bytes, official, self.job.gates.release) {
             Ok(manifest) => self.folder.manifest = manifest,
             Err(refusal) => return Some(refusal.in_file(&path()).into()),
@@ -211,7 +211,9 @@ impl Examiner<'_, '_> {
         let mut by_id = IndexMap::<_, Vec<_>>::new();
         for (at, entry) in extensions.iter().enumerate() {
             match self.resolve_entry("extensions", entry, runtimes.get(at).map(String::as_str)) {
-                Ok((source, meta)) if extensions.len() == 1 => self.admit(None, &source, Some(meta), fault),
+                Ok((source, meta)) if extensions.len() == 1 || !self.job.gates.release.quirks.splits_entries => {
+                    self.admit(None, &source, Some(meta), fault)
+                }
                 Ok(found) => by_id.entry(format!("{base_id}/{}", paths::stem(&found.0))).or_default().push(found),
                 Err(refusal) => self.folder.refusals.push(*refusal),
             }

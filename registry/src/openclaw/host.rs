@@ -45,6 +45,14 @@ impl HostPackage {
         Self::at(&found, files).ok()
     }
 
+    /// The package that a command line starts, as in `node …/openclaw/dist/index.js gateway`.
+    pub(super) fn started_by(command: &[String], environment: &Environment, files: &Files) -> Option<Self> {
+        let mut programs = command.iter().take_while(|word| *word != "gateway").filter(|word| is_launcher(word));
+        let found =
+            programs.find_map(|word| package_behind(Path::new(word), environment, files, MAX_WRAPPERS_IN_A_ROW))?;
+        Self::at(&found, files).ok()
+    }
+
     /// The `extensions` folder of a source checkout, if this is one.
     pub(super) fn sources(&self, files: &Files) -> Option<PathBuf> {
         let has = |name| files.stat(&self.folder.join(name)).is_ok();
@@ -68,6 +76,10 @@ fn is_program(meta: crate::files::Meta) -> bool {
     meta.kind == Kind::File && (cfg!(not(unix)) || meta.mode & 0o111 != 0)
 }
 
+fn is_launcher(path: &str) -> bool {
+    regex!(r"/(openclaw\.mjs|dist/(entry|index)\.m?js|\.?openclaw(-wrapped_*)?)$").is_match(path)
+}
+
 fn holds_package(files: &Files, folder: &Path) -> bool {
     files.stat(&folder.join(LAUNCHER)).is_ok() || is_package(files, folder)
 }
@@ -82,11 +94,10 @@ fn package_behind(program: &Path, environment: &Environment, files: &Files, wrap
     }
     let bytes = files.read(&program, MAX_WRAPPER_BYTES).ok().filter(|_| wrappers_left > 0)?;
     let source = text::decode(&bytes);
-    let is_target = regex!(r"/(openclaw\.mjs|dist/(entry|index)\.m?js|\.?openclaw(-wrapped_*)?)$");
     let words = regex!(r#"(?:"[^"\n\x00]*"|'[^'\n\x00]*'|[^\s"'=;\x00])+"#);
     let lines = source.lines().filter(|line| !line.trim_start().starts_with('#') || line.contains("/nix/store/"));
     let unquoted = lines.flat_map(|line| words.find_iter(line)).map(|word| word.as_str().replace(['"', '\''], ""));
-    unquoted.filter(|word| is_target.is_match(word)).find_map(|word| {
+    unquoted.filter(|word| is_launcher(word)).find_map(|word| {
         let target = paths::resolve(paths::parent(&program), expanded(&word, environment));
         package_behind(&target, environment, files, wrappers_left - 1)
     })

@@ -20,6 +20,7 @@ mod official;
 mod package;
 pub mod release;
 mod root;
+mod service;
 mod site;
 pub mod state;
 mod state_cache;

@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
+use super::service::Service;
 use super::{HostPackage, Release, dotenv};
 use crate::index::Probe;
 use crate::{Code, Diagnostic, Environment, Error, Files, Options, Result, paths, regex, text};
+
+/// The variables that say where the config and the state are.
+const PLACE_VARIABLES: [&str; 3] = ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"];
 
 #[derive(Debug, Clone)]
 pub struct Site {
@@ -14,6 +18,12 @@ pub struct Site {
     pub release: &'static Release,
     /// The process's variables, and those of the `.env` files.
     pub environment: Environment,
+    /// The service whose variables those are, if they are not the caller's.
+    pub service: Option<PathBuf>,
+    /// The gateway's `--ambient-channels`, from the options or the service's command line.
+    pub ambient_channels: bool,
+    /// The gateway's. That of `environment` is the caller's.
+    working_folder: PathBuf,
     /// Names that came from the working folder's `.env`.
     pub local_variables: Vec<String>,
     pub home: PathBuf,
@@ -21,7 +31,7 @@ pub struct Site {
     /// Holds `extensions`, `npm` and `.env`.
     pub root: PathBuf,
     pub config_file: PathBuf,
-    /// The `.env` files that were looked for.
+    /// The files of variables and of the service that were looked for.
     pub inputs: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -29,49 +39,136 @@ pub struct Site {
 impl Site {
     pub fn locate(options: &Options, mut environment: Environment) -> Result<Self> {
         let files = &options.files;
-        let host = match &options.host_dir {
-            Some(folder) => Some(HostPackage::at(&environment.absolute(folder), files)?),
-            None => HostPackage::on_path(&environment, files),
-        };
         for (name, path) in [("OPENCLAW_HOME", &options.home), ("OPENCLAW_CONFIG_PATH", &options.config)] {
             if let Some(path) = path {
-                let path = environment.absolute(path);
-                files.stat(&path).map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path))?;
-                environment.set(name, paths::text(&path));
+                environment.set(name, paths::text(&existing(path, &environment, files)?));
             }
         }
         if let Some(profile) = &options.profile {
             select_profile(&mut environment, profile)?;
         }
+        let mut probe = Probe::new(files, Path::new(""));
+        let service = if options.use_service { own_service(&environment, &mut probe)? } else { None };
+        let command = service.as_ref().map_or(&[][..], |service| &service.command);
+        let host = match &options.host_dir {
+            Some(folder) => Some(HostPackage::at(&environment.absolute(folder), files)?),
+            None => HostPackage::started_by(command, &environment, files)
+                .or_else(|| HostPackage::on_path(&environment, files)),
+        };
         if host.is_none() && options.roots.is_empty() {
             return Err(not_found(&environment));
         }
-        let release = host.as_ref().map_or(Release::reference(), |host| Release::for_host(&host.version));
-        let mut probe = Probe::new(files, Path::new(""));
-        let loaded = dotenv::load(&mut environment, release, &mut probe);
-        let state = state_folder(&environment, files);
-        Ok(Self {
+        let version = options.rules.as_ref().or(host.as_ref().map(|host| &host.version));
+        let mut site = Self {
+            release: version.map_or(Ok(Release::reference()), |version| Release::for_host(version))?,
             host,
-            release,
-            home: home(&environment),
-            root: root_folder(&environment),
-            config_file: config_file(&environment, &state, files),
-            state,
+            ambient_channels: options.ambient_channels || command.iter().any(|word| word == "--ambient-channels"),
+            working_folder: environment.cwd().to_owned(),
+            service: None,
             environment,
-            local_variables: loaded.local_names,
-            inputs: probe.paths().collect(),
-            diagnostics: loaded.diagnostics,
-        })
+            local_variables: Vec::new(),
+            home: PathBuf::new(),
+            state: PathBuf::new(),
+            root: PathBuf::new(),
+            config_file: PathBuf::new(),
+            inputs: Vec::new(),
+            diagnostics: Vec::new(),
+        };
+        if let Some(service) = service {
+            site.environment = environment_of(&service, &site.environment);
+            site.working_folder = service.working_folder.unwrap_or(site.working_folder);
+            (site.service, site.diagnostics) = (Some(service.file), service.diagnostics);
+        }
+        for file in &options.env_files {
+            for (name, value) in
+                dotenv::read(&existing(file, &site.environment, files)?, &mut probe, &mut site.diagnostics)
+            {
+                site.environment.set(name, value);
+            }
+        }
+        site.local_variables = dotenv::load_local(
+            &site.working_folder,
+            &mut site.environment,
+            site.release,
+            &mut probe,
+            &mut site.diagnostics,
+        );
+        site.settle(probe, files);
+        Ok(site)
+    }
+
+    /// The site to which the `env` block of the config moves the gateway, if it does (`guardGatewayRunSelectedConfig`).
+    /// `with_config` is this site's environment with that block's variables.
+    pub fn moved(&self, with_config: &Environment, files: &Files) -> Option<Self> {
+        let changed = PLACE_VARIABLES.into_iter().filter(|name| with_config.get(name) != self.environment.get(name));
+        let changed: Vec<_> = changed.filter_map(|name| Some((name, with_config.get(name)?))).collect();
+        if changed.is_empty() {
+            return None;
+        }
+        let mut site = self.clone();
+        changed.into_iter().for_each(|(name, value)| site.environment.set(name, value));
+        site.inputs.push(self.config_file.clone());
+        site.settle(Probe::new(files, Path::new("")), files);
+        Some(site)
+    }
+
+    /// Loads the state folder's `.env`, and that of any folder to which it points, and then fixes the places.
+    fn settle(&mut self, mut probe: Probe<'_>, files: &Files) {
+        loop {
+            let root = root_folder(&self.environment, files);
+            dotenv::load_shared(
+                &root,
+                &mut self.environment,
+                &mut self.local_variables,
+                &mut probe,
+                &mut self.diagnostics,
+            );
+            // A variable is set only once, so this ends.
+            if root_folder(&self.environment, files) == root {
+                break;
+            }
+        }
+        self.home = home(&self.environment);
+        self.state = state_folder(&self.environment, files);
+        self.root = root_folder(&self.environment, files);
+        self.config_file = config_file(&self.environment, &self.state, files);
+        self.inputs.extend(probe.paths());
+    }
+
+    /// A path that the caller typed.
+    pub fn typed_path(&self, path: &str) -> PathBuf {
+        expand(self.environment.cwd(), &self.home, path)
     }
 
     /// A path from the config: trimmed, with `~` expanded, taken from the working folder.
     pub fn user_path(&self, path: &str) -> PathBuf {
-        expand(&self.environment, &self.home, path)
+        expand(&self.working_folder, &self.home, path)
     }
 
     pub fn database(&self) -> PathBuf {
         self.state.join("state/openclaw.sqlite")
     }
+}
+
+fn existing(path: &Path, environment: &Environment, files: &Files) -> Result<PathBuf> {
+    let path = environment.absolute(path);
+    files.stat(&path).map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path))?;
+    Ok(path)
+}
+
+/// The service, unless the shell points at another installation than the one that it runs.
+fn own_service(shell: &Environment, probe: &mut Probe<'_>) -> Result<Option<Service>> {
+    let files = probe.unrecorded();
+    let config_of = |environment: &Environment| config_file(environment, &state_folder(environment, files), files);
+    let is_pointed = PLACE_VARIABLES[1..].iter().any(|name| shell.filled(name).is_some());
+    let service = Service::find(shell, &home(shell), probe)?;
+    Ok(service.filter(|service| !is_pointed || config_of(&environment_of(service, shell)) == config_of(shell)))
+}
+
+fn environment_of(service: &Service, shell: &Environment) -> Environment {
+    let mut environment = Environment::new([("HOME", paths::text(&home(shell)))], shell.cwd());
+    service.variables.iter().for_each(|(name, value)| environment.set(name, value));
+    environment
 }
 
 fn not_found(environment: &Environment) -> Error {
@@ -80,29 +177,30 @@ fn not_found(environment: &Environment) -> Error {
         .with_help("pass --host-dir with the folder of the `openclaw` package, or --root with a plugin folder")
 }
 
-fn expand(environment: &Environment, home: &Path, path: &str) -> PathBuf {
+fn expand(working_folder: &Path, home: &Path, path: &str) -> PathBuf {
     let path = text::trim(path);
     match path.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with(is_separator) => {
             paths::resolve(home, rest.trim_start_matches(is_separator))
         }
-        _ => environment.absolute(path),
+        _ => paths::resolve(working_folder, path),
     }
 }
 
 pub(super) fn home(environment: &Environment) -> PathBuf {
     let named = environment.filled("OPENCLAW_HOME").filter(|name| !["undefined", "null"].contains(name));
-    named.map_or_else(|| environment.home(), |path| expand(environment, &environment.home(), path))
+    named.map_or_else(|| environment.home(), |path| expand(environment.cwd(), &environment.home(), path))
 }
 
 pub(super) fn path_variable(environment: &Environment, name: &str) -> Option<PathBuf> {
-    environment.filled(name).map(|path| expand(environment, &home(environment), path))
+    environment.filled(name).map(|path| expand(environment.cwd(), &home(environment), path))
 }
 
-pub(super) fn root_folder(environment: &Environment) -> PathBuf {
+/// A gateway that finds only the old `.clawdbot` folder renames it, so what is there counts.
+fn root_folder(environment: &Environment, files: &Files) -> PathBuf {
     path_variable(environment, "OPENCLAW_STATE_DIR")
         .or_else(|| path_variable(environment, "OPENCLAW_CONFIG_PATH").map(|file| paths::parent(&file).to_owned()))
-        .unwrap_or_else(|| home(environment).join(".openclaw"))
+        .unwrap_or_else(|| state_folder(environment, files))
 }
 
 fn usual_folders(environment: &Environment) -> [PathBuf; 2] {

@@ -12,6 +12,7 @@ use crate::json::Lenient;
 use crate::sqlite::{query, sibling};
 use crate::{Code, Error, Result};
 
+const FIRST_SCHEMA_WITHOUT_INDEX_TABLE: i32 = 13;
 const AGENT_DATABASE: &str = "openclaw-agent.sqlite";
 
 /// The rows that discovery and policy use.
@@ -57,7 +58,14 @@ pub(super) fn read(database: &Path) -> Result<State> {
         let schema = connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))?;
         Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?, schema))
     })?;
-    let (records, mode, schema) = rows.unwrap_or_default();
+    let (mut records, mode, schema) = rows.unwrap_or_default();
+    // Before schema 13 the records have a table of their own. A later release moves them when it starts.
+    if schema < FIRST_SCHEMA_WITHOUT_INDEX_TABLE && records.is_none() {
+        const OLD_RECORDS: &str =
+            "SELECT install_records_json FROM installed_plugin_index WHERE index_key = 'installed-plugin-index'";
+        let read = |connection: &Connection| connection.query_row(OLD_RECORDS, [], |row| row.get(0)).optional();
+        records = query(database, "installed_plugin_index", read)?.flatten();
+    }
     let invalid = || {
         let error = Error::new(Code::StateUnreadable, "the install records are invalid, and OpenClaw refuses them too");
         error.in_file(database).with_help("run `openclaw doctor`")

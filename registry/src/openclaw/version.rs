@@ -29,6 +29,16 @@ impl HostVersion {
         Some(Self { version, correction: corrected.map(|(_, number)| number) })
     }
 
+    /// Its year and month.
+    pub fn line(&self) -> (u64, u64) {
+        (self.version.major(), self.version.minor())
+    }
+
+    /// Its number within the line.
+    pub fn patch(&self) -> u64 {
+        self.version.patch()
+    }
+
     /// The release that this corrects, or else itself.
     pub fn without_correction(self) -> Self {
         Self { correction: None, ..self }

@@ -1,7 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use plugplan_planner::protocol::{Migration, Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, Trigger};
+use plugplan_planner::protocol::{
+    Migration, Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, PlannedInstall, Trigger,
+};
 use plugplan_planner::{Code, Error, Options, Origin};
 use plugplan_registry::json::Position;
 use plugplan_registry::scoped::{Document, existing};
@@ -104,6 +106,11 @@ fn render(trigger: &Trigger, answer: &PlanAnswer, page: &mut Page) {
         page.gap();
         page.line([dim("Auto-enabled: "), plain(joined(ids, usize::MAX))]);
     }
+    if let Some(installs) = answer.installs.as_ref().filter(|installs| !installs.is_empty()) {
+        page.gap();
+        page.line([strong("The gateway will try to install these first")]);
+        page.table(2, installs.iter().map(install_row));
+    }
     if let Some(migrations) = answer.migrations.as_ref().filter(|migrations| !migrations.is_empty()) {
         page.gap();
         page.line([strong("Old keys that the gateway migrates")]);
@@ -142,6 +149,14 @@ fn render_observation(Observation { deferred, unobserved, tools, turn_fails, .. 
     if !unobserved.is_empty() {
         page.line([dim("Not observed: "), plain(joined(unobserved, usize::MAX))]);
     }
+}
+
+fn install_row(install: &PlannedInstall) -> [crate::page::Span<'_>; 3] {
+    let asked_by = match &install.cause.key {
+        Some(key) => format!("for {key}"),
+        None => install.cause.message.split(',').next().unwrap_or_default().to_owned(),
+    };
+    [strong(&install.plugin_id), plain(&install.package), dim(asked_by)]
 }
 
 fn migration_row(Migration { from, to }: &Migration) -> [crate::page::Span<'_>; 2] {

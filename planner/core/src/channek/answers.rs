@@ -34,7 +34,7 @@ impl ScopedHost for Installation {
         let note = differing.map(|version| {
             format!("Channek {version} is planned with the rules of {RULES}, which may differ from its own")
         });
-        HostInfo { name: Host::Channek, version, rules: RULES.to_owned(), note }
+        HostInfo { service: None, name: Host::Channek, version, rules: RULES.to_owned(), note }
     }
 
     fn settings_files(&self) -> Vec<PathBuf> {

@@ -48,8 +48,12 @@ impl Installation {
     /// Finds the installation, checks its index against the files and rebuilds what changed.
     pub fn open(options: &Options) -> Result<Self> {
         let environment = options.environment();
-        let site = Site::locate(options, environment.clone())?;
+        let mut site = Site::locate(options, environment.clone())?;
         let mut config = Config::open(&site, options)?;
+        // A variable is set only once, so this ends.
+        while let Some(moved) = site.moved(&config.environment, &options.files) {
+            (config, site) = (Config::open(&moved, options)?, moved);
+        }
         let admission = load::admit(&mut config, &site);
         let catalog = Catalog::open(&Discovery::new(&site, &config, options)?, options, &environment)?;
         let kept = Options { environment: Some(environment), config_value: None, ..options.clone() };
@@ -64,7 +68,7 @@ impl Installation {
         catalog: Catalog,
     ) -> Self {
         let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
-        let process = GatewayProcess::new(&catalog, environment, options.ambient_channels);
+        let process = GatewayProcess::new(&catalog, environment, site.ambient_channels);
         let evaluation = Evaluation::new(&catalog, &config.value, &process);
         let access = catalog.plugins().map(|plugin| evaluation.access(plugin)).collect();
         let plugins_are_on = evaluation.policy.enabled;

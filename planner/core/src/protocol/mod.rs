@@ -117,6 +117,9 @@ pub struct HostInfo {
     /// Set when `version` and `rules` differ.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The unit or launch agent whose variables were taken for the gateway's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
 }
 
 /// What stands in place of a [`Response`] when there is none.

@@ -154,6 +154,9 @@ pub struct PlanAnswer {
     /// OpenClaw's startup: the old keys that the gateway migrates first. The plan is for the migrated config.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub migrations: Option<Vec<Migration>>,
+    /// OpenClaw's startup: the official plugins that the gateway tries to install first. They are not in `pluginIds`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub installs: Option<Vec<PlannedInstall>>,
     /// OpenClaw's startup: a note, where the start after the next would enable more plugins.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub later_start: Option<Diagnostic>,
@@ -204,4 +207,18 @@ impl FromIterator<PlanEntry> for PlanAnswer {
         let entries: Vec<_> = entries.into_iter().collect();
         Self { plugin_ids: entries.iter().map(|entry| entry.plugin_id.clone()).collect(), entries, ..Self::default() }
     }
+}
+
+/// A plugin that the gateway fetches when it starts.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct PlannedInstall {
+    /// The id that it will have.
+    pub plugin_id: String,
+    /// Its name on npm.
+    pub package: String,
+    /// What asks for it.
+    pub cause: Cause,
 }

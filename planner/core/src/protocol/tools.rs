@@ -25,7 +25,7 @@ pub struct ToolsAnswer {
     /// The runtimes that tool discovery selects.
     pub plugin_ids: Vec<String>,
     pub tools: Vec<ToolStatus>,
-    /// Names that several usable plugins declare.
+    /// Names that several enabled plugins offer.
     pub conflicts: Vec<ToolConflict>,
 }
 
@@ -51,4 +51,6 @@ pub struct ToolStatus {
 pub struct ToolConflict {
     pub name: String,
     pub plugin_ids: Vec<String>,
+    /// The plugin whose tool the agent gets. `None` where none of them wins.
+    pub winner: Option<String>,
 }

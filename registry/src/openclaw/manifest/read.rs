@@ -103,9 +103,9 @@ impl From<json::SyntaxError> for Refusal {
 }
 
 /// `official` is the catalog's entry for the package, which adds to its manifest.
-pub fn read(bytes: &[u8], official: Option<&OfficialPlugin>, release: &Release) -> Result<Manifest, Refusal> {
+pub fn read(bytes: &[u8], official: Option<OfficialPlugin>, release: &Release) -> Result<Manifest, Refusal> {
     let root = json::parse_part(bytes, Syntax::Json5, &SHAPE)?;
-    let id = accept(&root).map_err(|refusal| {
+    let id = accept(&root, release).map_err(|refusal| {
         let position = Located::new(&text::decode(bytes)).position(&format!("/{}", refusal.key));
         Refusal { position, ..refusal }
     })?;
@@ -133,7 +133,7 @@ fn may_be_too_deep(bytes: &[u8]) -> bool {
     depths.max() > Some(json::MAX_DEPTH as isize - 64)
 }
 
-fn accept(root: &Value) -> Result<&str, Refusal> {
+fn accept<'a>(root: &'a Value, release: &Release) -> Result<&'a str, Refusal> {
     if !root.is_object() {
         return Err(Refusal::field(
             Code::ManifestNotObject,
@@ -144,17 +144,17 @@ fn accept(root: &Value) -> Result<&str, Refusal> {
     let id = root["id"]
         .text()
         .ok_or_else(|| Refusal::field(Code::ManifestIdMissing, "id", "the manifest needs an `id` string"))?;
-    if text::fold(id) == RESERVED_PLUGIN_ID {
+    if release.quirks.reserves_an_id && text::fold(id) == RESERVED_PLUGIN_ID {
         return Err(Refusal::field(Code::IdReserved, "id", format!("the id `{id}` belongs to OpenClaw itself")));
     }
     if !root["configSchema"].is_object() {
         let message = "the manifest needs a `configSchema` object, even if it is just {}";
         return Err(Refusal::field(Code::ManifestSchemaMissing, "configSchema", message));
     }
-    refuse::check(root, id).map(|()| id)
+    refuse::check(root, id, release.quirks.checked_keys).map(|()| id)
 }
 
-fn normalize(value: &Value, id: &str, official: Option<&OfficialPlugin>, release: &Release) -> Manifest {
+fn normalize(value: &Value, id: &str, official: Option<OfficialPlugin>, release: &Release) -> Manifest {
     let dropped = RefCell::default();
     let root = Cursor::root(value, &dropped);
     let mut manifest =
@@ -162,7 +162,7 @@ fn normalize(value: &Value, id: &str, official: Option<&OfficialPlugin>, release
     read_defaults(&root, &mut manifest);
     read_activation(&root.at("activation"), &mut manifest);
     read_contracts(&root.at("contracts"), official, &mut manifest);
-    read_commands(&root, &mut manifest);
+    read_commands(&root, release, &mut manifest);
     read_setup(&root.at("setup").object(), &mut manifest);
     let support = root.at("modelSupport").object();
     let lists = TOP_LEVEL_LISTS.map(|field| (field, root.at(field.path())));
@@ -252,7 +252,7 @@ fn read_activation(activation: &Cursor<'_, '_>, manifest: &mut Manifest) {
     }
 }
 
-fn read_contracts(contracts: &Cursor<'_, '_>, official: Option<&OfficialPlugin>, manifest: &mut Manifest) {
+fn read_contracts(contracts: &Cursor<'_, '_>, official: Option<OfficialPlugin>, manifest: &mut Manifest) {
     for (key, list) in contracts.members() {
         match Field::of_contract(key) {
             Some(field) => list.texts().for_each(|name| manifest.declare(field, name)),
@@ -263,15 +263,13 @@ fn read_contracts(contracts: &Cursor<'_, '_>, official: Option<&OfficialPlugin>,
             }
         }
     }
-    let Some(official) = official.filter(|official| !official.contracts.is_empty()) else { return };
-    for (key, name) in official.contracts.split(' ').filter_map(|pair| pair.split_once(':')) {
-        Field::of_contract(key).into_iter().for_each(|field| manifest.declare(field, name));
-    }
+    let Some(official) = official.filter(|official| official.contracts().next().is_some()) else { return };
+    official.contracts().for_each(|(field, name)| manifest.declare(field, name));
     let mut seen = foldhash::HashSet::default();
     manifest.declared.retain(|declared| seen.insert((declared.field, declared.value.clone())));
 }
 
-fn read_commands(root: &Cursor<'_, '_>, manifest: &mut Manifest) {
+fn read_commands(root: &Cursor<'_, '_>, release: &Release, manifest: &mut Manifest) {
     for alias in root.at("commandAliases").items("a list") {
         let is_object = alias.value.is_some_and(Value::is_object);
         let Some(name) = (if is_object { alias.required("name") } else { alias.text() }) else { continue };
@@ -285,6 +283,9 @@ fn read_commands(root: &Cursor<'_, '_>, manifest: &mut Manifest) {
         let name = command["name"].text().filter(|name| name.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
         let is_whole = command["description"].text().is_some() && command["hasSubcommands"].is_boolean();
         (is_whole && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')).then_some(name)
+    }
+    if !release.knows(Field::CliCommands) {
+        return;
     }
     for command in root.at("cliCommands").items("a list") {
         let expected = "an object with a plain `name`, a `description` and `hasSubcommands`";
@@ -302,7 +303,7 @@ fn read_setup(setup: &Cursor<'_, '_>, manifest: &mut Manifest) {
     manifest.setup_is_static = setup.at("requiresRuntime").flag() == Some(false);
 }
 
-fn read_channels(configs: &Cursor<'_, '_>, official: Option<&OfficialPlugin>, manifest: &mut Manifest) {
+fn read_channels(configs: &Cursor<'_, '_>, official: Option<OfficialPlugin>, manifest: &mut Manifest) {
     for (channel, config) in configs.members() {
         let schema = config.expect("an object with a `schema` object", |config| {
             config.get("schema").filter(|schema| schema.is_object())
@@ -318,7 +319,7 @@ fn read_channels(configs: &Cursor<'_, '_>, official: Option<&OfficialPlugin>, ma
         };
         manifest.channel_configs.push(Named { name: text::trim(channel).to_owned(), value });
     }
-    if let Some((channel, preferred_over)) = official.and_then(|official| official.channel) {
+    if let Some((channel, preferred_over)) = official.and_then(OfficialPlugin::channel_config) {
         if !manifest.channel_configs.iter().any(|config| config.name == channel) {
             manifest.channel_configs.push(Named { name: channel.to_owned(), value: ChannelConfig::default() });
         }
@@ -327,7 +328,7 @@ fn read_channels(configs: &Cursor<'_, '_>, official: Option<&OfficialPlugin>, ma
             .iter_mut()
             .filter(|config| config.name == channel && config.value.prefer_over.is_empty())
         {
-            config.value.prefer_over = preferred_over.iter().map(|id| (*id).to_owned()).collect();
+            config.value.prefer_over = preferred_over.clone().map(str::to_owned).collect();
         }
     }
 }

@@ -14,7 +14,7 @@ const CATEGORIES: &str = "channels models agent-runtimes memory context voice we
 type Verdict = Result<(), &'static str>;
 type Rule<'a> = &'a dyn Fn(&Value) -> Verdict;
 
-pub(super) fn check(root: &Value, plugin_id: &str) -> Result<(), Refusal> {
+pub(super) fn check(root: &Value, plugin_id: &str, checked_keys: &[&str]) -> Result<(), Refusal> {
     let rules: [(&str, Rule<'_>); 5] = [
         ("backupResources", &backup_resources),
         ("categories", &categories),
@@ -22,7 +22,7 @@ pub(super) fn check(root: &Value, plugin_id: &str) -> Result<(), Refusal> {
         ("controlUi", &control_ui),
         ("themes", &|value| themes(value, plugin_id)),
     ];
-    for (key, rule) in rules {
+    for (key, rule) in rules.into_iter().filter(|(key, _)| checked_keys.contains(key)) {
         if let Some(Err(need)) = root.get(key).map(rule) {
             return Err(Refusal::field(Code::ManifestFieldInvalid, key, format!("`{key}` {need}")));
         }

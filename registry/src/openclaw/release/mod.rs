@@ -2,13 +2,15 @@
 //!
 //! Nothing else compares versions to choose a rule.
 
+mod quirks;
 pub mod tables;
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 use super::field::Field;
 use super::version::HostVersion;
-use crate::text;
+use crate::{Code, Error, Result, text};
+pub use quirks::{NativeLoading, Quirks};
 use tables::{Tables, Words};
 
 /// No plugin may have this id.
@@ -24,63 +26,17 @@ pub struct Release {
     pub quirks: Quirks,
 }
 
-/// The ways in which the rules of releases differ.
-#[derive(Debug, Clone, Copy)]
-pub struct Quirks {
-    /// The host is newer than our tables, so a key or contract that we do not know may be one that it does.
-    pub may_know_more: bool,
-    /// `contracts.storageProviders` exists, and `storage.locations` starts its owners.
-    pub has_storage_providers: bool,
-    /// `contracts.workerProfileSuggestions` exists.
-    pub has_worker_profile_suggestions: bool,
-    /// A lone file in `plugins.load.paths`, with no manifest, starts once it is enabled.
-    pub starts_lone_files: bool,
-    /// The picker gives the `capabilities` of a decision model.
-    pub reads_decision_capabilities: bool,
-    /// An entry with no `register` has its `activate` called (`resolvePluginModuleExport`).
-    pub calls_activate: bool,
-    /// A plugin loads only if all its `dependencies` are installed, used or not (`capturePluginDependencies`).
-    pub needs_every_dependency: bool,
-    pub native_loading: NativeLoading,
-}
+/// Oldest first.
+static KNOWN: [Release; 5] = [
+    Release { tables: &tables::V2026_6_35, quirks: quirks::V2026_6_35 },
+    Release { tables: &tables::V2026_7_35, quirks: quirks::V2026_7_35 },
+    Release { tables: &tables::V2026_8_2, quirks: quirks::V2026_8_2 },
+    Release { tables: &tables::V2026_9_5, quirks: quirks::V2026_9_5 },
+    Release { tables: &tables::V2026_9_6, quirks: quirks::V2026_9_6 },
+];
 
-/// What follows when Node's own loader refuses a plugin's JavaScript (`tryNativeRequireJavaScriptModule`).
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum NativeLoading {
-    /// The plugin is transformed to CommonJS, and tried again.
-    FirstTry,
-    /// The same, but only where the entry is TypeScript or an import was not found.
-    UnlessUnresolved,
-    /// The plugin fails.
-    Always,
-}
-
-static V2026_9_6: Release = Release {
-    tables: &tables::V2026_9_6,
-    quirks: Quirks {
-        may_know_more: false,
-        has_storage_providers: false,
-        has_worker_profile_suggestions: false,
-        starts_lone_files: false,
-        reads_decision_capabilities: false,
-        calls_activate: false,
-        needs_every_dependency: true,
-        native_loading: NativeLoading::Always,
-    },
-};
-
-/// Any host after the newest release here. What it adds comes from OpenClaw's docs, and was not compared with a build.
-static LATER: Release = Release {
-    tables: V2026_9_6.tables,
-    quirks: Quirks {
-        may_know_more: true,
-        has_storage_providers: true,
-        has_worker_profile_suggestions: true,
-        starts_lone_files: true,
-        reads_decision_capabilities: true,
-        ..V2026_9_6.quirks
-    },
-};
+/// Any host after the newest release here.
+static LATER: Release = Release { tables: KNOWN[KNOWN.len() - 1].tables, quirks: quirks::LATER };
 
 /// How well a release's rules suit a host.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,12 +58,30 @@ pub enum OpenAiAccess {
 impl Release {
     /// The release that is assumed where no host is installed.
     pub fn reference() -> &'static Self {
-        &V2026_9_6
+        &KNOWN[KNOWN.len() - 1]
     }
 
-    /// The rules for a host of that version.
-    pub fn for_host(version: &str) -> &'static Self {
-        if V2026_9_6.compare(version) == Some(Ordering::Greater) { &LATER } else { &V2026_9_6 }
+    /// The releases whose rules are known, oldest first.
+    pub fn known() -> &'static [Self] {
+        &KNOWN
+    }
+
+    /// The rules for a host of that version: its own, or those of the nearest release in its line, which is its month.
+    pub fn for_host(version: &str) -> Result<&'static Self> {
+        let Some(host) = HostVersion::parse(version) else { return Ok(Self::reference()) };
+        if Self::reference().compare(version) == Some(Ordering::Greater) {
+            return Ok(&LATER);
+        }
+        let releases = KNOWN.iter().filter_map(|release| Some((release, HostVersion::parse(release.version())?)));
+        let not_later = releases.filter(|(_, known)| known.line() <= host.line());
+        let nearest = not_later.min_by_key(|(_, known)| (Reverse(known.line()), known.patch().abs_diff(host.patch())));
+        nearest.map(|(release, _)| release).ok_or_else(|| {
+            let oldest = KNOWN[0].version();
+            let message =
+                format!("OpenClaw {version} is older than any whose rules are known, so no answer would be reliable");
+            Error::new(Code::HostUnsupported, message)
+                .with_help(format!("upgrade OpenClaw, or pass `--rules {oldest}` for a rough answer"))
+        })
     }
 
     /// Such as `2026.9.6`.
@@ -147,6 +121,8 @@ impl Release {
     /// Whether the release reads this list of a manifest.
     pub fn knows(&self, field: Field) -> bool {
         match field {
+            Field::DecisionProviders => self.quirks.has_decision_providers,
+            Field::CliCommands => self.quirks.has_cli_commands,
             Field::StorageProviders => self.quirks.has_storage_providers,
             Field::WorkerProfileSuggestions => self.quirks.has_worker_profile_suggestions,
             _ => true,
@@ -231,7 +207,12 @@ mod tests {
 
     #[test]
     fn a_host_gets_the_rules_that_suit_it_best() {
-        let chosen = |host| (Release::for_host(host).version(), Release::for_host(host).fit(host));
+        let chosen = |host| Release::for_host(host).map(|release| (release.version(), release.fit(host))).unwrap();
+        assert_eq!(chosen("2026.7.35"), ("2026.7.35", Fit::Exact));
+        assert_eq!(chosen("2026.9.2"), ("2026.9.5", Fit::Approximate));
+        assert_eq!(chosen("2026.8.40"), ("2026.8.2", Fit::Approximate));
+        assert_eq!(chosen("2026.6.1"), ("2026.6.35", Fit::Approximate));
+        assert_eq!(Release::for_host("2026.5.28").unwrap_err().code(), Code::HostUnsupported);
         assert_eq!(chosen("2026.9.6"), ("2026.9.6", Fit::Exact));
         assert_eq!(chosen("2026.9.6-2"), ("2026.9.6", Fit::Exact));
         assert_eq!(chosen("2026.10.1"), ("2026.9.6", Fit::HostIsNewer));

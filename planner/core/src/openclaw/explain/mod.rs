@@ -5,6 +5,7 @@ pub mod code;
 mod config;
 mod enablement;
 mod help;
+mod installs;
 mod owners;
 mod places;
 mod startup;

@@ -6,12 +6,53 @@ use plugplan_registry::openclaw::manifest::{ArchivedConfigSignal, ArchivedSignal
 use super::code::tool_refusal;
 use super::places::{Explainer, at_field};
 use crate::Code;
+use crate::openclaw::rules::tools::clashes::{Clash, Holder};
 use crate::openclaw::rules::tools::policy::PolicyObstacle;
 use crate::openclaw::rules::tools::signals::SignalFacts;
 use crate::openclaw::rules::tools::usability::ToolDecision;
 use crate::protocol::Cause;
 
+const NOT_REQUESTED: &str = "it is optional, and no tool allowlist asks for it";
+
 impl<'a> Explainer<'a> {
+    pub fn policy_cause(&self, obstacle: PolicyObstacle<'a>) -> Cause {
+        match obstacle {
+            PolicyObstacle::Profile { profile, .. } => {
+                let name = profile.as_str().unwrap_or_default();
+                self.at_value(Code::HiddenByProfile, format!("the tool profile `{name}` does not include it"), profile)
+            }
+            PolicyObstacle::NotAllowed(list) => {
+                self.at_value(Code::NotInToolAllowlist, "the tool allowlist does not name it", list)
+            }
+            PolicyObstacle::Denied(item) => self.at_value(Code::ToolDenied, "the tool denylist matches it", item),
+            PolicyObstacle::NotRequested(_) => Cause::new(Code::OptionalNotRequested, NOT_REQUESTED),
+            PolicyObstacle::Sandbox { mode, .. } => self.at_value(
+                Code::HiddenBySandbox,
+                "the agent is sandboxed, and tools.sandbox.tools does not name it",
+                mode,
+            ),
+        }
+    }
+
+    pub fn clash_cause(&self, plugin: Plugin<'a>, clash: Clash<'a>) -> Cause {
+        let (Clash::Name(holder) | Clash::PluginId(holder)) = clash;
+        let holder = match holder {
+            Holder::Core => "OpenClaw itself".to_owned(),
+            Holder::Plugin(first) => format!("`{}`, which loads first,", first.id()),
+        };
+        match clash {
+            Clash::Name(_) => {
+                at_field(Code::ToolNameTaken, format!("{holder} has a tool of that name"), plugin, "contracts.tools")
+            }
+            Clash::PluginId(_) => at_field(
+                Code::ToolNameTaken,
+                format!("{holder} has a tool that is named like the plugin's id"),
+                plugin,
+                "id",
+            ),
+        }
+    }
+
     pub fn tool_cause(
         &self,
         plugin: Plugin<'a>,
@@ -28,19 +69,11 @@ impl<'a> Explainer<'a> {
             ToolDecision::OutsideMemorySlot => self.memory_slot_cause(),
             ToolDecision::LoadFails(failure) => self.failure_cause(plugin, failure),
             ToolDecision::Refused(refusal) => self.code_cause(plugin, |code| tool_refusal(code, name, refusal)),
-            ToolDecision::Policy(PolicyObstacle::Profile { profile, .. }) => {
-                let name = profile.as_str().unwrap_or_default();
-                self.at_value(Code::HiddenByProfile, format!("the tool profile `{name}` does not include it"), profile)
-            }
-            ToolDecision::Policy(PolicyObstacle::NotAllowed(list)) => {
-                self.at_value(Code::NotInToolAllowlist, "the tool allowlist does not name it", list)
-            }
-            ToolDecision::Policy(PolicyObstacle::Denied(item)) => {
-                self.at_value(Code::ToolDenied, "the tool denylist matches it", item)
-            }
             ToolDecision::Policy(PolicyObstacle::NotRequested(_)) => {
-                in_metadata(Code::OptionalNotRequested, "it is optional, and no tool allowlist asks for it")
+                in_metadata(Code::OptionalNotRequested, NOT_REQUESTED)
             }
+            ToolDecision::Policy(obstacle) => self.policy_cause(obstacle),
+            ToolDecision::Clash(clash) => self.clash_cause(plugin, clash),
             ToolDecision::NotSetUp(signals) => in_metadata(Code::NotSetUp, &what_it_needs(plugin, signals, facts)),
             ToolDecision::LoginUnknown(signals) => {
                 in_metadata(Code::LoginUnknown, &what_it_needs(plugin, signals, facts))

@@ -39,7 +39,8 @@ impl Hosted for Installation {
                 Some(format!("OpenClaw {version} is planned with the rules of {rules}, which may differ from its own"))
             }
         });
-        HostInfo { name: Host::OpenClaw, version, rules: rules.to_owned(), note }
+        let service = self.site.service.as_deref().map(plugplan_registry::paths::text);
+        HostInfo { name: Host::OpenClaw, version, rules: rules.to_owned(), note, service }
     }
 
     fn inputs(&self) -> Vec<PathBuf> {

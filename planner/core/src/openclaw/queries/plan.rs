@@ -9,9 +9,10 @@ use super::boot;
 use super::inquiry::Inquiry;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::import::not_imported;
+use crate::openclaw::rules::installs::{Install, installs};
 use crate::openclaw::rules::trigger::{Entry, TriggerKind, TriggerOptions};
 use crate::openclaw::settings::config_paths::{self, path_segments};
-use crate::protocol::{Migration, PlanAnswer, PlanEntry, PlanRequest, Reason, Trigger};
+use crate::protocol::{Migration, PlanAnswer, PlanEntry, PlanRequest, PlannedInstall, Reason, Trigger};
 use crate::{Error, Result};
 
 pub fn plan(installation: &Installation, request: &PlanRequest) -> Result<PlanAnswer> {
@@ -79,6 +80,12 @@ fn startup(inquiry: &Inquiry<'_>, options: &TriggerOptions<'_>) -> PlanAnswer {
         to: migration.to.as_deref().map(dotted),
     };
     answer.migrations = Some(inquiry.installation.config.rewrites.migrations.iter().map(migration).collect());
+    let install = |install: Install<'_>| PlannedInstall {
+        plugin_id: install.plugin.id().to_owned(),
+        package: install.plugin.package().to_owned(),
+        cause: inquiry.explainer.install_cause(&install),
+    };
+    answer.installs = Some(installs(inquiry.evaluation()).into_iter().map(install).collect());
     answer.later_start = boot::later_start(inquiry);
     answer
 }

@@ -145,7 +145,7 @@ impl<'a> Search<'a, '_> {
     }
 
     fn by_folder(&self) -> Option<Subject<'a>> {
-        let place = self.inquiry.installation.site.user_path(self.name);
+        let place = self.inquiry.installation.site.typed_path(self.name);
         let is_it = |path: &str| Path::new(path) == place || self.is_it(Some(paths::name(Path::new(path))));
         self.in_any_folder("folder", |folder| is_it(&folder.path) || is_it(&folder.root))
     }

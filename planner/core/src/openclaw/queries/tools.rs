@@ -7,10 +7,10 @@ use plugplan_registry::openclaw::manifest::TOOL_PROFILES;
 use plugplan_registry::text;
 
 use super::inquiry::Inquiry;
-use crate::Result;
 use crate::openclaw::rules::tools::usability::{AgentTools, Tool, tools_of};
 use crate::openclaw::settings::tool_names::{Glob, policy_name};
 use crate::protocol::{ToolConflict, ToolStatus, ToolsAnswer, ToolsRequest, Usable};
+use crate::{Code, Result};
 
 /// Calls `ask` with the tools of the agent of that name, or of the default one. `logins` replaces the auth store.
 pub fn with_agent_tools<'a, R>(
@@ -63,13 +63,18 @@ pub fn status<'a>(inquiry: &Inquiry<'a>, tools: &AgentTools<'a, '_>, plugin: Plu
 }
 
 fn conflicts(inquiry: &Inquiry<'_>, tools: &[ToolStatus]) -> Vec<ToolConflict> {
-    let mut owners = BTreeMap::<_, Vec<String>>::new();
-    for tool in tools.iter().filter(|tool| tool.usable != Usable::No) {
-        let ids = owners.entry(policy_name(&tool.name, inquiry.catalog.release())).or_default();
-        if ids.last() != Some(&tool.plugin_id) {
-            ids.push(tool.plugin_id.clone());
+    let mut rivals = BTreeMap::<_, Vec<&ToolStatus>>::new();
+    for tool in tools.iter().filter(|tool| tool.usable != Usable::No || tool.cause.code == Code::ToolNameTaken) {
+        let same_name = rivals.entry(policy_name(&tool.name, inquiry.catalog.release())).or_default();
+        if same_name.last().is_none_or(|last| last.plugin_id != tool.plugin_id) {
+            same_name.push(tool);
         }
     }
-    let contested = owners.into_iter().filter(|(_, ids)| ids.len() > 1);
-    contested.map(|(name, plugin_ids)| ToolConflict { name: name.into(), plugin_ids }).collect()
+    let contested = rivals.into_iter().filter(|(_, tools)| tools.len() > 1);
+    let conflicts = contested.map(|(name, tools)| ToolConflict {
+        name: name.into(),
+        plugin_ids: tools.iter().map(|tool| tool.plugin_id.clone()).collect(),
+        winner: tools.iter().find(|tool| tool.usable != Usable::No).map(|tool| tool.plugin_id.clone()),
+    });
+    conflicts.collect()
 }

@@ -135,7 +135,7 @@ fn unknown_web_search<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>
     if is_declared(evaluation, Field::WebSearchProviders, id) {
         return None;
     }
-    let official = evaluation.catalog.official_declaring(Field::WebSearchProviders, id);
+    let official = evaluation.catalog.release().official_declaring(Field::WebSearchProviders, id);
     let is_excused = match official {
         Some(official) => was_installed(evaluation, official.id()) || was_installed(evaluation, id),
         None => is_stale(evaluation, id),

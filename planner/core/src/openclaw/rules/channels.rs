@@ -11,7 +11,7 @@ use crate::openclaw::settings::process::AmbientChannel;
 
 /// The gateway validates each block against its channel's schema, which fills in defaults.
 pub fn fill_defaults(channels: &mut Channels<'_>, policy: &Policy<'_>, catalog: &Catalog) {
-    if catalog.extras().missed_a_path {
+    if catalog.extras().missed_a_path || !catalog.release().quirks.fills_channel_defaults {
         return;
     }
     for block in &mut channels.blocks {
@@ -52,6 +52,13 @@ pub fn schema_owner<'a>(block: &ChannelBlock<'_>, policy: &Policy<'_>, catalog: 
 /// Tells the policy which plugins each `channels.<id>.enabled` speaks for (`resolveChannelConfigEnablement`).
 pub fn switch_plugins(channels: &Channels<'_>, policy: &mut Policy<'_>, catalog: &Catalog) {
     for block in channels.blocks.iter().filter(|block| block.effective.enabled.is_some()) {
+        if !catalog.release().quirks.channel_switch_follows_manifest {
+            let namesake = catalog.release().known_channel(block.key).and_then(|id| catalog.with_id(id));
+            let [written, effective] =
+                [block.written, block.effective].map(|setting| setting.enabled.filter(|is_on| *is_on));
+            namesake.into_iter().for_each(|plugin| policy.switch_by_channel(plugin.number, written, effective));
+            continue;
+        }
         for plugin in catalog.declaring(Field::ChannelSwitches, &text::fold(block.key)) {
             let keys = || switch_keys(plugin, catalog.release());
             let written = combined(keys().map(|key| channels.written(key).enabled));

@@ -84,8 +84,11 @@ impl EnablementFacts {
     /// allowlist, the denylist and the entries all miss a plugin with a capital in its id.
     #[inline]
     pub fn at_startup(policy: &Policy<'_>, plugin: Plugin<'_>) -> Self {
-        let seen =
-            if plugin.id_is_folded() { PolicyFlags::all() } else { PolicyFlag::ChannelOn | PolicyFlag::ChannelOff };
+        let seen = if plugin.id_is_folded() || !policy.folds_ids {
+            PolicyFlags::all()
+        } else {
+            PolicyFlag::ChannelOn | PolicyFlag::ChannelOff
+        };
         Self {
             origin: plugin.origin(),
             in_force: policy.flags(View::EffectiveAtStartup, plugin) & seen,

@@ -90,7 +90,11 @@ impl<'a> Evaluation<'a> {
     #[inline]
     pub fn flags_with_compat(&self, plugin: Plugin<'_>) -> PolicyFlags {
         let flags = self.policy.flags(View::Effective, plugin);
-        if self.has_compat_discovery() && is_bundled_provider(plugin) { flags | PolicyFlag::Allowed } else { flags }
+        if self.has_compat_discovery() && self.quirks().starts_compat_providers && is_bundled_provider(plugin) {
+            flags | PolicyFlag::Allowed
+        } else {
+            flags
+        }
     }
 
     /// The rule behind `enabled` in a listing (`isInstalledPluginEnabled`).
@@ -104,6 +108,10 @@ impl<'a> Evaluation<'a> {
     /// left to each contract's own rules.
     #[inline]
     pub fn unavailable(&self, plugin: Plugin<'_>) -> Option<OffBecause> {
+        let unless_bundled = || if plugin.is_bundled() { None } else { self.enablement(plugin).off_because() };
+        if !self.quirks().policy_hides_bundled_contracts {
+            return unless_bundled();
+        }
         let flags = self.policy.flags(View::Effective, plugin);
         if let Some(because) = own_veto(flags) {
             return Some(because);
@@ -116,7 +124,7 @@ impl<'a> Evaluation<'a> {
         if !self.policy.admits(flags) && !runs_a_channel() {
             return Some(OffBecause::NotAllowed);
         }
-        if plugin.is_bundled() { None } else { self.enablement(plugin).off_because() }
+        unless_bundled()
     }
 
     pub fn access(&self, plugin: Plugin<'_>) -> EnumSet<Access> {

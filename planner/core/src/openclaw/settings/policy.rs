@@ -64,12 +64,15 @@ pub struct NamedPlugin {
 
 impl NamedPlugin {
     pub fn of(name: &str, catalog: &Catalog) -> Self {
-        let name = text::fold(name);
+        let (written, name) = (text::trim(name), text::fold(name));
         let with_id = |id: &str| catalog.with_folded_id(id).map(Plugin::number);
         let same_id = with_id(&name);
+        let is_renamed_to =
+            || catalog.release().tables.plugin_id_aliases.iter().any(|(_, new_id)| new_id.contains(&name));
         let by_id = match catalog.release().renamed_plugin(&name) {
             Some(new_id) => with_id(new_id),
-            None => same_id,
+            None if catalog.release().quirks.folds_ids || is_renamed_to() => same_id,
+            None => catalog.with_id(written).map(Plugin::number),
         };
         let by_alias = || {
             ALIAS_FIELDS.iter().filter_map(|field| catalog.declaring(*field, &name).next().map(Plugin::number)).min()
@@ -157,6 +160,8 @@ pub struct Policy<'a> {
     pub enabled: bool,
     /// Whether `plugins.allow` names anything.
     pub has_allowlist: bool,
+    /// Whether the release looks ids up in lower case.
+    pub folds_ids: bool,
     pub entries: Vec<PolicyEntry<'a>>,
     pub memory_slot: Slot<'a>,
     pub context_slot: Slot<'a>,
@@ -172,6 +177,7 @@ impl<'a> Policy<'a> {
             block,
             enabled: block["enabled"] != false,
             has_allowlist: block["allow"].texts().next().is_some(),
+            folds_ids: catalog.release().quirks.folds_ids,
             entries: Vec::new(),
             memory_slot: Slot::read(&block["slots"]["memory"], Some(DEFAULT_MEMORY_PLUGIN), catalog),
             context_slot: Slot::read(&block["slots"]["contextEngine"], None, catalog),

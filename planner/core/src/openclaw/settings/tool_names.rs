@@ -7,6 +7,8 @@ use plugplan_registry::openclaw::Release;
 use plugplan_registry::text;
 
 pub const ALL_PLUGINS: &str = "group:plugins";
+/// The plugin id that tool policy gives to the tools of MCP servers.
+pub const MCP_PLUGIN_ID: &str = "bundle-mcp";
 /// In an allowlist, keeps the tools that are not optional.
 pub const DEFAULT_TOOLS: &str = "__openclaw_default_plugin_tools__";
 
@@ -76,8 +78,10 @@ pub struct Grants<'a> {
 
 impl<'a> Grants<'a> {
     pub fn new(list: impl Iterator<Item = &'a str>, release: &'a Release) -> Self {
-        let patterns = Patterns::new(list, release);
-        Self { keeps_defaults: patterns.is_empty() || patterns.exact.contains(DEFAULT_TOOLS), patterns }
+        let mut patterns = Patterns::new(list, release);
+        let keeps_defaults = patterns.is_empty() || patterns.exact.contains(DEFAULT_TOOLS);
+        patterns.globs.retain(|glob| release.quirks.discovers_tools_by_glob || glob.pattern() == "*");
+        Self { patterns, keeps_defaults }
     }
 
     #[inline]

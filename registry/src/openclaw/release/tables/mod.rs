@@ -44,6 +44,25 @@ pub struct Tables {
     /// Plugins that are gone, and that a config may still name.
     pub retired_plugin_ids: Words,
 
+    /// By id, the package of each official plugin that is not bundled. The next eight have the same keys.
+    pub official_packages: Rows,
+    /// Its channel.
+    pub official_channels: Rows,
+    /// The channel for which the catalog has a schema, then the plugins that it is preferred over.
+    pub official_channel_configs: Rows,
+    /// Its contracts, as `key:name`.
+    pub official_contracts: Rows,
+    /// Its model providers, and their other names.
+    pub official_providers: Rows,
+    /// The variables that hold those providers' keys.
+    pub official_provider_variables: Rows,
+    /// Its web search providers.
+    pub official_search_providers: Rows,
+    /// The variables that hold those providers' keys.
+    pub official_search_variables: Rows,
+    /// The same for its web fetch providers.
+    pub official_fetch_variables: Rows,
+
     /// The `provider/model` of an agent for which the config chooses none.
     pub default_model: &'static str,
     /// The model providers that need no `baseUrl` or `models` in the config.
@@ -63,6 +82,12 @@ pub struct Tables {
 
     /// The tools in the core's catalog.
     pub core_tools: Words,
+    /// Those that the core builds before it asks plugins for theirs.
+    pub reserved_tools: Words,
+    /// The tools of a sandboxed agent, unless `tools.sandbox.tools.allow` is set.
+    pub sandbox_allows: Words,
+    /// The tools that a sandboxed agent gets only if a list asks for them, unless `tools.sandbox.tools.deny` is set.
+    pub sandbox_denies: Words,
     /// The tools that each `tools.profile` and each `group:` name stands for.
     pub tool_sets: Rows,
     /// Names that tool policy takes for others, each with the name that it stands for.

@@ -9,6 +9,7 @@ mod manifest;
 mod owners;
 mod packages;
 mod policy;
+mod tools;
 
 use std::path::Path;
 
@@ -54,6 +55,7 @@ fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
     others.extend(code::of_installation(inquiry));
     others.extend(policy::findings(inquiry));
     others.extend(owners::findings(inquiry));
+    others.extend(tools::findings(inquiry));
     // One fault gives one finding.
     let place = |finding: &'_ Diagnostic| finding.line.map(|line| (finding.path.clone(), line, finding.column));
     let taken: HashSet<_> = faults.iter().filter_map(place).collect();

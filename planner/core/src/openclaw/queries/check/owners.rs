@@ -1,4 +1,4 @@
-//! The lints for channels, providers and tools that the config uses, and the plugins that should supply them.
+//! The lints for channels and providers that the config uses, and the plugins that should supply them.
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
@@ -7,12 +7,12 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 use serde_json::Value;
 
-use super::findings::{help_for_absent, home_of, is_unfilled, quoted, why_help};
+use super::findings::{help_for_absent, is_unfilled, quoted, why_help};
 use crate::openclaw::queries::inquiry::Inquiry;
-use crate::openclaw::queries::tools;
+use crate::openclaw::rules::readiness::{NotReady, not_ready};
 use crate::openclaw::rules::state::StateCause;
 use crate::openclaw::settings::selections::choice::Choice;
-use crate::protocol::{Reason, State, ToolsRequest};
+use crate::protocol::{Reason, State};
 use crate::{Code, Diagnostic};
 
 const MODEL_OWNERS: &[Field] = &[Field::Providers, Field::CliBackends, Field::ProviderAliases, Field::IdAliases];
@@ -24,7 +24,7 @@ pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     if inquiry.installation.site.host.is_some() {
         findings.extend(ownerless_providers(inquiry));
     }
-    findings.extend(tool_conflicts(inquiry));
+
     findings
 }
 
@@ -55,10 +55,25 @@ fn idle_channels(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
             Some(owner) if inquiry.state(owner) != State::Starts => {
                 findings.push(owner_off(inquiry, block.value, owner))
             }
-            Some(_) => {}
+            Some(owner) => findings.extend(silent_channel(inquiry, owner, block.value)),
         }
     }
     findings
+}
+
+fn silent_channel<'a>(inquiry: &Inquiry<'a>, owner: Plugin<'a>, block: &'a Value) -> Option<Diagnostic> {
+    let (at, problem, help) = match not_ready(inquiry.evaluation(), owner, block)? {
+        NotReady::Unresolved(at) => (
+            at,
+            "this names a variable or secret that the gateway cannot get",
+            "set it in the gateway's environment or in .env".to_owned(),
+        ),
+        NotReady::NoCredential(names) => {
+            (block, "this has no credentials", format!("add them here, or set {}", names.join(" or ")))
+        }
+    };
+    let problem = format!("{problem}, so `{}` starts and the channel stays silent", owner.id());
+    Some(inquiry.explainer.finding_at(Code::ChannelNotReady, at, &problem).about(owner.id()).with_help(help))
 }
 
 /// The runtimes that the config names. One that a model merely defaults to is no wish of the user's.
@@ -115,24 +130,6 @@ fn ownerless_providers(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
                 findings.push(owner_missing(inquiry, what, choice.at, &choice.id));
             }
         }
-    }
-    findings
-}
-
-fn tool_conflicts(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
-    let request = ToolsRequest { auth_providers: Some(Vec::new()), ..ToolsRequest::default() };
-    let mut findings = Vec::new();
-    for conflict in tools::tools(inquiry, &request).map(|answer| answer.conflicts).unwrap_or_default() {
-        let mut owners: Vec<_> = conflict.plugin_ids.iter().filter_map(|id| inquiry.catalog.with_id(id)).collect();
-        owners.sort_by_key(|owner| owner.position());
-        let [first, .., last] = owners[..] else { continue };
-        let message = format!(
-            "`{}` and `{}` both declare the tool `{}`, and an agent gets only one",
-            last.id(),
-            first.id(),
-            conflict.name
-        );
-        findings.push(Diagnostic::new(Code::ToolConflict, home_of(last), message).about(last.id()));
     }
     findings
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use plugplan_registry::openclaw::install::{self, archive};
-use plugplan_registry::openclaw::release::{Fit, tables};
+use plugplan_registry::openclaw::release::Fit;
 use plugplan_registry::openclaw::{Origin, Plugin, Release};
 use plugplan_registry::paths;
 use serde_json::json;
@@ -78,12 +78,12 @@ pub fn check(installation: &Installation, request: &CheckRequest) -> Result<Chec
 
 /// Oldest first.
 fn releases_named(asked: &str) -> Result<Vec<&str>> {
-    let (asked, known) = (asked.trim(), Vec::from_iter(tables::ALL.iter().rev().map(|tables| tables.release)));
+    let (asked, known) = (asked.trim(), Vec::from_iter(Release::known().iter().map(Release::version)));
     if asked.eq_ignore_ascii_case("all") {
         return Ok(known);
     }
     let version = asked.trim_start_matches('v');
-    if Release::for_host(version).fit(version) == Fit::Exact {
+    if Release::for_host(version).is_ok_and(|release| release.fit(version) == Fit::Exact) {
         return Ok(vec![version]);
     }
     Err(Error::bad_request(format!("the rules of OpenClaw {asked} are not known"))

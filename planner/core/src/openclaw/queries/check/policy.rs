@@ -11,6 +11,7 @@ use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::subject::{Subject, subject};
 use crate::openclaw::queries::why::way_to_get;
 use crate::openclaw::rules::enablement::OffBecause;
+
 use crate::openclaw::rules::state::{StateCause, is_inert};
 use crate::openclaw::settings::policy::{NamedPlugin, PolicyFlag, View};
 use crate::protocol::{DependencyStatus, State};
@@ -32,7 +33,10 @@ fn unknown_names(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let (catalog, policy) = (inquiry.catalog, &inquiry.evaluation().policy);
     let lists = ["allow", "deny"].into_iter().flat_map(|list| policy.block[list].items());
     // An entry that only switches a plugin off is what uninstalling leaves behind.
-    let entries = policy.entries.iter().filter(|entry| *entry.value != json!({"enabled": false}));
+    let entries = policy
+        .entries
+        .iter()
+        .filter(|entry| *entry.value != json!({"enabled": false}) && !entry.is_session_catalog_opt_out());
     let named = lists.filter_map(|at| Some((at.text()?, at))).chain(entries.map(|entry| (entry.key, entry.value)));
     let blocked: HashSet<_> =
         catalog.rejected().filter_map(|(rejected, _)| rejected.cause.plugin_id.as_deref()).map(text::fold).collect();

@@ -6,6 +6,7 @@ use plugplan_registry::text;
 use crate::openclaw::queries::dropped::dropped;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::subject::similar_names;
+use crate::openclaw::rules::installs::installs;
 use crate::protocol::{Cause, Fix, State, WhyAnswer};
 use crate::{Code, Diagnostic};
 
@@ -56,13 +57,20 @@ pub fn copies(inquiry: &Inquiry<'_>, id: &str) -> Vec<Cause> {
     same_id.map(|cause| Diagnostic::from(cause).into()).collect()
 }
 
-fn official_named<'a>(inquiry: &Inquiry<'a>, name: &str) -> Option<&'a OfficialPlugin> {
-    let folded = text::fold(name);
-    let name = inquiry.catalog.release().channel_id(&folded);
-    inquiry.catalog.official_plugins().find(|official| official.id() == name || official.package() == name)
+fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugin> {
+    let (release, name) = (inquiry.catalog.release(), text::fold(name));
+    let tables = release.tables;
+    let lists = [
+        tables.official_packages,
+        tables.official_channels,
+        tables.official_providers,
+        tables.official_search_providers,
+    ];
+    let name = release.channel_id(&name);
+    release.official_with_id(name).or_else(|| lists.into_iter().find_map(|list| release.official_with(list, name)))
 }
 
-fn install_step(official: &OfficialPlugin) -> String {
+fn install_step(official: OfficialPlugin) -> String {
     format!("run `openclaw plugins install {}`", official.package())
 }
 
@@ -81,9 +89,9 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
     };
     answer.cause = if let Some(official) = official_named(inquiry, name) {
         answer.fixes.push(Fix::by_hand(install_step(official)));
+        let install = installs(inquiry.evaluation()).into_iter().find(|install| install.plugin.id() == official.id());
+        answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))
-    } else if inquiry.catalog.release().is_core_tool(&text::fold(name)) {
-        Cause::new(Code::CoreTool, "this is one of OpenClaw's own tools, which no plugin here declares")
     } else {
         answer.dropped = dropped_tool_declarations(inquiry);
         let caveat = "A tool whose name a plugin computes, and does not list in contracts.tools, is refused by OpenClaw \

@@ -5,6 +5,7 @@ mod caveats;
 mod fixes;
 mod patch;
 mod remedies;
+mod unowned_tools;
 
 use foldhash::HashSet;
 use plugplan_registry::json::{self, Located};
@@ -33,7 +34,8 @@ pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
         Subject::Rejected { took_for, rejected, folder } => {
             WhyAnswer { took_for: Some(took_for), ..absent::why_rejected(inquiry, rejected, folder) }
         }
-        Subject::Nothing => absent::why_unknown(inquiry, &request.name),
+        Subject::Nothing => unowned_tools::why_unowned_tool(inquiry, request)?
+            .unwrap_or_else(|| absent::why_unknown(inquiry, &request.name)),
     };
     answer.name.clone_from(&request.name);
     let boot_faults = inquiry.installation.boot_faults();

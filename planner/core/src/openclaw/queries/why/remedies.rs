@@ -167,7 +167,7 @@ fn declare_tools(code: PluginCode<'_>) -> Option<Remedy> {
     Some(Remedy { description: format!("add {what} to contracts.tools {IN_MANIFEST}"), ..remedy })
 }
 
-fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_>) -> Remedy {
+pub fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_>) -> Remedy {
     const REMARK: &str = " (this lets the agent call the tool)";
     let locator = &inquiry.explainer.locator;
     let has_allowlist = |block: &Value| !block["allow"].items().is_empty();
@@ -184,6 +184,10 @@ fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_
         PolicyObstacle::Profile { extended_in: block, .. } | PolicyObstacle::NotRequested(block) => {
             let pointer = if block.is_null() { "/tools".to_owned() } else { locator.pointer_of(block) };
             append(pointer + if has_allowlist(block) { "/allow" } else { "/alsoAllow" }, tool, REMARK)
+        }
+        PolicyObstacle::Sandbox { lists, .. } => {
+            let pointer = if lists.is_null() { "/tools/sandbox/tools".to_owned() } else { locator.pointer_of(lists) };
+            append(pointer + if has_allowlist(lists) { "/allow" } else { "/alsoAllow" }, tool, REMARK)
         }
         PolicyObstacle::NotAllowed(list) => append(locator.pointer_of(list), tool, REMARK),
         PolicyObstacle::Denied(item) => {

@@ -78,7 +78,8 @@ impl<'a> AutoEnable<'a, '_> {
     pub(super) fn demands(&self, ambient: &'a [AmbientChannel]) -> Vec<Demand<'a>> {
         let selections = self.selections;
         let mut demands = Vec::with_capacity(8);
-        let channels = channels::set_up(self.channels, ambient, self.catalog);
+        let sees_channels = self.catalog.release().quirks.always_enables_channels || !self.has_entry_with_settings();
+        let channels = if sees_channels { channels::set_up(self.channels, ambient, self.catalog) } else { Vec::new() };
         for (channel, at) in &channels {
             self.channel_demands(channel, at, &mut demands);
         }
@@ -90,9 +91,11 @@ impl<'a> AutoEnable<'a, '_> {
         for model in &selections.models {
             demands.extend(model_owners.of(*model).map(|owner| Demand::of(owner, Need::Model, model.at)));
         }
+        let realtime_voice =
+            selections.realtime_voice.clone().filter(|_| self.catalog.release().quirks.enables_realtime_voice);
         for (field, owners, choices) in [
             (Field::SpeechProviders, Owners::All, selections.speech.as_slice()),
-            (Field::RealtimeVoiceProviders, Owners::SpeltAlike, selections.realtime_voice.as_slice()),
+            (Field::RealtimeVoiceProviders, Owners::SpeltAlike, realtime_voice.as_slice()),
             (Field::DecisionProviders, Owners::SpeltAlike, &selections.decisions),
             (Field::WorkerProviders, Owners::Bundled, &selections.workers),
             (Field::StorageProviders, Owners::Bundled, &selections.storage),
@@ -132,13 +135,18 @@ impl<'a> AutoEnable<'a, '_> {
         }
     }
 
-    fn expects_demands(&self) -> bool {
-        let (policy, selections) = (self.policy, self.selections);
-        let Selections { providers, harnesses, speech, decisions, workers, storage, .. } = selections;
+    fn has_entry_with_settings(&self) -> bool {
+        let policy = self.policy;
         policy
             .entries
             .iter()
             .any(|entry| entry.config.is_object() || (policy.has_allowlist && is_material(entry.value)))
+    }
+
+    fn expects_demands(&self) -> bool {
+        let selections = self.selections;
+        let Selections { providers, harnesses, speech, decisions, workers, storage, .. } = selections;
+        self.has_entry_with_settings()
             || [providers, harnesses, speech, decisions, workers, storage].iter().any(|choices| !choices.is_empty())
             || !selections.models.is_empty()
             || selections.realtime_voice.is_some()
@@ -147,7 +155,9 @@ impl<'a> AutoEnable<'a, '_> {
 
     /// A workspace plugin has a say only once the config vouches for it.
     fn has_a_say(&self, plugin: Plugin<'a>) -> bool {
-        plugin.origin() != Origin::Workspace || is_trusted(self.policy.flags(View::Written, plugin))
+        plugin.origin() != Origin::Workspace
+            || !self.catalog.release().quirks.auto_enable_is_wary
+            || is_trusted(self.policy.flags(View::Written, plugin))
     }
 
     /// The first plugin that claims the channel; or, where one is preferred over another, both.
@@ -199,7 +209,8 @@ impl<'a> AutoEnable<'a, '_> {
     /// The three official plugins that decide in their setup code whether to be switched on
     /// (`resolveRelevantSetupAutoEnablePluginIds`).
     fn probe_demands(&self, demands: &mut Vec<Demand<'a>>) {
-        for (id, at) in [("acpx", self.acpx_probe()), ("browser", self.browser_probe()), ("xai", self.xai_probe())] {
+        let acp = self.selections.acp_backend.as_ref().map(|choice| choice.at);
+        for (id, at) in [("acpx", acp), ("browser", self.browser_probe()), ("xai", self.xai_probe())] {
             let Some(at) = at else { continue };
             let Some(plugin) = self.catalog.with_id(id) else { continue };
             if self.catalog.is_official(plugin) && demands.iter().all(|known| known.id != id) {
@@ -210,13 +221,6 @@ impl<'a> AutoEnable<'a, '_> {
 
     fn entry(&self, id: &str) -> Option<&PolicyEntry<'a>> {
         self.policy.entries.iter().find(|entry| entry.key == id)
-    }
-
-    fn acpx_probe(&self) -> Option<&'a Value> {
-        self.config.get("acp").filter(|acp| match acp["backend"].text() {
-            Some(backend) => text::fold(backend) == "acpx",
-            None => acp["enabled"] == true || acp["dispatch"]["enabled"] == true,
-        })
     }
 
     fn browser_probe(&self) -> Option<&'a Value> {

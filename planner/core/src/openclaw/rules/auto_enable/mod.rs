@@ -2,6 +2,7 @@
 //! It does so in memory.
 
 mod demands;
+mod scope;
 
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
@@ -39,11 +40,12 @@ pub struct Preference<'a> {
 
 impl<'a> AutoEnable<'a, '_> {
     pub fn run(&self, process: &'a GatewayProcess) -> AutoEdits<'a> {
-        if !self.policy.enabled || self.catalog.extras().missed_a_path {
+        let quirks = &self.catalog.release().quirks;
+        if !self.policy.enabled || (quirks.auto_enable_is_wary && self.catalog.extras().missed_a_path) {
             return AutoEdits::default();
         }
         let first = self.pass(&process.ambient_channels);
-        if process.ambient_channels.is_empty() || process.starts_ambient_channels {
+        if process.ambient_channels.is_empty() || process.starts_ambient_channels || !quirks.channels_need_config {
             return first;
         }
         // The gateway auto-enables twice: first with channels from the environment, then without. The first pass
@@ -69,13 +71,23 @@ impl<'a> AutoEnable<'a, '_> {
             preferences: self.preferences(&demands),
             edits: AutoEdits::default(),
         };
+        let is_wary = self.catalog.release().quirks.auto_enable_is_wary;
         for demand in demands {
             // The config has vouched for a workspace plugin already, or it would have no demand.
-            if demand.plugin.is_none_or(|plugin| plugin.origin() != Origin::Workspace) {
+            if !is_wary || demand.plugin.is_none_or(|plugin| plugin.origin() != Origin::Workspace) {
                 pass.meet(demand);
             }
         }
         pass.allow_entries();
+        // Later passes, such as that of tool discovery, see every plugin, so the demands still count as met.
+        if let Some(scope) = self.startup_scope() {
+            let is_unseen = |id: &str| self.catalog.with_id(id).is_some_and(|it| !scope.contains(&it.number));
+            let by_choice = pass.edits.met.iter().filter(|it| matches!(it.need, Need::Selected(_)) && is_unseen(it.id));
+            for id in Vec::from_iter(by_choice.map(|demand| demand.id)) {
+                pass.edits.entries.shift_remove(id);
+                pass.edits.allowed.retain(|allowed| *allowed != id);
+            }
+        }
         pass.edits
     }
 
@@ -182,7 +194,7 @@ impl<'a> Pass<'a, '_> {
         let is_known = |id: &str| {
             catalog.with_id(id).is_some()
                 || catalog.release().known_channel(id).is_some()
-                || catalog.official_with_id(id).is_some()
+                || catalog.release().official_with_id(id).is_some()
         };
         for entry in &self.inputs.policy.entries {
             if !self.allow.contains(entry.key)

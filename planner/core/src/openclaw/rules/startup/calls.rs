@@ -38,6 +38,9 @@ impl<'a> Calls<'a> {
         let mut caller = Caller { evaluation, calls };
         caller.call_channels();
         caller.call_providers();
+        if evaluation.quirks().has_memory_embedding_providers {
+            caller.call_memory_embedding_providers();
+        }
         caller.call_config_paths();
         caller.call_context_engine();
         caller.call_memory();
@@ -74,14 +77,23 @@ impl<'a> Caller<'a, '_> {
 
     fn call_channels(&mut self) {
         let Evaluation { catalog, process, policy, channels, .. } = self.evaluation;
-        let in_config = channels.blocks.iter().filter(|block| block.effective.is_requested());
-        let in_environment = (process.ambient_channels.iter())
-            .filter(|channel| process.starts_ambient_channels && channels::is_present(channel, policy, catalog));
+        let needs_config = self.evaluation.quirks().channels_need_config;
+        let in_config = channels
+            .blocks
+            .iter()
+            .filter(|block| if needs_config { block.effective.is_requested() } else { block.effective.is_filled });
+        let in_environment = process.ambient_channels.iter().filter(|channel| {
+            if needs_config {
+                process.starts_ambient_channels && channels::is_present(channel, policy, catalog)
+            } else {
+                channel.has_variable
+            }
+        });
         let requested = (in_config.map(|block| (block.key, block.value)))
             .chain(in_environment.map(|channel| (channel.id.as_str(), &Value::Null)));
         for (key, at) in requested {
             let id = text::fold(key);
-            if !channels.is_off(&id) && channels::has_willing_owner(&id, channels, policy, catalog) {
+            if !channels.is_off(&id) && (!needs_config || channels::has_willing_owner(&id, channels, policy, catalog)) {
                 self.call_exact_owners(Reason::ConfiguredChannel, Field::Channels, &Choice { id, at });
             }
         }
@@ -99,7 +111,9 @@ impl<'a> Caller<'a, '_> {
             {
                 let choice = Choice { id: provider, at: model.at };
                 self.call_owners(Reason::ConfiguredModelProvider, Field::Providers, &choice);
-                self.call_owners(Reason::ConfiguredModelProvider, Field::CliBackends, &choice);
+                if self.evaluation.quirks().starts_for_cli_backend {
+                    self.call_owners(Reason::ConfiguredModelProvider, Field::CliBackends, &choice);
+                }
             }
         }
         for (reason, field, choices) in [
@@ -128,10 +142,26 @@ impl<'a> Caller<'a, '_> {
         }
     }
 
+    fn call_memory_embedding_providers(&mut self) {
+        let Evaluation { catalog, selections, .. } = self.evaluation;
+        for choice in &selections.embeddings {
+            for plugin in catalog.plugins() {
+                let contracts = plugin.manifest().other_contracts.iter();
+                let mut names =
+                    contracts.filter(|it| it.name == "memoryEmbeddingProviders").flat_map(|it| it.value.iter());
+                if names.any(|name| text::fold(name) == choice.id) {
+                    self.call(plugin, Reason::ConfiguredEmbeddingProvider, None, choice.at);
+                }
+            }
+        }
+    }
+
     fn call_config_paths(&mut self) {
         let Evaluation { catalog, config, .. } = self.evaluation;
+        let may_start =
+            |plugin: &Plugin<'_>| plugin.is_bundled() || catalog.release().quirks.starts_any_for_config_path;
         for key in config.members().map(|(key, _)| key).chain(["*"]) {
-            for plugin in catalog.declaring(Field::OnConfigPaths, &text::fold(key)) {
+            for plugin in catalog.declaring(Field::OnConfigPaths, &text::fold(key)).filter(may_start) {
                 let patterns = plugin.values(Field::OnConfigPaths);
                 let mut from_here = patterns.filter(|pattern| path_segments(pattern).next() == Some(key));
                 if let Some(at) = from_here.find_map(|pattern| config_paths::find(config, pattern)) {
@@ -182,7 +212,8 @@ impl<'a> Caller<'a, '_> {
         let filled =
             if slot == holder.id() { plugin_settings::with_defaults(self.evaluation, holder, written) } else { None };
         let switch = &filled.as_ref().unwrap_or(written)["dreaming"]["enabled"];
-        if *switch == false || switch.text().is_some_and(|word| text::fold(word) == "false") {
+        let written = switch.as_bool().or_else(|| text::fold(switch.text()?).parse().ok());
+        if !written.unwrap_or(self.evaluation.quirks().dreams_by_default) {
             return None;
         }
         EnablementFacts::at_startup(policy, holder).decide(policy, holder).is_on().then_some(sidecar)

@@ -60,7 +60,7 @@ impl<'a> Startup<'a> {
         if plugin.on_startup() {
             reasons.insert(Reason::StartupHint);
         }
-        if fields.contains(Field::Tools) {
+        if fields.contains(Field::Tools) && self.evaluation.quirks().starts_for_tools {
             reasons.insert(Reason::ToolContract);
         }
         if fields.contains(Field::TrustedToolPolicies) {

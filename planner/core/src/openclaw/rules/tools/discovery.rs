@@ -23,7 +23,7 @@ pub fn discover<'a>(
     let with_tools = catalog.postings(Field::OnCapabilities, "tool");
     let mut selected = Vec::with_capacity(with_tools.len());
     for number in with_tools.iter().map(|posting| posting.plugin.to_native()) {
-        if !access[number as usize].contains(Access::Available) {
+        if !access[number as usize].is_superset(Access::Available | Access::NotVetoed) {
             continue;
         }
         let plugin = catalog.plugin(number);

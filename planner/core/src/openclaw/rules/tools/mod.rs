@@ -1,5 +1,6 @@
 //! Tool discovery, and whether each declared tool reaches an agent.
 
+pub mod clashes;
 pub mod discovery;
 pub mod policy;
 pub mod signals;

@@ -1,15 +1,16 @@
-//! The config's `tools.profile`, `allow`, `alsoAllow` and `deny`, for one agent (`applyToolPolicyPipeline`).
+//! The config's `tools.profile`, `allow`, `alsoAllow`, `deny` and `sandbox`, for one agent (`applyToolPolicyPipeline`).
 //!
 //! Each of these is a step that a tool must pass, so a later `allow` cannot give back what a profile took.
 
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::manifest::{ArchivedTool, TOOL_PROFILES};
 use plugplan_registry::openclaw::{Plugin, Release};
-use plugplan_registry::text;
+
 use serde_json::Value;
 
-use crate::openclaw::settings::selections::choice::selected;
-use crate::openclaw::settings::tool_names::{DEFAULT_TOOLS, Grants, Patterns};
+use crate::openclaw::settings::selections::choice::member_named;
+use crate::openclaw::settings::selections::primary::PrimaryModel;
+use crate::openclaw::settings::tool_names::{ALL_PLUGINS, DEFAULT_TOOLS, Grants, Patterns};
 
 /// What in the config keeps a tool from the agent.
 #[derive(Clone, Copy)]
@@ -22,6 +23,8 @@ pub enum PolicyObstacle<'a> {
     Denied(&'a Value),
     /// The tool is optional and no list asks for it. This block's `allow` or `alsoAllow` could.
     NotRequested(&'a Value),
+    /// The agent's `sandbox.mode`, and the `tools.sandbox.tools` block whose lists would let the tool in.
+    Sandbox { mode: &'a Value, lists: &'a Value },
 }
 
 /// A profile or an allowlist.
@@ -35,7 +38,7 @@ struct Step<'a> {
 pub struct ToolPolicy<'a> {
     steps: Vec<Step<'a>>,
     /// Each item of each `deny`.
-    denied: Vec<(&'a Value, Patterns<'a>)>,
+    denied: Vec<(PolicyObstacle<'a>, Patterns<'a>)>,
     /// Everything that some list asks for by name.
     requested: Grants<'a>,
     /// The block in which to ask for an optional tool.
@@ -46,17 +49,13 @@ impl<'a> ToolPolicy<'a> {
     /// `agent` and `defaults` are the agent's settings and `agents.defaults`.
     pub fn new(config: &'a Value, agent: &'a Value, defaults: &'a Value, release: &'a Release) -> Self {
         let (global, own) = (&config["tools"], &agent["tools"]);
-        let model = selected(&agent["model"]).chain(selected(&defaults["model"])).next();
+        let PrimaryModel { provider, model } = PrimaryModel::of(config, agent, defaults, release);
         let for_model = |tools: &'a Value| {
-            let names = model
-                .iter()
-                .flat_map(|model| [Some(text::fold(model.text)), model.provider().map(|provider| provider.id)])
-                .flatten();
-            let mut found =
-                names.filter_map(|name| tools["byProvider"].members().find(|(key, _)| text::fold(key) == name));
-            found.next().map_or(&Value::Null, |(_, block)| block)
+            let blocks = tools.get("byProvider")?;
+            member_named(blocks, &format!("{provider}/{model}")).or_else(|| member_named(blocks, &provider))
         };
-        let (global_for_model, own_for_model) = (for_model(global), for_model(own));
+        let (global_for_model, own_for_model) =
+            (for_model(global).unwrap_or(&Value::Null), for_model(own).unwrap_or(&Value::Null));
         let (mut steps, mut requested) = (Vec::new(), Vec::new());
         for [outer, inner] in [[global, own], [global_for_model, own_for_model]] {
             let holder = |key| if inner.get(key).is_some() { inner } else { outer };
@@ -82,24 +81,106 @@ impl<'a> ToolPolicy<'a> {
                 requested.push(if block["allow"].is_array() { "*" } else { DEFAULT_TOOLS });
             }
         }
-        let items = blocks.iter().flat_map(|block| block["deny"].items());
-        let denied = items.map(|item| (item, Patterns::with_groups(item.text().into_iter(), release))).collect();
+        let denied = blocks.iter().flat_map(|block| denials(&block["deny"], release)).collect();
         let innermost = if own.get("allow").or(own.get("alsoAllow")).is_some() { own } else { global };
-        Self { steps, denied, requested: Grants::new(requested.into_iter(), release), innermost }
+        let sandbox = Sandbox::of(config, agent, defaults);
+        requested.extend(sandbox.iter().flat_map(|sandbox| sandbox.allowed(release)));
+        let mut policy = Self { steps, denied, requested: Grants::new(requested.into_iter(), release), innermost };
+        if let Some(sandbox) = sandbox {
+            policy.add_sandbox(&sandbox, release);
+        }
+        policy
+    }
+
+    fn add_sandbox(&mut self, sandbox: &Sandbox<'a>, release: &'a Release) {
+        let obstacle = PolicyObstacle::Sandbox { mode: sandbox.mode, lists: sandbox.lists };
+        let allowed = Patterns::with_groups(sandbox.allowed(release), release);
+        if !allowed.is_empty() {
+            self.steps.push(Step { allowed, profile_bit: 0, obstacle });
+        }
+        if sandbox.deny.is_array() {
+            self.denied.extend(denials(sandbox.deny, release));
+        } else {
+            let asked_for = Patterns::with_groups(sandbox.allow.texts().chain(sandbox.also_allow.texts()), release);
+            let by_default = release.tables.sandbox_denies.iter().filter(|name| !asked_for.matches(name));
+            self.denied.push((obstacle, Patterns::new(by_default.map(|name| name as &str), release)));
+        }
+    }
+
+    /// What keeps the agent from one of the core's own tools.
+    pub fn core_obstacle(&self, name: &str) -> Option<PolicyObstacle<'a>> {
+        let denial = self.denied.iter().find(|(_, patterns)| patterns.matches(name)).map(|(obstacle, _)| *obstacle);
+        denial.or_else(|| self.steps.iter().find(|step| !step.allowed.matches(name)).map(|step| step.obstacle))
+    }
+
+    /// Whether the plugin is asked for the tool, which then takes its name even if a later step hides it.
+    pub fn builds(&self, plugin: Plugin<'_>, tool: &ArchivedTool) -> bool {
+        let claims_profile = self.steps.iter().any(|step| tool.profiles & step.profile_bit != 0);
+        self.denial(plugin.id(), &tool.name).is_none()
+            && (claims_profile || self.requested.covers(plugin.id(), &tool.name, tool.optional))
+    }
+
+    /// A `deny` glob matches a plugin's id too, unlike one in `allow` (`denylistBlocksPlugin`).
+    fn denial(&self, plugin_id: &str, tool: &str) -> Option<PolicyObstacle<'a>> {
+        let denies = |patterns: &Patterns<'_>| [tool, plugin_id, ALL_PLUGINS].iter().any(|name| patterns.matches(name));
+        self.denied.iter().find(|(_, patterns)| denies(patterns)).map(|(obstacle, _)| *obstacle)
     }
 
     pub fn obstacle(&self, plugin: Plugin<'_>, tool: &ArchivedTool) -> Option<PolicyObstacle<'a>> {
-        let (id, name) = (plugin.id(), tool.name.as_str());
-        if let Some((item, _)) = self.denied.iter().find(|(_, patterns)| patterns.names_tool(id, name)) {
-            return Some(PolicyObstacle::Denied(item));
+        self.obstacle_by_name(plugin.id(), &tool.name, tool.profiles, tool.optional)
+    }
+
+    /// `profiles` has a bit for each profile that the tool claims.
+    pub fn obstacle_by_name(
+        &self,
+        id: &str,
+        name: &str,
+        profiles: u8,
+        is_optional: bool,
+    ) -> Option<PolicyObstacle<'a>> {
+        if let Some(obstacle) = self.denial(id, name) {
+            return Some(obstacle);
         }
-        let claims_profile = |step: &Step<'_>| tool.profiles & step.profile_bit != 0;
+        let claims_profile = |step: &Step<'_>| profiles & step.profile_bit != 0;
         if let Some(step) = self.steps.iter().find(|step| !claims_profile(step) && !step.allowed.names_tool(id, name)) {
             return Some(step.obstacle);
         }
-        if tool.optional && !self.requested.covers(id, name, true) && !self.steps.iter().any(claims_profile) {
+        if is_optional && !self.requested.covers(id, name, true) && !self.steps.iter().any(claims_profile) {
             return Some(PolicyObstacle::NotRequested(self.innermost));
         }
         None
+    }
+}
+
+fn denials<'a>(list: &'a Value, release: &'a Release) -> impl Iterator<Item = (PolicyObstacle<'a>, Patterns<'a>)> {
+    let items = list.items().iter();
+    items.map(|item| (PolicyObstacle::Denied(item), Patterns::with_groups(item.text().into_iter(), release)))
+}
+
+/// The lists for an agent whose main session is sandboxed (`resolveSandboxToolPolicyForAgent`).
+struct Sandbox<'a> {
+    mode: &'a Value,
+    /// The block in which to let a tool in.
+    lists: &'a Value,
+    allow: &'a Value,
+    also_allow: &'a Value,
+    deny: &'a Value,
+}
+
+impl<'a> Sandbox<'a> {
+    fn of(config: &'a Value, agent: &'a Value, defaults: &'a Value) -> Option<Self> {
+        let mode = agent["sandbox"].get("mode").or(defaults["sandbox"].get("mode")).filter(|mode| *mode == "all")?;
+        let [own, global] = [agent, config].map(|scope| &scope["tools"]["sandbox"]["tools"]);
+        let holder = |key| if own[key].is_array() { own } else { global };
+        let [allow, also_allow, deny] = ["allow", "alsoAllow", "deny"].map(|key| &holder(key)[key]);
+        let lists = holder(if allow.is_array() { "allow" } else { "alsoAllow" });
+        Some(Self { mode, lists, allow, also_allow, deny })
+    }
+
+    /// None where `allow` is an empty list, which lets everything in.
+    fn allowed(&self, release: &Release) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (is_written, allows_all) = (self.allow.is_array(), self.allow.as_array().is_some_and(Vec::is_empty));
+        let by_default = release.tables.sandbox_allows.iter().filter(move |_| !is_written).map(|name| name as &str);
+        by_default.chain(self.allow.texts()).chain(self.also_allow.texts()).filter(move |_| !allows_all)
     }
 }

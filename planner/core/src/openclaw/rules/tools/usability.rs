@@ -1,10 +1,13 @@
 //! Whether a tool reaches an agent, and what stops it if not.
 
+use std::cell::OnceCell;
+
 use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::openclaw::agents::Agent;
 use plugplan_registry::openclaw::manifest::{ArchivedSignals, ArchivedTool};
 use serde_json::Value;
 
+use super::clashes::{Clash, Clashes};
 use super::policy::{PolicyObstacle, ToolPolicy};
 use super::signals::SignalFacts;
 use crate::openclaw::rules::code::PluginCode;
@@ -13,6 +16,7 @@ use crate::openclaw::rules::code::tools::{Call, ToolRefusal};
 use crate::openclaw::rules::enablement::OffBecause;
 use crate::openclaw::rules::import::{load_failure, loses_memory_slot};
 use crate::openclaw::rules::startup::Startup;
+use crate::reason::Reason;
 use crate::state::Usable;
 
 /// A tool of some plugin.
@@ -52,6 +56,7 @@ pub enum ToolDecision<'a> {
     /// The plugin loads, and its code does not give the tool.
     Refused(ToolRefusal<'a>),
     Policy(PolicyObstacle<'a>),
+    Clash(Clash<'a>),
     /// No signal passes, and none could.
     NotSetUp(&'a ArchivedSignals),
     /// No signal passes, but a login outside the files could make one.
@@ -71,7 +76,8 @@ impl ToolDecision<'_> {
 /// The tools of one agent.
 pub struct AgentTools<'a, 's> {
     startup: &'s Startup<'a>,
-    policy: ToolPolicy<'a>,
+    pub policy: ToolPolicy<'a>,
+    clashes: OnceCell<Clashes<'a>>,
     pub signal_facts: SignalFacts<'s>,
 }
 
@@ -82,20 +88,14 @@ impl<'a, 's> AgentTools<'a, 's> {
         let (settings, defaults) =
             (agent.map_or(&Value::Null, |agent| agent.settings), evaluation.selections.agents.defaults);
         let policy = ToolPolicy::new(evaluation.config, settings, defaults, evaluation.catalog.release());
-        Self { startup, policy, signal_facts }
+        Self { startup, policy, clashes: OnceCell::new(), signal_facts }
     }
 
     pub fn decide(&self, plugin: Plugin<'a>, tool: Tool<'a>) -> ToolDecision<'a> {
-        let evaluation = &self.startup.evaluation;
-        if let Some(because) = evaluation.enablement(plugin).off_because().or_else(|| evaluation.unavailable(plugin)) {
-            return ToolDecision::PluginOff(because);
+        if let Some(decision) = self.plugin_obstacle(plugin) {
+            return decision;
         }
-        if loses_memory_slot(self.startup, plugin) {
-            return ToolDecision::OutsideMemorySlot;
-        }
-        if let Some(failure) = load_failure(self.startup, plugin) {
-            return ToolDecision::LoadFails(failure);
-        }
+
         let tool = match tool {
             Tool::Declared(tool) => tool,
             Tool::Undeclared(_, call) => return ToolDecision::Refused(ToolRefusal::Undeclared(call)),
@@ -106,6 +106,33 @@ impl<'a, 's> AgentTools<'a, 's> {
         if let Some(obstacle) = self.policy.obstacle(plugin, tool) {
             return ToolDecision::Policy(obstacle);
         }
+        let clashes =
+            self.clashes.get_or_init(|| Clashes::new(&self.startup.evaluation, |it, tool| self.is_built(it, tool)));
+        clashes.get(plugin, tool).map_or_else(|| self.judge_signals(plugin, tool), ToolDecision::Clash)
+    }
+
+    fn is_built(&self, plugin: Plugin<'a>, tool: &'a ArchivedTool) -> bool {
+        self.plugin_obstacle(plugin).is_none()
+            && self.startup.code_of(plugin).and_then(|code| code.tool_refusal(&tool.name)).is_none()
+            && self.policy.builds(plugin, tool)
+            && self.judge_signals(plugin, tool).usable() != Usable::No
+    }
+
+    fn plugin_obstacle(&self, plugin: Plugin<'a>) -> Option<ToolDecision<'a>> {
+        let evaluation = &self.startup.evaluation;
+        if plugin.manifest().is_memory && self.startup.reasons(plugin).contains(Reason::MemoryDreamingSidecar) {
+            return None;
+        }
+        if let Some(because) = evaluation.enablement(plugin).off_because().or_else(|| evaluation.unavailable(plugin)) {
+            return Some(ToolDecision::PluginOff(because));
+        }
+        if loses_memory_slot(self.startup, plugin) {
+            return Some(ToolDecision::OutsideMemorySlot);
+        }
+        load_failure(self.startup, plugin).map(ToolDecision::LoadFails)
+    }
+
+    fn judge_signals(&self, plugin: Plugin<'a>, tool: &'a ArchivedTool) -> ToolDecision<'a> {
         let Some(signals) = tool.signals.as_deref() else { return ToolDecision::Usable };
         match self.signal_facts.judge(plugin, signals) {
             Usable::Yes => ToolDecision::Usable,

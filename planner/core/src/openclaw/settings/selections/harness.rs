@@ -132,6 +132,9 @@ impl Route<'_> {
 
     /// Codex can stand in only for an official endpoint that is used with no custom request settings.
     fn suits_codex(&self, model: ModelRef<'_>) -> bool {
+        if !self.release.quirks.checks_codex_route {
+            return matches!(endpoint(self.provider["baseUrl"].text()), Endpoint::Unset | Endpoint::Platform);
+        }
         let full_id = model.parts().map_or("", |(_, id)| id);
         let (id, profile) = split_profile(full_id);
         let configured = self.configured_model(|known| canonical(known) == canonical(id));

@@ -2,6 +2,7 @@
 
 pub mod choice;
 mod harness;
+pub mod primary;
 pub mod speech;
 
 use plugplan_registry::json::Lenient;
@@ -22,6 +23,8 @@ pub struct Selections<'a> {
     /// The keys of `models.providers`, and the providers of `auth.profiles`.
     pub providers: Vec<Choice<'a>>,
     pub harnesses: Vec<Choice<'a>>,
+    /// `acpx`, where the `acp` block asks for it.
+    pub acp_backend: Option<Choice<'a>>,
     pub speech: Vec<Choice<'a>>,
     pub realtime_voice: Option<Choice<'a>>,
     pub web_search: Option<Choice<'a>>,
@@ -43,7 +46,7 @@ impl<'a> Selections<'a> {
             config["auth"]["profiles"].members().filter_map(|(_, profile)| Choice::of(&profile["provider"]));
         let providers_of = |map: &'a Value| map.members().filter_map(|(_, item)| Choice::of(&item["provider"]));
         let storage = if release.quirks.has_storage_providers { &config["storage"]["locations"] } else { &Value::Null };
-        let (models, chat_models) = mentioned_models(config, &agents);
+        let (models, chat_models) = mentioned_models(config, &agents, release);
         Self {
             providers: providers
                 .members()
@@ -51,6 +54,7 @@ impl<'a> Selections<'a> {
                 .chain(in_profiles)
                 .collect(),
             harnesses: harness::runtimes(config, &agents, process, release),
+            acp_backend: acp_backend(&config["acp"]),
             speech: speech::providers(config, &agents, policy),
             realtime_voice: speech::talk_provider(&config["talk"]["realtime"]),
             web_search: Choice::of(&web["search"]["provider"]).filter(|_| web["search"]["enabled"] != false),
@@ -72,6 +76,14 @@ impl<'a> Selections<'a> {
     }
 }
 
+fn acp_backend(acp: &Value) -> Option<Choice<'_>> {
+    let is_asked_for = match acp["backend"].text() {
+        Some(backend) => text::fold(backend) == "acpx",
+        None => acp["enabled"] == true || acp["dispatch"]["enabled"] == true,
+    };
+    is_asked_for.then(|| Choice { id: "acpx".into(), at: acp })
+}
+
 pub fn decision_models<'a>(agents: &Agents<'a>) -> impl Iterator<Item = ModelRef<'a>> {
     agents.scopes().map(|scope| &scope["decisionModel"]).filter_map(|at| Some(ModelRef { text: at.text()?, at }))
 }
@@ -82,13 +94,18 @@ fn decision_provider(model: ModelRef<'_>) -> Option<Choice<'_>> {
 }
 
 /// All models, and the chat models among them.
-fn mentioned_models<'a>(config: &'a Value, agents: &Agents<'a>) -> (Vec<ModelRef<'a>>, Vec<ModelRef<'a>>) {
+fn mentioned_models<'a>(
+    config: &'a Value,
+    agents: &Agents<'a>,
+    release: &Release,
+) -> (Vec<ModelRef<'a>>, Vec<ModelRef<'a>>) {
     let (mut chat, mut others) = (Vec::new(), Vec::new());
     let mut add = |selector: &'a Value| others.extend(selected(selector));
     for (at, scope) in agents.scopes().enumerate() {
         for (key, value) in scope.members() {
             match key {
-                "model" | "utilityModel" => chat.extend(selected(value)),
+                "model" => chat.extend(selected(value)),
+                "utilityModel" if release.quirks.starts_for_utility_model => chat.extend(selected(value)),
                 "models" => chat.extend(keyed(value)),
                 "imageModel" | "voiceModel" | "pdfModel" => add(value),
                 "mediaModels" => ["image", "video", "music"].iter().for_each(|kind| add(&value[kind])),

@@ -1,0 +1,85 @@
+//! The lints for tools: names that clash, and names in a policy that lead to nothing.
+
+use foldhash::HashSet;
+use plugplan_registry::json::Lenient;
+use plugplan_registry::openclaw::Field;
+use serde_json::Value;
+
+use super::findings::{home_of, is_unfilled, quoted};
+use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::queries::tools::with_agent_tools;
+use crate::openclaw::rules::tools::clashes::{Clash, Holder};
+use crate::openclaw::rules::tools::usability::{Tool, ToolDecision};
+use crate::openclaw::settings::tool_names::{ALL_PLUGINS, MCP_PLUGIN_ID, policy_name};
+use crate::suggest::near_matches;
+use crate::{Code, Diagnostic};
+
+/// Each near match takes a pass over all tools.
+const MAX_NAMES_TRACED: usize = 50;
+
+pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let mut findings = clashes(inquiry);
+    // With no host there are no bundled plugins, and their tools would seem to be slips.
+    if inquiry.installation.site.host.is_some() {
+        findings.extend(unknown_names(inquiry));
+    }
+    findings
+}
+
+fn clashes(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    let _no_default_agent = with_agent_tools(inquiry, None, Some(&[]), |tools| {
+        for plugin in inquiry.catalog.plugins() {
+            for tool in plugin.manifest().tools.iter() {
+                let ToolDecision::Clash(clash) = tools.decide(plugin, Tool::Declared(tool)) else { continue };
+                // The dreaming sidecar comes before every other memory plugin, and no author can help that.
+                if matches!(clash, Clash::Name(Holder::Plugin(first)) if first.manifest().is_memory && plugin.manifest().is_memory)
+                {
+                    continue;
+                }
+                let cause = inquiry.explainer.clash_cause(plugin, clash).message;
+                let message = format!("no agent gets the tool `{}` of `{}`: {cause}", tool.name, plugin.id());
+                findings.push(Diagnostic::new(Code::ToolConflict, home_of(plugin), message).about(plugin.id()));
+            }
+        }
+    });
+    findings
+}
+
+fn unknown_names(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let (catalog, evaluation) = (inquiry.catalog, inquiry.evaluation());
+    let release = catalog.release();
+    let scopes = [evaluation.config].into_iter().chain(evaluation.selections.agents.all.iter().map(|it| it.settings));
+    let blocks = scopes.flat_map(|scope| {
+        let tools = &scope["tools"];
+        [tools, &tools["sandbox"]["tools"]].into_iter().chain(tools["byProvider"].members().map(|(_, block)| block))
+    });
+    let items: Vec<&Value> =
+        blocks.flat_map(|block| ["allow", "alsoAllow", "deny"].map(|list| block[list].items())).flatten().collect();
+    if items.is_empty() || release.quirks.may_know_more {
+        return Vec::new();
+    }
+    let groups = release.tables.tool_sets.iter().map(|(name, _)| name).filter(|name| name.starts_with("group:"));
+    let of_core = release.tables.core_tools.iter().chain(release.tables.sandbox_denies.iter()).chain(groups);
+    let mut known: Vec<&str> = of_core.chain([ALL_PLUGINS, MCP_PLUGIN_ID]).collect();
+    known.extend(catalog.plugins().flat_map(|plugin| plugin.values(Field::Tools).chain([plugin.id()])));
+    let folded: HashSet<_> = known.iter().map(|name| policy_name(name, release)).collect();
+    let mut findings = Vec::new();
+    for at in items {
+        let Some(name) = at.text().filter(|name| !name.contains('*') && !name.contains("__") && !is_unfilled(name))
+        else {
+            continue;
+        };
+        if folded.contains(&policy_name(name, release)) {
+            continue;
+        }
+        // Channels and the core build some tools that no list names, so only a likely slip is reported.
+        let near = (findings.len() < MAX_NAMES_TRACED).then(|| near_matches(name, known.iter().copied()));
+        if let Some(likely) = near.unwrap_or_default().first() {
+            let problem = format!("no tool, plugin or group has the name {}", quoted(inquiry, at, name));
+            let finding = inquiry.explainer.finding_at(Code::ToolUnknown, at, &problem);
+            findings.push(finding.with_help(format!("did you mean `{likely}`?")));
+        }
+    }
+    findings
+}

@@ -1,0 +1,182 @@
+//! The ways in which the rules of releases differ. Each release is written as its changes from the next newer one.
+
+/// The switches of one release.
+#[derive(Debug, Clone, Copy)]
+pub struct Quirks {
+    /// The host is newer than our tables, so a key or contract that we do not know may be one that it does.
+    pub may_know_more: bool,
+
+    // Before the plan.
+    /// The gateway installs the official plugins that the config asks for.
+    pub installs_at_start: bool,
+
+    // Manifests.
+    /// The keys whose faults make it refuse a manifest.
+    pub checked_keys: &'static [&'static str],
+    /// No plugin may have the id `node-mcp`.
+    pub reserves_an_id: bool,
+    /// Each of a package's several entries is a plugin of its own. Without this, the first is the plugin.
+    pub splits_entries: bool,
+    /// `cliCommands` exists.
+    pub has_cli_commands: bool,
+    /// `contracts.memoryEmbeddingProviders` still starts a plugin, as `embeddingProviders` does.
+    pub has_memory_embedding_providers: bool,
+    /// `contracts.storageProviders` exists, and `storage.locations` starts its owners.
+    pub has_storage_providers: bool,
+    /// `contracts.workerProfileSuggestions` exists.
+    pub has_worker_profile_suggestions: bool,
+    /// `contracts.decisionProviders` exists.
+    pub has_decision_providers: bool,
+    /// The picker gives the `capabilities` of a decision model.
+    pub reads_decision_capabilities: bool,
+
+    // What starts a plugin.
+    /// A lone file in `plugins.load.paths`, with no manifest, starts once it is enabled.
+    pub starts_lone_files: bool,
+    /// `contracts.tools` starts an enabled plugin.
+    pub starts_for_tools: bool,
+    /// `activation.onConfigPaths` starts plugins that are not bundled too.
+    pub starts_any_for_config_path: bool,
+    /// A model whose provider is one of a plugin's `cliBackends` starts it.
+    pub starts_for_cli_backend: bool,
+    /// An agent's `utilityModel` starts its provider.
+    pub starts_for_utility_model: bool,
+    /// Codex stands in for an OpenAI model only if the whole route suits it. Without this, the provider's URL decides.
+    pub checks_codex_route: bool,
+    /// A channel starts only if the config asks for it, and some owner of it is willing. Without this, a variable with
+    /// the channel's prefix is enough.
+    pub channels_need_config: bool,
+    /// The default memory plugin starts beside another one unless its dreaming is switched off.
+    pub dreams_by_default: bool,
+
+    // What enables one.
+    /// Policy ignores letter case, so ids that differ only in it are refused.
+    pub folds_ids: bool,
+    /// A channel's block gets the defaults of its schema, which can make an empty one count as set up.
+    pub fills_channel_defaults: bool,
+    /// Auto-enable passes over workspace plugins, and does nothing while a path of plugins cannot be read.
+    pub auto_enable_is_wary: bool,
+    /// Auto-enable looks at channels even when some entry has settings of its own.
+    pub always_enables_channels: bool,
+    /// `talk.realtime` switches its provider's plugin on.
+    pub enables_realtime_voice: bool,
+    /// `compat` discovery lets a bundled provider past the allowlist at startup and in a listing.
+    pub starts_compat_providers: bool,
+    /// A bundled plugin that the config denies, switches off or does not allow owns no contract.
+    pub policy_hides_bundled_contracts: bool,
+    /// At startup, auto-enable sees only the plugins that the config leads to.
+    pub narrows_startup_manifests: bool,
+    /// `channels.ID.enabled` speaks for every plugin that declares the channel, and `false` switches them off.
+    pub channel_switch_follows_manifest: bool,
+
+    // Loading.
+    /// An entry with no `register` has its `activate` called (`resolvePluginModuleExport`).
+    pub calls_activate: bool,
+    /// A plugin loads only if all its `dependencies` are installed, used or not (`capturePluginDependencies`).
+    pub needs_every_dependency: bool,
+    pub native_loading: NativeLoading,
+
+    // Tools.
+    /// The allowlist of tool discovery takes globs other than `*`.
+    pub discovers_tools_by_glob: bool,
+}
+
+/// What follows when Node's own loader refuses a plugin's JavaScript (`tryNativeRequireJavaScriptModule`).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NativeLoading {
+    /// The plugin is transformed to CommonJS, and tried again.
+    FirstTry,
+    /// The same, but only where the entry is TypeScript or an import was not found.
+    UnlessUnresolved,
+    /// The plugin fails.
+    Always,
+}
+
+pub(super) const V2026_9_6: Quirks = Quirks {
+    may_know_more: false,
+
+    installs_at_start: true,
+    checked_keys: &["backupResources", "dashboard", "categories", "controlUi", "themes"],
+    reserves_an_id: true,
+    splits_entries: true,
+    has_cli_commands: true,
+    has_memory_embedding_providers: false,
+    has_storage_providers: false,
+    has_worker_profile_suggestions: false,
+    has_decision_providers: true,
+    reads_decision_capabilities: false,
+    starts_lone_files: false,
+    starts_for_tools: true,
+    starts_any_for_config_path: true,
+    starts_for_cli_backend: true,
+    starts_for_utility_model: true,
+    checks_codex_route: true,
+    channels_need_config: true,
+    dreams_by_default: true,
+    folds_ids: true,
+    fills_channel_defaults: true,
+    auto_enable_is_wary: true,
+    always_enables_channels: true,
+    enables_realtime_voice: true,
+    starts_compat_providers: true,
+    policy_hides_bundled_contracts: true,
+    narrows_startup_manifests: false,
+    channel_switch_follows_manifest: true,
+    calls_activate: false,
+    needs_every_dependency: true,
+    native_loading: NativeLoading::Always,
+    discovers_tools_by_glob: true,
+};
+
+/// What this adds comes from OpenClaw's docs, and was not compared with a build.
+pub(super) const LATER: Quirks = Quirks {
+    may_know_more: true,
+    has_storage_providers: true,
+    has_worker_profile_suggestions: true,
+    reads_decision_capabilities: true,
+    starts_lone_files: true,
+    ..V2026_9_6
+};
+
+pub(super) const V2026_9_5: Quirks = Quirks {
+    checked_keys: &["backupResources", "dashboard", "categories", "controlUi"],
+    has_decision_providers: false,
+    ..V2026_9_6
+};
+
+pub(super) const V2026_8_2: Quirks = Quirks {
+    checked_keys: &["backupResources", "dashboard"],
+    starts_for_cli_backend: false,
+    fills_channel_defaults: false,
+    auto_enable_is_wary: false,
+    channel_switch_follows_manifest: false,
+    needs_every_dependency: false,
+    native_loading: NativeLoading::UnlessUnresolved,
+    discovers_tools_by_glob: false,
+    ..V2026_9_5
+};
+
+pub(super) const V2026_7_35: Quirks = Quirks {
+    checked_keys: &[],
+    reserves_an_id: false,
+    splits_entries: false,
+    has_cli_commands: false,
+    has_memory_embedding_providers: true,
+    starts_for_tools: false,
+    starts_any_for_config_path: false,
+    checks_codex_route: false,
+    channels_need_config: false,
+    dreams_by_default: false,
+    folds_ids: false,
+    always_enables_channels: false,
+    enables_realtime_voice: false,
+    starts_compat_providers: false,
+    policy_hides_bundled_contracts: false,
+    narrows_startup_manifests: true,
+    calls_activate: true,
+    native_loading: NativeLoading::FirstTry,
+    ..V2026_8_2
+};
+
+pub(super) const V2026_6_35: Quirks =
+    Quirks { installs_at_start: false, starts_for_utility_model: false, ..V2026_7_35 };
