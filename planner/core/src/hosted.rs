@@ -88,6 +88,16 @@ pub(crate) trait Hosted: Send + Sync {
     /// Gives the causes of a diff their places. This installation is the side that comes after.
     fn place_causes(&self, _: &mut DiffAnswer) {}
 
+    /// What the config uses and no plugin serves.
+    fn unmet_uses(&self) -> Vec<Loss> {
+        Vec::new()
+    }
+
+    /// The host's own tools, and whether an agent gets each.
+    fn core_tools(&self) -> Vec<(&'static str, bool)> {
+        Vec::new()
+    }
+
     /// What the host's installer does to the config for the plugins in `folders`, which are among the roots.
     fn install_edits(&self, _folders: &[PathBuf]) -> Result<Vec<ConfigEdit>> {
         Ok(Vec::new())

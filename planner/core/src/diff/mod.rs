@@ -5,8 +5,8 @@ mod compare;
 use std::path::PathBuf;
 
 use crate::planner::Planner;
-use crate::protocol::{DiffAnswer, DiffRequest};
-use crate::{Cache, ConfigEdit, Diagnostic, Error, Level, Options, Result};
+use crate::protocol::{CheckRequest, DiffAnswer, DiffRequest, Loss};
+use crate::{Cache, Code, ConfigEdit, Diagnostic, Error, Level, Options, Result};
 
 pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswer> {
     if *request == DiffRequest::default() {
@@ -23,7 +23,50 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
             other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
     answer.breaks = new_code_findings(today, &other);
+    answer.losses = new_losses(today, &other);
+    answer.findings = new_findings(today, &other, &answer)?;
+    add_core_tools(today, &other, &mut answer);
     Ok(answer)
+}
+
+fn new_losses(today: &Planner, other: &Planner) -> Vec<Loss> {
+    let [known, mut losses] = [today, other].map(|side| side.hosted().unmet_uses());
+    losses.retain(|loss| known.iter().all(|known| (known.kind, &known.name) != (loss.kind, &loss.name)));
+    losses
+}
+
+/// Those that no other part of `answer` tells of.
+fn new_findings(today: &Planner, other: &Planner, answer: &DiffAnswer) -> Result<Vec<Diagnostic>> {
+    let (known, mut findings) =
+        (today.ask(CheckRequest::default())?.findings, other.ask(CheckRequest::default())?.findings);
+
+    let identity = |finding: &Diagnostic| (finding.code, finding.plugin_id.clone(), finding.message.clone());
+    let told: foldhash::HashSet<_> =
+        known.iter().chain(other.boot_faults()).chain(&answer.breaks).map(identity).collect();
+    let is_a_loss = |finding: &Diagnostic| {
+        matches!(finding.code, Code::OwnerMissing | Code::OwnerOff)
+            && answer
+                .losses
+                .iter()
+                .filter_map(|loss| loss.cause.key.as_deref())
+                .any(|key| finding.message.contains(key))
+    };
+    findings
+        .retain(|finding| finding.level != Level::Note && !told.contains(&identity(finding)) && !is_a_loss(finding));
+    Ok(findings)
+}
+
+/// A tool that only one of two releases has is left out, as it has often just been renamed.
+fn add_core_tools(today: &Planner, other: &Planner, answer: &mut DiffAnswer) {
+    let before = today.hosted().core_tools();
+    for (name, is_usable) in other.hosted().core_tools() {
+        if before.contains(&(name, !is_usable)) {
+            let offerings = if is_usable { &mut answer.gained } else { &mut answer.lost };
+            offerings.tools.push(name.to_owned());
+        }
+    }
+    answer.gained.tools.sort();
+    answer.lost.tools.sort();
 }
 
 fn new_code_findings(today: &Planner, other: &Planner) -> Vec<Diagnostic> {
@@ -41,7 +84,9 @@ fn what_if(today: &Planner, request: &DiffRequest) -> Result<Planner> {
     let mut options = Options { what_if: true, ..today.options().clone() };
     let installed: Vec<_> = request.install.iter().map(|folder| options.environment().absolute(folder)).collect();
     options.roots.extend(installed.iter().cloned());
-    options.host_dir = request.host_dir.as_ref().map(PathBuf::from).or(options.host_dir);
+    if let Some(folder) = &request.host_dir {
+        (options.host_dir, options.rules) = (Some(PathBuf::from(folder)), None);
+    }
     if let Some(file) = &request.config {
         (options.config_source, options.config_value) = (Some(file.into()), None);
     }

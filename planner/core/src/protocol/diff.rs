@@ -25,6 +25,8 @@ pub struct DiffRequest {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct DiffAnswer {
+    /// What the config uses and, after the change, cannot have.
+    pub losses: Vec<Loss>,
     /// The plugins that enter the startup plan.
     pub starts: Vec<Moved>,
     /// The plugins that leave it.
@@ -37,6 +39,8 @@ pub struct DiffAnswer {
     pub boot_faults: Vec<Diagnostic>,
     /// The errors and warnings about plugins' code that the change brings, such as imports and hooks that an upgrade breaks.
     pub breaks: Vec<Diagnostic>,
+    /// The other errors and warnings that `check` would newly give.
+    pub findings: Vec<Diagnostic>,
     /// For an upgrade: the other side's host, and the rules by which it was planned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_host: Option<HostInfo>,
@@ -83,4 +87,20 @@ pub struct Offerings {
     pub channels: Vec<String>,
     pub providers: Vec<String>,
     pub tools: Vec<String>,
+}
+
+/// Something that the config uses, and that no plugin serves.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Loss {
+    /// `model`, `channel`, `memory slot`, `context engine`, or a kind of provider such as `speech provider`.
+    pub kind: &'static str,
+    /// As the config names it.
+    pub name: String,
+    /// The plugin that would serve it, if one is installed.
+    pub plugin_id: Option<String>,
+    /// Why it is not served, at the key that uses it.
+    pub cause: Cause,
 }

@@ -2,15 +2,19 @@
 //!
 //! Expected plans are those that OpenClaw 2026.9.6 gives for the same files.
 
+mod agent_tools;
 mod config;
 #[cfg(unix)]
 mod discovery;
 #[cfg(unix)]
 mod freshness;
+mod gateway;
 mod home;
 mod index;
 mod migration;
 mod owners;
+mod releases;
+mod service;
 mod startup;
 mod state;
 mod tools;

@@ -105,5 +105,8 @@ fn discovery_lists_and_conflicts() {
     assert_eq!(selected(Value::Null, json!(["a"])), json!(["b"]));
     assert_eq!(selected(json!(["exec", "c"]), Value::Null), json!(["b", "c"]));
     assert_eq!(selected(json!(["group:plugins"]), json!(["f*"])), json!(["b", "c"]));
-    assert_eq!(home.ask(json!({"op": "tools"}))["conflicts"], json!([{"name": "find", "pluginIds": ["a", "b"]}]));
+    assert_eq!(
+        home.ask(json!({"op": "tools"}))["conflicts"],
+        json!([{"name": "find", "pluginIds": ["a", "b"], "winner": "a"}])
+    );
 }

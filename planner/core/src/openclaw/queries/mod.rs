@@ -13,6 +13,7 @@ mod plan;
 mod registers;
 mod subject;
 mod tools;
+mod uses;
 mod why;
 
 use std::path::{Path, PathBuf};
@@ -140,6 +141,14 @@ impl Hosted for Installation {
 
     fn place_causes(&self, answer: &mut DiffAnswer) {
         diff::place_causes(&Inquiry::new(self), answer);
+    }
+
+    fn unmet_uses(&self) -> Vec<Loss> {
+        uses::unmet_uses(&Inquiry::new(self))
+    }
+
+    fn core_tools(&self) -> Vec<(&'static str, bool)> {
+        uses::core_tools(&Inquiry::without_code(self))
     }
 
     fn install_edits(&self, folders: &[PathBuf]) -> Result<Vec<ConfigEdit>> {

@@ -12,6 +12,10 @@ use url::Url;
 use crate::openclaw::settings::pattern::Pattern;
 use crate::openclaw::settings::selections::choice::{ModelRef, member_named, split_profile};
 
+/// The lists by which a plugin owns a provider of chat models.
+pub const MODEL_OWNER_FIELDS: &[Field] =
+    &[Field::Providers, Field::CliBackends, Field::ProviderAliases, Field::IdAliases];
+
 /// Finds the one plugin that auto-enable takes for the owner of a model.
 pub struct ModelOwners<'a> {
     catalog: &'a Catalog,

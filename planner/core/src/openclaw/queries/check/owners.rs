@@ -9,13 +9,12 @@ use serde_json::Value;
 
 use super::findings::{help_for_absent, is_unfilled, quoted, why_help};
 use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::rules::models::MODEL_OWNER_FIELDS;
 use crate::openclaw::rules::readiness::{NotReady, not_ready};
 use crate::openclaw::rules::state::StateCause;
 use crate::openclaw::settings::selections::choice::Choice;
 use crate::protocol::{Reason, State};
 use crate::{Code, Diagnostic};
-
-const MODEL_OWNERS: &[Field] = &[Field::Providers, Field::CliBackends, Field::ProviderAliases, Field::IdAliases];
 
 pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut findings = idle_channels(inquiry);
@@ -107,7 +106,7 @@ fn ownerless_providers(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let models: Vec<_> = selections.chat_models.iter().filter_map(|model| model.provider()).collect();
     let harnesses = named_harnesses(inquiry);
     let uses: [(_, &[Field], &[Choice<'_>]); 9] = [
-        ("model provider", MODEL_OWNERS, &models),
+        ("model provider", MODEL_OWNER_FIELDS, &models),
         ("agent runtime", &[Field::OnAgentHarnesses, Field::CliBackends], &harnesses),
         ("speech provider", &[Field::SpeechProviders], &selections.speech),
         ("realtime voice provider", &[Field::RealtimeVoiceProviders], selections.realtime_voice.as_slice()),
@@ -122,7 +121,7 @@ fn ownerless_providers(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
         inquiry.evaluation().config["models"]["providers"].members().map(|(id, _)| text::fold(id)).collect();
     let mut findings = Vec::new();
     for (what, fields, choices) in uses {
-        let mut seen = if fields == MODEL_OWNERS { described.clone() } else { HashSet::default() };
+        let mut seen = if fields == MODEL_OWNER_FIELDS { described.clone() } else { HashSet::default() };
         let is_owned = |id: &str| fields.iter().any(|field| catalog.declaring(*field, id).next().is_some());
         for choice in choices.iter().filter(|choice| !choice.at.is_null() && !is_unfilled(&choice.id)) {
             let id = text::fold(&choice.id);

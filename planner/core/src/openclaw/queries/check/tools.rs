@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::findings::{home_of, is_unfilled, quoted};
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::tools::with_agent_tools;
-use crate::openclaw::rules::tools::clashes::{Clash, Holder};
+
 use crate::openclaw::rules::tools::usability::{Tool, ToolDecision};
 use crate::openclaw::settings::tool_names::{ALL_PLUGINS, MCP_PLUGIN_ID, policy_name};
 use crate::suggest::near_matches;
@@ -32,11 +32,6 @@ fn clashes(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
         for plugin in inquiry.catalog.plugins() {
             for tool in plugin.manifest().tools.iter() {
                 let ToolDecision::Clash(clash) = tools.decide(plugin, Tool::Declared(tool)) else { continue };
-                // The dreaming sidecar comes before every other memory plugin, and no author can help that.
-                if matches!(clash, Clash::Name(Holder::Plugin(first)) if first.manifest().is_memory && plugin.manifest().is_memory)
-                {
-                    continue;
-                }
                 let cause = inquiry.explainer.clash_cause(plugin, clash).message;
                 let message = format!("no agent gets the tool `{}` of `{}`: {cause}", tool.name, plugin.id());
                 findings.push(Diagnostic::new(Code::ToolConflict, home_of(plugin), message).about(plugin.id()));

@@ -1,0 +1,92 @@
+//! `diff`.
+
+mod release;
+mod text;
+
+use plugplan_planner::protocol::{DiffAnswer, DiffRequest};
+use plugplan_planner::{Error, Host};
+use plugplan_registry::json::{self, Syntax};
+use plugplan_registry::paths;
+use serde_json::Value;
+
+use super::check::verdict;
+use super::history::local_time;
+use crate::run::{Run, Status};
+use release::Unpacked;
+pub use text::render;
+
+const EXAMPLES: &str = "\
+Examples:
+  plugplan diff next.json
+  plugplan diff --set plugins.allow='[\"openai\"]' --unset channels.telegram
+  plugplan diff --install ./my-plugin
+  plugplan diff --upgrade latest --exit-code
+  plugplan diff --since 7d";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Another config file, read in place of today's
+    file: Option<String>,
+    /// Set a config key. The value is JSON5, or else a plain string. May be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Remove a config key. May be repeated
+    #[arg(long, value_name = "KEY")]
+    unset: Vec<String>,
+    /// Take this plugin folder as installed. May be repeated
+    #[arg(long, value_name = "DIR")]
+    install: Vec<String>,
+    /// Plan with another release of the host: a version or tag (fetched with npm), a .tgz or a package folder
+    #[arg(long, value_name = "RELEASE")]
+    upgrade: Option<String>,
+    /// Compare an entry of the history with today: its number, `last`, an age such as 7d, or a date
+    #[arg(long, value_name = "ENTRY", conflicts_with_all = ["file", "set", "unset", "install", "upgrade"])]
+    since: Option<String>,
+    /// Exit with status 1 if anything differs
+    #[arg(long)]
+    exit_code: bool,
+    /// List every change, however many there are
+    #[arg(long)]
+    all: bool,
+}
+
+/// The value may be a secret, so no message quotes it.
+fn assignment(typed: &str) -> Result<(String, Value), Error> {
+    let (key, text) = typed.split_once('=').ok_or_else(|| Error::bad_request("--set takes KEY=VALUE"))?;
+    let value = match json::parse(text.as_bytes(), Syntax::Json5) {
+        Ok(value) => value,
+        Err(error) if text.trim_start().starts_with(['[', '{']) => {
+            return Err(Error::bad_request(format!("the value for `{key}` is not valid JSON5: {}", error.message))
+                .with_help("the shell removes quotes, so wrap the value in single ones: --set key='[\"a\"]'"));
+        }
+        Err(_) => text.trim().into(),
+    };
+    Ok((key.to_owned(), value))
+}
+
+impl Args {
+    pub fn execute(self, run: &Run) -> Status {
+        let Self { file, set, unset, install, upgrade, since, exit_code, all } = self;
+        let set = set.iter().map(|typed| assignment(typed)).collect::<Result<_, _>>()?;
+        let planner = run.open()?;
+        let on_npm = upgrade.as_deref().filter(|_| planner.host().name == Host::OpenClaw);
+        let unpacked = on_npm.map(Unpacked::of).transpose()?.flatten();
+        let host_dir = unpacked.as_ref().map(|release| paths::text(&release.folder())).or(upgrade);
+        let request = DiffRequest { host_dir, config: file, unset, set, install };
+        let answer = match since {
+            Some(typed) => {
+                let (entry, then) = crate::history::since(&planner, &typed)?;
+                run.remark(&format!("comparing with entry {}, first seen {}", entry.number, local_time(&entry)));
+                DiffAnswer::between(&then, &planner.outcome_without_code()?)
+            }
+            None => planner.ask(request)?,
+        };
+
+        answer.other_host.iter().flat_map(|host| &host.note).for_each(|note| run.remark(note));
+        verdict(
+            run.print(&planner, &answer, |answer, page| text::render_parts(answer, all, page)),
+            exit_code && !answer.is_empty(),
+        )
+    }
+}
