@@ -77,6 +77,11 @@ fn withdrawing(when: Value) -> Value {
     json!({"providers": ["p"], "modelCatalog": {"suppressions": [rule]}})
 }
 
+fn media_secret(enabled: bool) -> Value {
+    let request = json!({"tls": {"ca": {"source": "file", "provider": "vault", "id": "/ca"}}});
+    json!({"tools": {"media": {"audio": {"enabled": enabled, "request": request}}}})
+}
+
 fn nested(depth: usize) -> InMemory {
     let known = r#""id": "a", "configSchema": {}, "activation": {"onStartup": true}"#;
     file("openclaw.plugin.json", &format!(r#"{{{known}, "_x": {}{}}}"#, "[".repeat(depth), "]".repeat(depth)))
@@ -231,6 +236,8 @@ lints! {
         config(json!({"agents": {"entries": {"work": {}}, "defaults": {"systemAgent": {"agentId": "work"}}}}));
     an_unset_token: Error "secret-unavailable" "gateway.auth.token",
         config(json!({"gateway": {"auth": {"token": "${T}"}}})), config(json!({"gateway": {"auth": {"token": "${T}"}}})).variable("T", "t");
+    a_secret_from_no_provider: Error "secret-unavailable" "tools.media.audio.request.tls.ca",
+        config(media_secret(true)), config(media_secret(false));
     a_config_from_a_later_release: Error "config-too-new" "after 2026.9.6",
         config(json!({"meta": {"lastTouchedVersion": "2026.10.1"}})), config(json!({"meta": {"lastTouchedVersion": "2026.9.6-1"}}));
     an_unknown_heartbeat_target: Error "heartbeat-target-unknown" "heartbeat.target",

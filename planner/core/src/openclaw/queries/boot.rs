@@ -115,7 +115,8 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
     faults.extend(plugin_faults(inquiry, checks));
     // These take the config's shape for granted.
     if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
-        faults.extend(faults_at_start(inquiry).certain.iter().map(|fault| explainer.config_fault(fault)));
+        let certain = as_written(faults_at_start(inquiry).certain, &installation.config);
+        faults.extend(certain.iter().map(|fault| explainer.config_fault(fault)));
     }
     let mut seen = HashSet::default();
     faults.retain(|fault| seen.insert(fault.message.clone()));

@@ -77,7 +77,7 @@ pub struct Tables {
     pub openai_subscription_only_models: Words,
     /// OpenAI models that either reaches.
     pub openai_dual_route_models: Words,
-    /// Each `provider/model` that a migration renames, with its new name. Only those that can change an answer.
+    /// Each `provider/model` that a migration renames, with its new name. One name stands for a family of Claude.
     pub renamed_models: Rows,
 
     /// The tools in the core's catalog.

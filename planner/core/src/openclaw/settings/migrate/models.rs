@@ -2,10 +2,11 @@
 
 use plugplan_registry::json::{Lenient, pointer_below};
 use plugplan_registry::openclaw::release::tables::Rows;
-use plugplan_registry::text;
+use plugplan_registry::{regex, text};
 use serde_json::{Value, json};
 
 use super::rewrite::Rewrite;
+use crate::openclaw::settings::selections::choice::split_profile;
 use crate::openclaw::settings::validate::{Fault, Problem, is_model_policy_entry};
 
 const PROVIDERS: &str = "/models/providers";
@@ -28,11 +29,37 @@ struct Mention {
     pointer: String,
     /// For a key, its pointer under the new name.
     new_pointer: Option<String>,
-    new_name: &'static str,
+    new_name: String,
+}
+
+/// The name under which the tables list the family of an old Claude model (`upgradeOldClaudeToken`).
+fn old_claude_family(model: &str) -> Option<&'static str> {
+    let opus = regex!(r"^claude-opus-4($|[-.][015]($|[-.:@])|-20\d{6})|^claude-3.*opus|^opus-(3|4(\.[15])?)$");
+    let sonnet = regex!(concat!(
+        r"^claude-sonnet-4($|[-.][015]($|[-.:@])|-20\d{6})|^claude-3.*(sonnet|haiku)",
+        r"|^sonnet-(3(\.[57])?|4(\.[015])?)$|^haiku-3(\.5)?$"
+    ));
+    [(opus, "claude-opus-4"), (sonnet, "claude-sonnet-4")]
+        .into_iter()
+        .find(|(old, _)| old.is_match(model))
+        .map(|(_, name)| name)
+}
+
+/// `canonicalizeKnownModelRef`.
+fn renamed_model(written: &str, renamed: Rows) -> Option<String> {
+    let (name, profile) = split_profile(text::trim(written));
+    let name = text::fold(name);
+    let ((provider, _), (path, last)) = (name.split_once('/')?, name.rsplit_once('/')?);
+    let by_family = || {
+        let new_name = renamed.first(&format!("{provider}/{}", old_claude_family(last)?))?;
+        Some(format!("{path}/{}", new_name.rsplit_once('/')?.1))
+    };
+    let new_name = renamed.first(&name).map(str::to_owned).or_else(by_family)?;
+    Some(profile.map_or_else(|| new_name.clone(), |profile| format!("{new_name}@{profile}")))
 }
 
 fn find_mentions(value: &Value, pointer: &str, renamed: Rows, found: &mut Vec<Mention>) {
-    let new_name = |name: &str| renamed.first(&text::fold(name));
+    let new_name = |name: &str| renamed_model(name, renamed);
     if let Some(new_name) = value.as_str().and_then(new_name) {
         found.push(Mention { pointer: pointer.to_owned(), new_pointer: None, new_name });
     }
@@ -43,7 +70,7 @@ fn find_mentions(value: &Value, pointer: &str, renamed: Rows, found: &mut Vec<Me
         let below = pointer_below(pointer, &[key]);
         find_mentions(member, &below, renamed, found);
         if let Some(new_name) = new_name(key).filter(|_| pointer.ends_with("/models")) {
-            found.push(Mention { pointer: below, new_pointer: Some(pointer_below(pointer, &[new_name])), new_name });
+            found.push(Mention { pointer: below, new_pointer: Some(pointer_below(pointer, &[&new_name])), new_name });
         }
     }
 }
@@ -86,7 +113,9 @@ impl Rewrite<'_> {
             }
             None => return,
         };
-        if self.config.value.pointer(MODEL).is_none_or(|model| model.is_object() || model.is_string()) {
+        let has_room = config["agents"].get("defaults").is_none_or(Value::is_object)
+            && config.pointer(MODEL).is_none_or(|model| model.is_object() || model.is_string());
+        if has_room {
             let primary = format!("{MODEL}/primary");
             self.set(&primary, model.into(), cause);
             self.report(cause, Some(&primary));
@@ -247,5 +276,24 @@ impl Rewrite<'_> {
         if let Some((first, _)) = models.first().cloned() {
             self.relist(SHARED, [models, self.listed(SHARED)].concat(), &first);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use plugplan_registry::openclaw::release::tables::V2026_9_6;
+
+    use super::*;
+
+    #[test]
+    fn an_old_model_keeps_its_route_and_profile() {
+        let renamed = |name| renamed_model(name, V2026_9_6.renamed_models);
+        assert_eq!(renamed("github-copilot/gpt-4.1@work").as_deref(), Some("github-copilot/gpt-5.5@work"));
+        assert_eq!(renamed("anthropic/claude-3-5-haiku-latest").as_deref(), Some("anthropic/claude-sonnet-4-6"));
+        assert_eq!(
+            renamed("vercel-ai-gateway/anthropic/claude-opus-4.5").as_deref(),
+            Some("vercel-ai-gateway/anthropic/claude-opus-4-6")
+        );
+        assert_eq!(["anthropic/claude-opus-4-6", "acme/claude-opus-4", "gpt-4.1"].map(renamed), [None, None, None]);
     }
 }

@@ -1,5 +1,7 @@
 //! What stops the gateway once its config has passed, and before it listens: its logins, its hooks and its secrets.
 
+use std::borrow::Cow;
+
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::release::tables::{Step, Tables, Words};
 use plugplan_registry::text;
@@ -11,6 +13,24 @@ use crate::openclaw::settings::secrets::SecretRef;
 
 const TOKEN_VARIABLE: &str = "OPENCLAW_GATEWAY_TOKEN";
 const PASSWORD_VARIABLE: &str = "OPENCLAW_GATEWAY_PASSWORD";
+
+/// The secrets that are in use unless a block above them is switched off (`collectCoreConfigAssignments`). Others count
+/// only in some mode of their owner. `*` is any one key or item, and `**` all that lies below.
+const SECRET_PLACES: [&str; 13] = [
+    "models.providers.*.apiKey",
+    "models.providers.*.headers.*",
+    "models.providers.*.request.**",
+    "skills.entries.*.apiKey",
+    "memory.search.remote.apiKey",
+    "agents.entries.*.memory.search.remote.apiKey",
+    "tts.providers.*.apiKey",
+    "tts.personas.*.providers.*.apiKey",
+    "agents.entries.*.tts.providers.*.apiKey",
+    "tools.media.*.request.**",
+    "tools.media.models.*.request.**",
+    "cron.webhookToken",
+    "gateway.controlUi.github.token",
+];
 
 /// What those steps find.
 #[derive(Default)]
@@ -174,30 +194,41 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// A secret whose variable is unset costs only its owner, but one from no known provider stops the start. Many
-    /// secrets count only in some mode of their owner, so this keeps to those that are always in use.
+    /// A secret whose variable is unset costs only its owner, but one from no known provider stops the start.
     fn secrets_in_use(&mut self, has_plugin: impl Fn(&str) -> bool) {
-        let config = self.config;
-        let is_on = |(_, owner): &(&str, &Value)| owner["enabled"] != false;
-        for (id, provider) in config["models"]["providers"].members() {
-            self.secret_in_use(&["models", "providers", id, "apiKey"], &provider["apiKey"]);
+        for place in SECRET_PLACES {
+            self.secrets_at(self.config, &mut Vec::new(), place);
         }
-        for (id, skill) in config["skills"]["entries"].members().filter(is_on) {
-            self.secret_in_use(&["skills", "entries", id, "apiKey"], &skill["apiKey"]);
-        }
-        for (id, block) in config["channels"].members().filter(is_on) {
+        for (id, block) in self.config["channels"].members() {
             if block["accounts"].is_null() && block["tokenFile"].is_null() && has_plugin(id) {
-                self.secret_in_use(&["channels", id, "botToken"], &block["botToken"]);
-                self.secret_in_use(&["channels", id, "token"], &block["token"]);
+                for key in ["botToken", "token"] {
+                    self.secrets_at(block, &mut vec!["channels".into(), id.into()], key);
+                }
             }
         }
     }
 
-    fn secret_in_use(&mut self, keys: &[&str], value: &Value) {
-        let Some(secret) = SecretRef::of(value) else { return };
-        let is_needed = self.is_strict_on_secrets() || !secret.has_provider(self.config);
-        if is_needed && !secret.resolves(self.config, self.process) {
-            self.found.certain.push(self.unavailable(keys, &secret));
+    /// Follows the `rest` of one of [`SECRET_PLACES`] from `value`, which stands at `keys`.
+    fn secrets_at(&mut self, value: &'a Value, keys: &mut Vec<Cow<'a, str>>, rest: &str) {
+        if let Some(secret) = SecretRef::of(value).filter(|_| matches!(rest, "" | "**")) {
+            let is_needed = self.is_strict_on_secrets() || !secret.has_provider(self.config);
+            if is_needed && !secret.resolves(self.config, self.process) {
+                let keys: Vec<_> = keys.iter().map(|key| &**key).collect();
+                self.found.certain.push(self.unavailable(&keys, &secret));
+            }
+            return;
+        }
+        if rest.is_empty() || value["enabled"] == false {
+            return;
+        }
+        let (step, rest) = rest.split_once('.').unwrap_or((rest, if rest == "**" { rest } else { "" }));
+        let items = value.items().iter().enumerate().map(|(at, item)| (Cow::from(at.to_string()), item));
+        for (key, child) in value.members().map(|(key, member)| (key.into(), member)).chain(items) {
+            if key == step || step.starts_with('*') {
+                keys.push(key);
+                self.secrets_at(child, keys, rest);
+                keys.pop();
+            }
         }
     }
 
