@@ -143,3 +143,15 @@ fn a_configured_channel_needs_its_installed_plugin_named() {
     home.set_config(json!({"channels": {"pager": {"number": "1"}}}));
     assert_eq!(home.why("beeper")["cause"]["code"], "not-explicitly-enabled");
 }
+
+#[test]
+fn a_config_path_does_not_enable_a_plugin_that_is_off_by_default() {
+    let home = Home::new();
+    home.add(BUNDLED, "beam", json!({"activation": {"onConfigPaths": ["plugins.entries.beam"]}}));
+    home.set_config(json!({"plugins": {"entries": {"beam": {}}}}));
+    let plan = home.ask(json!({"op": "plan", "trigger": {"kind": "startup"}}));
+    assert_eq!(rows(&plan["entries"], &["pluginId", "imported"]), ["beam false"]);
+    let why = home.why("beam");
+    assert_eq!(why["state"], "disabled");
+    assert_eq!(why["fixes"][0]["edits"][0]["patch"][0]["path"], "/plugins/entries/beam/enabled");
+}

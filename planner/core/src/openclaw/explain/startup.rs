@@ -5,6 +5,7 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use super::places::{Explainer, at_field};
 use crate::Code;
 use crate::openclaw::rules::decided_by::CalledBy;
+use crate::openclaw::rules::enablement::OffBecause;
 use crate::openclaw::rules::import::NotImported;
 use crate::protocol::{Cause, Reason};
 
@@ -13,6 +14,7 @@ impl<'a> Explainer<'a> {
         match why {
             NotImported::NoCode => Cause::new(Code::NoCode, "a bundle has no code to import").at(plugin.root(), None),
             NotImported::OutsideMemorySlot => self.memory_slot_cause(),
+            NotImported::OffByDefault => self.off_cause(plugin, OffBecause::BundledDefault),
             NotImported::LoadFails(failure) => self.failure_cause(plugin, failure),
         }
     }

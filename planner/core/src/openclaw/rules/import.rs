@@ -3,7 +3,7 @@
 use plugplan_registry::openclaw::Plugin;
 
 use super::code::load::LoadFailure;
-use super::enablement::is_outside_memory_slot;
+use super::enablement::{OffBecause, is_outside_memory_slot};
 use super::startup::Startup;
 use crate::reason::Reason;
 
@@ -13,6 +13,7 @@ pub enum NotImported<'a> {
     /// It is a bundle, which has no code. Its skills, commands and MCP servers are read all the same.
     NoCode,
     OutsideMemorySlot,
+    OffByDefault,
     LoadFails(LoadFailure<'a>),
 }
 
@@ -21,6 +22,8 @@ pub fn not_imported<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> Option<Not
         Some(NotImported::NoCode)
     } else if loses_memory_slot(startup, plugin) {
         Some(NotImported::OutsideMemorySlot)
+    } else if stays_off_by_default(startup, plugin) {
+        Some(NotImported::OffByDefault)
     } else {
         load_failure(startup, plugin).map(NotImported::LoadFails)
     }
@@ -36,4 +39,10 @@ pub fn load_failure<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> Option<Loa
 pub fn loses_memory_slot(startup: &Startup<'_>, plugin: Plugin<'_>) -> bool {
     is_outside_memory_slot(&startup.evaluation.policy, plugin)
         && !startup.reasons(plugin).contains(Reason::MemoryDreamingSidecar)
+}
+
+/// A config path puts any bundled plugin in the plan, but does not enable one that is off by default.
+pub fn stays_off_by_default(startup: &Startup<'_>, plugin: Plugin<'_>) -> bool {
+    startup.reasons(plugin) == Reason::ConfigPathHint.into()
+        && startup.evaluation.enablement(plugin).off_because() == Some(OffBecause::BundledDefault)
 }

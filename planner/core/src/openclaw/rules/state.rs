@@ -6,7 +6,7 @@ use plugplan_registry::text;
 use super::code::load::LoadFailure;
 use super::enablement::OffBecause;
 use super::events::has_events;
-use super::import::{load_failure, loses_memory_slot};
+use super::import::{load_failure, loses_memory_slot, stays_off_by_default};
 use super::startup::{Obstacle, Startup};
 use crate::reason::Reason;
 use crate::state::State;
@@ -44,6 +44,9 @@ pub fn state<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> (State, StateCaus
 fn planned_state(startup: &Startup<'_>, plugin: Plugin<'_>) -> (State, StateCause<'static>) {
     let obstacle = match startup.decide(plugin) {
         Ok(_) if loses_memory_slot(startup, plugin) => return (State::Fails, StateCause::OutsideMemorySlot),
+        Ok(_) if stays_off_by_default(startup, plugin) => {
+            return (State::Disabled, StateCause::Off(OffBecause::BundledDefault));
+        }
         Ok(reasons) => {
             return (State::Starts, StateCause::Starts(reasons.iter().next().unwrap_or(Reason::StartupHint)));
         }

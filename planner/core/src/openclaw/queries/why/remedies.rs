@@ -11,7 +11,7 @@ use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::rules::code::PluginCode;
 use crate::openclaw::rules::code::hooks::{CONVERSATION_GRANT, HookRefusal};
 use crate::openclaw::rules::enablement::OffBecause;
-use crate::openclaw::rules::import::loses_memory_slot;
+use crate::openclaw::rules::import::{loses_memory_slot, stays_off_by_default};
 use crate::openclaw::rules::startup::Obstacle;
 use crate::openclaw::rules::state::{StateCause, not_started};
 use crate::openclaw::rules::tools::policy::PolicyObstacle;
@@ -57,6 +57,9 @@ pub fn to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Vec<Rem
     let (startup, manifest) = (inquiry.startup(), plugin.manifest());
     if loses_memory_slot(startup, plugin) {
         return Some(vec![take_slot("memory", plugin)]);
+    }
+    if stays_off_by_default(startup, plugin) {
+        return Some(vec![enable(plugin)]);
     }
     let obstacle = startup.decide(plugin).err()?;
     let lacks_context_slot = manifest.is_context_engine && !startup.evaluation.policy.context_slot.is_held_by(plugin);
