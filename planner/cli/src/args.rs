@@ -2,31 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser};
 use plugplan_planner::{Cache, Host, Options};
-
-use crate::commands::Command;
-
-const EXAMPLES: &str = "\
-Examples:
-  plugplan plan startup              What the gateway loads when it starts, and why
-  plugplan why my-plugin             Why it is missing, and the edits that bring it back
-  plugplan check ./my-plugin         Faults in a manifest, with no host installed
-  plugplan diff --set plugins.allow='[\"openai\"]'
-                                     What an edit would stop
-
-Exit status: 0 success; 1 a check, an assertion or `diff --exit-code` found something; 2 bad usage or unreadable input.";
-
-/// Says which plugins a host loads for an event, and why, without running any plugin code.
-#[derive(Parser)]
-#[command(name = "plugplan", version, after_help = EXAMPLES, max_term_width = 120, arg_required_else_help = true)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub shared: Shared,
-}
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Finding the installation")]

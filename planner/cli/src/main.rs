@@ -12,8 +12,31 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::args::Shared;
+use crate::commands::Command;
+
+const EXAMPLES: &str = "\
+Examples:
+  plugplan plan startup              What the gateway loads when it starts, and why
+  plugplan why my-plugin             Why it is missing, and the edits that bring it back
+  plugplan check ./my-plugin         Faults in a manifest, with no host installed
+  plugplan diff --set plugins.allow='[\"openai\"]'
+                                     What an edit would stop
+
+Exit status: 0 success; 1 a check, an assertion or `diff --exit-code` found something; 2 bad usage or unreadable input.";
+
+/// Says which plugins a host loads for an event, and why, without running any plugin code.
+#[derive(Parser)]
+#[command(name = "plugplan", version, after_help = EXAMPLES, max_term_width = 120, arg_required_else_help = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
 fn main() -> ExitCode {
-    let args::Cli { shared, command } = args::Cli::parse();
+    let Cli { shared, command } = Cli::parse();
     let run = run::Run::new(shared);
     command.execute(&run).unwrap_or_else(|failure| run.report(&failure))
 }

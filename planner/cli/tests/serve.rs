@@ -108,6 +108,8 @@ fn a_bad_line_costs_only_itself() {
         ("[]", "bad-request"),
         (r#"{"op":"list","workspace":3}"#, "bad-request"),
         (r#"{"op":"why","name":"a","nmae":"b"}"#, "bad-request"),
+        (r#"{"op":"list","workpsace":"a"}"#, "bad-request"),
+        (r#"{"op":"outcome","workspace":"home","x":1}"#, "bad-request"),
         (r#"{"op":"subscribe","workpsace":"a"}"#, "bad-request"),
         (r#"{"op":"list","workspace":"nowhere"}"#, "workspace-not-found"),
         (&format!(r#"{{"op":"list","x":{}}}"#, "[".repeat(100_000)), "bad-request"),
@@ -115,7 +117,7 @@ fn a_bad_line_costs_only_itself() {
     ] {
         assert_eq!(client.ask(line)["error"]["code"], code, "{line:.60}");
     }
-    assert!(starts(&client.ask(STARTUP), "telegram"));
+    assert!(starts(&client.ask(format!("\u{feff}{STARTUP}")), "telegram"));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use plugplan_registry::{paths, text};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::attempt::Failure;
+use crate::failure::Failure;
 
 /// The longest line of output, and the longest JSON response, that is read as a result.
 pub(crate) const MAX_RESULT_BYTES: usize = 16 << 20;

@@ -7,31 +7,11 @@ use plugplan_planner::channek::{Installation, scalar_text};
 use plugplan_planner::protocol::{Call, CallTerms, CommandCall, PendingProbe, ProbeResult, ResolveRequest};
 
 use crate::artifact::{Artifact, Collector};
+use crate::failure::Failure;
 use crate::report::Event;
 use crate::secrets::Secrets;
 use crate::{command, http};
 use plugplan_planner::Code;
-
-pub(crate) enum Failure {
-    /// It was not run, for this reason.
-    Unavailable(Code, String),
-    /// It ran, and said no.
-    Failed(String),
-    /// It timed out, crashed or could not be reached.
-    NoAnswer(String),
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::NoAnswer(error.to_string())
-    }
-}
-
-impl Failure {
-    pub fn timed_out(terms: &CallTerms) -> Self {
-        Self::NoAnswer(format!("timed out after {} ms", terms.timeout_ms))
-    }
-}
 
 /// What all tries of one invocation share.
 pub(crate) struct Stage<'a> {

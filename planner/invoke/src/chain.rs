@@ -10,7 +10,8 @@ use plugplan_planner::protocol::{ProbeResult, ResolveAnswer, ResolveRequest};
 use plugplan_planner::{Code, Error, Result};
 use plugplan_registry::paths;
 
-use crate::attempt::{Failure, Stage};
+use crate::attempt::Stage;
+use crate::failure::Failure;
 use crate::report::{Attempt, Ending, Event, Report, Status};
 
 /// A folder of its own, so that a name from a card cannot land among the user's files.

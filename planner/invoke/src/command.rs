@@ -13,7 +13,7 @@ use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::artifact::{Collector, MAX_RESULT_BYTES};
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::secrets::Secrets;
 use plugplan_planner::Code;
 

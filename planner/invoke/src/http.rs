@@ -15,7 +15,7 @@ use ureq::{Agent, Body, Proxy, ProxyProtocol};
 use url::Url;
 
 use crate::artifact::{Collector, MAX_RESULT_BYTES};
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::proxy;
 use crate::secrets::Secrets;
 

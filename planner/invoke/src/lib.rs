@@ -22,6 +22,7 @@ mod artifact;
 mod attempt;
 mod chain;
 mod command;
+mod failure;
 mod http;
 mod proxy;
 mod redaction;

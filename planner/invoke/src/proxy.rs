@@ -4,7 +4,7 @@ use plugplan_planner::{Code, Environment};
 use ureq::Proxy;
 use url::{Host, Url};
 
-use crate::attempt::Failure;
+use crate::failure::Failure;
 
 /// The proxy for `url`, which knows the hosts that `NO_PROXY` exempts.
 ///

@@ -6,7 +6,7 @@ use plugplan_planner::{Code, Environment, Files};
 use plugplan_registry::text;
 
 use crate::artifact::Artifact;
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::redaction::Redactor;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;

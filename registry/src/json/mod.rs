@@ -1,5 +1,6 @@
 //! JSON and JSON5 as the hosts read them.
 
+mod outline;
 mod position;
 mod shape;
 

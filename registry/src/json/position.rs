@@ -1,7 +1,11 @@
 //! Finds the line and column of a JSON Pointer. Only explanations need this, so it parses the file anew.
 
+use std::cell::{OnceCell, RefCell};
+
+use foldhash::HashMap;
 use jsonc_parser::ast::Value;
-use jsonc_parser::common::Ranged;
+
+use super::outline::{self, Member, Outline};
 
 /// A place in a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,14 +42,21 @@ impl<'a> Lines<'a> {
 /// A JSON or JSON5 text in which pointers can be looked up.
 pub struct Located<'a> {
     lines: Lines<'a>,
-    root: Option<Value<'a>>,
+    whole: Option<Member>,
+    /// The objects and lists that a pointer has led into, by their offsets.
+    outlines: RefCell<HashMap<usize, Outline<'a>>>,
+    tree: OnceCell<Option<Value<'a>>>,
 }
 
 impl<'a> Located<'a> {
     pub fn new(source: &'a str) -> Self {
         let source = source.trim_start_matches('\u{feff}');
-        let parsed = jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default());
-        Self { lines: Lines::of(source), root: parsed.ok().and_then(|parsed| parsed.value) }
+        Self {
+            lines: Lines::of(source),
+            whole: outline::root(source),
+            outlines: RefCell::default(),
+            tree: OnceCell::new(),
+        }
     }
 
     /// The text, less any byte order mark. Offsets count into this.
@@ -55,7 +66,8 @@ impl<'a> Located<'a> {
 
     /// The syntax tree, in which repeated keys are still visible.
     pub fn root(&self) -> Option<&Value<'a>> {
-        self.root.as_ref()
+        let parse = || jsonc_parser::parse_to_ast(self.source(), &Default::default(), &Default::default()).ok()?.value;
+        self.tree.get_or_init(parse).as_ref()
     }
 
     /// The key or list item that `pointer` names; where that is absent, the nearest one above it.
@@ -65,23 +77,14 @@ impl<'a> Located<'a> {
 
     /// As [`Self::position`], but the bytes from the key to the end of its value.
     pub fn span(&self, pointer: &str) -> Option<std::ops::Range<usize>> {
-        let mut node = self.root.as_ref()?;
-        let mut span = node.start()..node.end();
+        let (mut found, mut outlines) = (self.whole?, self.outlines.borrow_mut());
         for segment in pointer_segments(pointer) {
-            let child = match node {
-                // The last of several equal keys is the one that counts.
-                Value::Object(object) => (object.properties.iter().rev())
-                    .find(|member| member.name.as_str() == segment)
-                    .map(|member| (member.start(), &member.value)),
-                Value::Array(list) => {
-                    segment.parse().ok().and_then(|at: usize| list.elements.get(at)).map(|item| (item.start(), item))
-                }
-                _ => None,
-            };
-            let Some((start, value)) = child else { break };
-            (node, span) = (value, start..value.end());
+            let offset = found.value_start;
+            let outline = outlines.entry(offset).or_insert_with(|| Outline::read(self.source(), offset));
+            let Some(member) = outline.get(&segment) else { break };
+            found = member;
         }
-        Some(span)
+        Some(found.start..found.end)
     }
 
     pub fn position_at(&self, offset: usize) -> Position {
@@ -126,5 +129,14 @@ mod tests {
         let located = Located::new("\u{feff}{\r\n  a: 0, // é\r\n  a: {'b/c': [1,\r\n 2]},\r\n}");
         assert_eq!(located.position("/a/b~1c/1"), Some(Position { line: 4, column: 2 }));
         assert_eq!(located.position("/a/absent"), Some(Position { line: 3, column: 3 }));
+    }
+
+    #[test]
+    fn a_span_runs_from_the_key_to_the_end_of_its_value() {
+        let source = "/* [ */ { null: ['}', [{}], /* ] */ -1,], 2: { '': true } }";
+        let text = |pointer| Located::new(source).span(pointer).map(|span| &source[span]);
+        assert_eq!([text("/null/1"), text("/null/2"), text("/2/")], [Some("[{}]"), Some("-1"), Some("'': true")]);
+        assert_eq!(text("/null/0/deeper"), Some("'}'"));
+        assert_eq!([Located::new("").span(""), Located::new("{ a: [").span("/a")], [None, None]);
     }
 }

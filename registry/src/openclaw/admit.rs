@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::map::Entry;
+use rkyv::{Archive, Serialize};
 
-use super::catalog::Rejected;
 use super::folder::ArchivedEntry;
 use super::{ArchivedFolder, Folder, MANIFEST_FILE, Origin, Quirks};
-use crate::index::Scan;
+use crate::index::{Scan, owned};
 use crate::{Code, Diagnostic, Level, text};
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
@@ -40,6 +40,20 @@ pub(super) struct Candidate<'a> {
     pub found: FoundFolder,
     pub folder: &'a ArchivedFolder,
     pub entry: &'a ArchivedEntry,
+}
+
+/// A candidate that was found and is not loaded.
+#[derive(Archive, Serialize)]
+pub struct Rejected {
+    pub unit: u32,
+    pub origin: Origin,
+    pub cause: Diagnostic,
+}
+
+impl ArchivedRejected {
+    pub fn code(&self) -> Code {
+        owned(&self.cause.code)
+    }
 }
 
 pub(super) struct Admitted<'a> {

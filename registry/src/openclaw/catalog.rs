@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use enumset::enum_set;
 use rkyv::{Archive, Serialize};
 
-use super::admit::{Admitted, Candidate};
+use super::admit::{Admitted, ArchivedRejected, Candidate, Rejected};
 use super::manifest::{ArchivedManifest, Named};
 
 use super::release::Release;
 use super::state::State;
 use super::{ArchivedFolder, Discovery, Field, Fields, Folder};
-use crate::index::{ArchivedPosting, Index, Opening, Postings, PostingsBuilder, Stamps, owned};
-use crate::{Code, Diagnostic, Environment, Files, Options, Result, text};
+use crate::index::{ArchivedPosting, Index, Opening, Postings, PostingsBuilder, Stamps};
+use crate::{Diagnostic, Environment, Files, Options, Result, text};
 
 /// A plugin's place in the order of ids, which is the order of trigger plans.
 pub type PluginNo = u32;
@@ -90,20 +90,6 @@ pub struct Row {
     on_startup: bool,
     enabled_by_default: bool,
     id_is_folded: bool,
-}
-
-/// A candidate that was found and is not loaded.
-#[derive(Archive, Serialize)]
-pub struct Rejected {
-    pub unit: u32,
-    pub origin: Origin,
-    pub cause: Diagnostic,
-}
-
-impl ArchivedRejected {
-    pub fn code(&self) -> Code {
-        owned(&self.cause.code)
-    }
 }
 
 #[derive(Archive, Serialize)]

@@ -8,7 +8,6 @@ use indexmap::IndexMap;
 
 use super::release::Release;
 use super::release::tables::Words;
-use super::site;
 use crate::files::is_absent;
 use crate::index::Probe;
 use crate::{Code, Diagnostic, Environment, text};
@@ -37,12 +36,12 @@ pub(super) fn load_local(
 /// Adds the variables of the `.env` in `root`, and of the user's `gateway.env`. A name that these confirm leaves `local_names`.
 pub(super) fn load_shared(
     root: &Path,
+    home: &Path,
     environment: &mut Environment,
     local_names: &mut Vec<String>,
     probe: &mut Probe<'_>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let home = site::home(environment);
     let usual_state = environment.get("OPENCLAW_STATE_DIR").is_none() || root == home.join(".openclaw");
     // The service has copies of these, which the files outrank.
     let copied = environment.get("OPENCLAW_SERVICE_MANAGED_ENV_KEYS").unwrap_or_default().to_owned();

@@ -1,9 +1,10 @@
 //! What the index holds about one plugin folder or file.
 
+use std::time::Duration;
+
 use rkyv::{Archive, Serialize};
 
 use super::manifest::Manifest;
-use super::npm::NpmInstall;
 use crate::Diagnostic;
 
 #[derive(Archive, Serialize, Default)]
@@ -61,4 +62,13 @@ pub struct PackageChannel {
     /// The channel counts as set up when all of these variables are set, and any of the next.
     pub all_variables: Vec<String>,
     pub any_variables: Vec<String>,
+}
+
+/// A package under `<root>/npm` that says it is a plugin.
+#[derive(Archive, Serialize, rkyv::Deserialize)]
+pub struct NpmInstall {
+    pub(super) id: String,
+    pub(super) package: String,
+    pub(super) folder: String,
+    pub(super) installed: Duration,
 }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::package::MAX_PACKAGE_BYTES;
 use crate::files::Kind;
 use crate::json::{self, Lenient, Shape, Syntax};
 use crate::{Code, Environment, Error, Files, Result, paths, regex, text};
 
 const LAUNCHER: &str = "openclaw.mjs";
-const MAX_PACKAGE_BYTES: u64 = 16 << 20;
 /// Nix's wrappers may be small programs.
 const MAX_WRAPPER_BYTES: u64 = 256 << 10;
 const MAX_WRAPPERS_IN_A_ROW: usize = 4;

@@ -26,7 +26,8 @@ pub mod state;
 mod state_cache;
 pub mod version;
 
-pub use catalog::{ArchivedRejected, Catalog, Origin, Plugin, PluginNo, Tables};
+pub use admit::ArchivedRejected;
+pub use catalog::{Catalog, Origin, Plugin, PluginNo, Tables};
 pub use config::Config;
 pub use discover::Discovery;
 pub use field::{Field, Fields};

@@ -1,13 +1,13 @@
 //! Recovers the install records of npm plugins from `<root>/npm`, as OpenClaw does when its database lacks them.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::MANIFEST_FILE;
+use super::folder::NpmInstall;
 use super::package::MAX_PACKAGE_BYTES;
 use super::state::InstallRecord;
 use crate::files::Kind;
@@ -17,15 +17,6 @@ use crate::{paths, regex, text};
 
 /// Holds a marker for each package that an update has replaced but not yet deleted.
 const RETAINED_FOLDER: &str = ".openclaw-retained-npm-installs";
-
-/// A package under `<root>/npm` that says it is a plugin.
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub struct NpmInstall {
-    id: String,
-    package: String,
-    folder: String,
-    installed: Duration,
-}
 
 /// The project folders, the shared one of older releases first.
 pub(super) fn projects(npm: &Path, probe: &mut Probe<'_>) -> Vec<PathBuf> {

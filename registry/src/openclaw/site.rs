@@ -118,6 +118,7 @@ impl Site {
             let root = root_folder(&self.environment, files);
             dotenv::load_shared(
                 &root,
+                &home(&self.environment),
                 &mut self.environment,
                 &mut self.local_variables,
                 &mut probe,

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use crate::args::Cli;
+use crate::Cli;
 use crate::run::{Run, Status};
 
 #[derive(clap::Args)]

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use plugplan_registry::channek::manifest::{Declared, normal_event};
 use plugplan_registry::channek::{Candidate, Posted};
 
-use super::installation::{Verdict, needs};
+use super::installation::{Activation, Verdict, needs};
 use super::{Glob, Installation};
 use crate::protocol::PlanEntry;
 use crate::suggest::near_matches;
@@ -19,14 +19,6 @@ const EVENTS_WITH_ARGUMENT: [&str; 7] =
 /// By bit: the ways of [`Declared`], then being needed.
 const REASONS: [Code; 4] = [Code::ActivationEvent, Code::ContributionFirstUse, Code::BackgroundTask, Code::Dependency];
 const DEPENDENCY: u64 = 1 << 3;
-
-/// What the states of all plugins rest on.
-pub(super) struct Activation {
-    /// The reasons of the plugins in the startup plan, by number.
-    pub at_startup: HashMap<u32, u64>,
-    /// The plugins that a usable one with code needs.
-    pub needed: HashSet<u32>,
-}
 
 pub(super) fn reason_codes(bits: u64) -> impl Iterator<Item = Code> {
     REASONS.into_iter().enumerate().filter(move |(bit, _)| bits >> bit & 1 == 1).map(|(_, label)| label)

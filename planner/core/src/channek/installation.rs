@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use nodejs_semver::{Range, Version};
 use plugplan_registry::channek::{
     Candidate, Catalog, Discovery, Examined, MANIFEST_FILE, RULES, Site, State, examine, validate,
@@ -12,7 +12,6 @@ use plugplan_registry::index::Probe;
 use plugplan_registry::paths;
 use plugplan_registry::scoped::Scope;
 
-use super::activation::Activation;
 use crate::dependencies::Dependencies;
 use crate::{Code, Environment, Error, Options, Result};
 
@@ -49,6 +48,14 @@ pub(super) enum Unmet {
     Cycle,
     /// It is itself incompatible or unresolved.
     Unusable,
+}
+
+/// What the states of all plugins rest on.
+pub(super) struct Activation {
+    /// The reasons of the plugins in the startup plan, by number.
+    pub at_startup: HashMap<u32, u64>,
+    /// The plugins that a usable one with code needs.
+    pub needed: HashSet<u32>,
 }
 
 pub(super) struct Resolution {

@@ -7,8 +7,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
-use super::facts::{Fault, FaultKind, Place};
-use super::modules::Format;
+use super::facts::{Fault, FaultKind, Format, Place};
 use crate::index::Probe;
 use crate::json::{self, Lenient, Located, Position, Shape, Shape::All, Syntax};
 use crate::{paths, text};

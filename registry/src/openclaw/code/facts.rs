@@ -170,3 +170,12 @@ pub struct HookCall {
     /// It stands in a branch that may never be taken, such as one for an older host.
     pub is_optional: bool,
 }
+
+/// How Node takes a file, by its ending and the `type` of its package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Module,
+    CommonJs,
+    /// OpenClaw transforms it first, after which both forms work.
+    TypeScript,
+}

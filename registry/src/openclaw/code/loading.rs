@@ -7,9 +7,9 @@ use oxc_ast::ast::{IdentifierReference, WithClauseKeyword};
 use oxc_span::GetSpan;
 
 use super::MAX_FACTS;
-use super::facts::{Fault, FaultKind, HostImport, Need};
+use super::facts::{Fault, FaultKind, Format, HostImport, Need};
 use super::links::{Import, ImportedName};
-use super::modules::{Format, Module, ModuleId, Modules, Target};
+use super::modules::{Module, ModuleId, Modules, Target};
 use super::top_level::TopLevel;
 use crate::paths;
 

@@ -11,7 +11,7 @@ use oxc_semantic::{Scoping, SemanticBuilder};
 use oxc_span::SourceType;
 
 use super::dependencies::PackageFiles;
-use super::facts::{Found, Place};
+use super::facts::{Format, Found, Place};
 use super::links::Links;
 use super::parse::{self, MAX_FILE_BYTES, Stack};
 use super::resolve::{Resolved, Resolver};
@@ -38,15 +38,6 @@ pub(super) enum Target<'a> {
     Opaque,
     NotFound,
     NotExported,
-}
-
-/// How Node takes a file, by its ending and the `type` of its package.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
-    Module,
-    CommonJs,
-    /// OpenClaw transforms it first, after which both forms work.
-    TypeScript,
 }
 
 /// A parser's complaint, and its offset.

@@ -11,7 +11,8 @@ use rkyv::{Archive, Serialize};
 
 pub use models::{ArchivedModelCatalog, ModelCatalog};
 pub(super) use read::activation_only;
-pub use read::{CAPABILITIES, MAX_MANIFEST_BYTES, Refusal, read};
+pub use read::{CAPABILITIES, MAX_MANIFEST_BYTES, read};
+pub use refuse::Refusal;
 pub use signals::{
     ArchivedAuthSignal, ArchivedConfigSignal, ArchivedModeSignal, ArchivedSignals, Signals, TOOL_PROFILES,
 };

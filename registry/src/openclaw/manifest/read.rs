@@ -5,12 +5,13 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 use super::cursor::Cursor;
+use super::refuse::Refusal;
 use super::{ChannelConfig, Manifest, Named, decisions, models, refuse, signals};
-use crate::json::{self, Lenient, Located, Position, Shape, Shape::All, Syntax};
+use crate::json::{self, Lenient, Located, Shape, Shape::All, Syntax};
 use crate::openclaw::Field;
 use crate::openclaw::official::OfficialPlugin;
 use crate::openclaw::release::{RESERVED_PLUGIN_ID, Release};
-use crate::{Code, Diagnostic, text};
+use crate::{Code, text};
 
 pub const MAX_MANIFEST_BYTES: u64 = 256 << 10;
 
@@ -74,33 +75,6 @@ const SHAPE: Shape = Shape::Only(&[
     ("controlUi", All),
     ("themes", All),
 ]);
-
-/// Why OpenClaw does not accept a manifest.
-#[derive(Debug)]
-pub struct Refusal {
-    pub code: Code,
-    pub message: String,
-    pub position: Option<Position>,
-    key: &'static str,
-}
-
-impl Refusal {
-    pub(super) fn field(code: Code, key: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), position: None, key }
-    }
-
-    /// As a finding in the manifest at `path`.
-    pub fn in_file(self, path: &std::path::Path) -> Diagnostic {
-        Diagnostic::new(self.code, path, self.message).at(self.position)
-    }
-}
-
-impl From<json::SyntaxError> for Refusal {
-    fn from(error: json::SyntaxError) -> Self {
-        let message = format!("the manifest is not valid JSON5: {}", error.message);
-        Self { code: Code::ManifestSyntax, message, position: Some(error.position), key: "" }
-    }
-}
 
 /// `official` is the catalog's entry for the package, which adds to its manifest.
 pub fn read(bytes: &[u8], official: Option<OfficialPlugin>, release: &Release) -> Result<Manifest, Refusal> {
@@ -336,6 +310,7 @@ fn read_channels(configs: &Cursor<'_, '_>, official: Option<OfficialPlugin>, man
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::json::Position;
 
     #[test]
     fn remembers_what_it_drops() {

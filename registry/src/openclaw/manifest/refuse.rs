@@ -2,13 +2,39 @@
 
 use serde_json::Value;
 
-use super::read::Refusal;
-use crate::Code;
-use crate::json::Lenient;
+use crate::json::{self, Lenient, Position};
+use crate::{Code, Diagnostic};
 
 const CATEGORIES: &str = "channels models agent-runtimes memory context voice web media security integrations \
     developer-tools infrastructure documents-files inbox-collaboration productivity scheduling finance-payments \
     sales-marketing data-analytics agent-orchestration research other tools runtime gateway";
+
+/// Why OpenClaw does not accept a manifest.
+#[derive(Debug)]
+pub struct Refusal {
+    pub code: Code,
+    pub message: String,
+    pub position: Option<Position>,
+    pub(super) key: &'static str,
+}
+
+impl Refusal {
+    pub(super) fn field(code: Code, key: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), position: None, key }
+    }
+
+    /// As a finding in the manifest at `path`.
+    pub fn in_file(self, path: &std::path::Path) -> Diagnostic {
+        Diagnostic::new(self.code, path, self.message).at(self.position)
+    }
+}
+
+impl From<json::SyntaxError> for Refusal {
+    fn from(error: json::SyntaxError) -> Self {
+        let message = format!("the manifest is not valid JSON5: {}", error.message);
+        Self { code: Code::ManifestSyntax, message, position: Some(error.position), key: "" }
+    }
+}
 
 /// The field is acceptable, or else it needs this.
 type Verdict = Result<(), &'static str>;

@@ -1,8 +1,10 @@
 //! What the socket adds to the protocol: a request's `workspace`, `subscribe`, and the mark on a stale answer.
 
-use plugplan_planner::protocol::{ErrorBody, ErrorResponse, MAX_REQUEST_BYTES};
-use plugplan_planner::{Error, Request, Response, Result};
+use plugplan_planner::protocol::{ErrorBody, ErrorResponse};
+use plugplan_planner::{Code, Error, Request, Response, Result};
+use plugplan_registry::text;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::json;
 
@@ -12,35 +14,37 @@ pub enum Call {
     Subscribe,
 }
 
+pub struct Addressed {
+    pub workspace: Option<String>,
+    pub call: Call,
+}
+
+/// The keys that only the socket knows, and all the others.
 #[derive(Deserialize)]
 #[serde(expecting = "a request, which is an object with an `op`")]
-pub struct Addressed<T> {
-    pub workspace: Option<String>,
+struct Envelope {
+    workspace: Option<String>,
     #[serde(flatten)]
-    pub call: T,
+    rest: Map<String, Value>,
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "camelCase")]
-enum OwnOp {
-    Subscribe(serde_json::Map<String, serde_json::Value>),
-}
-
-pub fn parse(line: &[u8]) -> Result<Addressed<Call>> {
-    if line.len() > MAX_REQUEST_BYTES {
-        return Request::parse(line).map(|request| Addressed { workspace: None, call: Call::Ask(request) });
-    }
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let error = match serde_json::from_slice(line) {
-        Ok(Addressed { workspace, call }) => return Ok(Addressed { workspace, call: Call::Ask(call) }),
+pub fn parse(line: &[u8]) -> Result<Addressed> {
+    // Most lines are requests as `batch` takes them.
+    let error = match Request::parse(line) {
+        Ok(request) => return Ok(Addressed { workspace: None, call: Call::Ask(request) }),
+        Err(error) if error.code() == Code::RequestTooLong => return Err(error),
         Err(error) => error,
     };
-    match serde_json::from_slice(line) {
-        Ok(Addressed { workspace, call: OwnOp::Subscribe(rest) }) => match rest.keys().next() {
-            Some(field) => Err(Error::bad_request(format!("unknown field `{field}`, expected `workspace`"))),
-            None => Ok(Addressed { workspace, call: Call::Subscribe }),
-        },
-        Err(_) => Err(Error::bad_request(error.to_string())),
+    let Ok(Envelope { workspace, rest }) = serde_json::from_str(text::trim(&text::decode(line))) else {
+        return Err(error);
+    };
+    if rest.get("op").is_none_or(|op| op != "subscribe") {
+        let request = Request::parse(Value::Object(rest).to_string().as_bytes())?;
+        return Ok(Addressed { workspace, call: Call::Ask(request) });
+    }
+    match rest.keys().find(|key| *key != "op") {
+        Some(key) => Err(Error::bad_request(format!("unknown field `{key}`, expected `workspace`"))),
+        None => Ok(Addressed { workspace, call: Call::Subscribe }),
     }
 }
 

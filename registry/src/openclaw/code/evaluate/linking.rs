@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 use oxc_ast::ast::*;
 
+use super::super::facts::Format;
 use super::super::links::Export;
-use super::super::modules::{Format, ModuleId, Target};
+use super::super::modules::{ModuleId, Target};
 use super::value::{Callable, Native, ScopeId, Value};
 use super::variables::Variable;
 use super::{Evaluator, Path, STEPS_PER_HELPER, library};
