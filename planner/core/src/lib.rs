@@ -19,6 +19,7 @@
 //! assert_eq!(entry.reasons.labels(), ["manifest-channel-owner"]);
 //! # Ok::<(), plugplan_planner::Error>(())
 //! ```
+#![deny(missing_docs)]
 
 pub mod ask;
 mod assert;

@@ -50,7 +50,8 @@ fn lazy(id: &str, more: Value) -> Value {
 /// `faulty` gets a finding with this level and code, whose message or help has `words`. `sound` gets no finding at all.
 #[track_caller]
 fn lint(level: Level, code: &str, words: &str, faulty: InMemory, sound: InMemory) -> Diagnostic {
-    assert_eq!(check(&sound), CheckAnswer { boots: true, findings: Vec::new(), releases: Vec::new() });
+    let answer = check(&sound);
+    assert_eq!((answer.boots, answer.findings, answer.releases), (true, Vec::new(), Vec::new()));
     let CheckAnswer { findings, .. } = check(&faulty);
     assert!(findings.iter().all(|finding| finding.help.is_some()), "{findings:#?}");
     let says_it = |finding: &Diagnostic| format!("{} {:?}", finding.message, finding.help).contains(words);

@@ -28,7 +28,7 @@ impl Args {
 }
 
 fn render(answer: &AllowlistAnswer, page: &mut Page) {
-    let AllowlistAnswer { allow, kept, proved, starts_before, starts_after, diff } = answer;
+    let AllowlistAnswer { allow, kept, proved, starts_before, starts_after, diff, .. } = answer;
     page.line([strong("plugins.allow = "), plain(serde_json::Value::from(allow.as_slice()).to_string())]);
     page.gap();
     page.line([strong(format!("Keeps {}", count(kept.len(), "plugin")))]);

@@ -52,7 +52,7 @@ pub fn readiness(readiness: Readiness) -> Span<'static> {
     }
 }
 
-fn render(CapabilitiesAnswer { capabilities, plugins }: &CapabilitiesAnswer, page: &mut Page) {
+fn render(CapabilitiesAnswer { capabilities, plugins, .. }: &CapabilitiesAnswer, page: &mut Page) {
     if capabilities.is_empty() {
         page.line([plain("No plugin defines or provides a capability.")]);
     }

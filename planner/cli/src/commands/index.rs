@@ -26,7 +26,7 @@ impl Args {
     }
 }
 
-fn render(IndexAnswer { opening, plugins, rejected }: &IndexAnswer, page: &mut Page) {
+fn render(IndexAnswer { opening, plugins, rejected, .. }: &IndexAnswer, page: &mut Page) {
     let (headline, paths) = match &opening.stale {
         None => ("The index is up to date", &[][..]),
         Some(Staleness::Missing) => ("Built the index", &[][..]),

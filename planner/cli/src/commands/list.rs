@@ -16,7 +16,7 @@ impl Args {
     }
 }
 
-fn render(ListAnswer { plugins, diagnostics }: &ListAnswer, page: &mut Page) {
+fn render(ListAnswer { plugins, diagnostics, .. }: &ListAnswer, page: &mut Page) {
     let mut ordered: Vec<_> = plugins.iter().collect();
     ordered.sort_by_key(|plugin| plugin.state);
     let heading = (!plugins.is_empty()).then(|| ["PLUGIN", "STATE", "ORIGIN", "VERSION", "REASON"].map(dim));

@@ -14,7 +14,7 @@ impl Args {
     }
 }
 
-fn render(PackagesAnswer { roots }: &PackagesAnswer, page: &mut Page) {
+fn render(PackagesAnswer { roots, .. }: &PackagesAnswer, page: &mut Page) {
     if roots.is_empty() {
         page.line([plain("No plugin has npm dependencies.")]);
     }
@@ -23,7 +23,7 @@ fn render(PackagesAnswer { roots }: &PackagesAnswer, page: &mut Page) {
         page.line([strong(root.origin), dim(format!("  {}", short_path(&root.path)))]);
         let rows = root.dependencies.iter().zip(root.wanted_by.values());
         page.table(2, rows.map(|((package, range), plugins)| [strong(package), plain(range), dim(joined(plugins, 5))]));
-        for PackageConflict { package, kept, dropped } in &root.conflicts {
+        for PackageConflict { package, kept, dropped, .. } in &root.conflicts {
             let text = format!(
                 "{} wants {package} {}, and gets {} from {}",
                 dropped.plugin_id, dropped.range, kept.range, kept.plugin_id

@@ -159,7 +159,7 @@ fn install_row(install: &PlannedInstall) -> [crate::page::Span<'_>; 3] {
     [strong(&install.plugin_id), plain(&install.package), dim(asked_by)]
 }
 
-fn migration_row(Migration { from, to }: &Migration) -> [crate::page::Span<'_>; 2] {
+fn migration_row(Migration { from, to, .. }: &Migration) -> [crate::page::Span<'_>; 2] {
     let fate = match to {
         None => "dropped".to_owned(),
         Some(to) if to == from => "rewritten".to_owned(),

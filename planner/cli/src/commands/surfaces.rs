@@ -17,7 +17,7 @@ impl Args {
     }
 }
 
-fn render(SurfacesAnswer { surfaces }: &SurfacesAnswer, page: &mut Page) {
+fn render(SurfacesAnswer { surfaces, .. }: &SurfacesAnswer, page: &mut Page) {
     let heading = (!surfaces.is_empty()).then(|| ["SURFACE", "ORDER", "TITLE", ""].map(dim));
     let rows = surfaces.iter().map(|surface| {
         let mark = if surface.opens_first { "opens on a click" } else { "" };

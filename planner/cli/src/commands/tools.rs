@@ -37,7 +37,7 @@ pub fn usable(usable: Usable) -> Span<'static> {
     }
 }
 
-fn render(ToolsAnswer { plugin_ids, tools, conflicts }: &ToolsAnswer, page: &mut Page) {
+fn render(ToolsAnswer { plugin_ids, tools, conflicts, .. }: &ToolsAnswer, page: &mut Page) {
     let heading = (!tools.is_empty()).then(|| ["TOOL", "PLUGIN", "USABLE", "CAUSE"].map(dim));
     let rows = tools.iter().map(|tool| {
         let key = tool.cause.key.as_ref().map(|key| format!(" ({key})")).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use regex_lite::Regex;
 
+/// A pattern for relative paths, with `*`, `**`, `?` and `{a,b}`.
 pub struct Glob(Option<Regex>);
 
 impl Glob {

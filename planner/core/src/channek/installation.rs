@@ -84,10 +84,12 @@ impl Installation {
         &self.environment
     }
 
+    /// The home folder of the app's user.
     pub fn home(&self) -> &Path {
         &self.site.home
     }
 
+    /// The folder of the channel from which it is seen, if any.
     pub fn channel(&self) -> Option<&Path> {
         self.site.channel.as_deref()
     }

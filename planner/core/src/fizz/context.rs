@@ -2,23 +2,31 @@
 
 use crate::{Error, Result};
 
+/// A place in Fizz that mounts plugins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Context {
+    /// One turn of the agent.
     Turn,
+    /// The handling of an uploaded file.
     Upload,
     /// The project's settings page where there is a project, else the global one.
     Inspect,
     /// The global settings page, even where there is a project.
     InspectGlobal,
+    /// The plugins' own views.
     Ui,
+    /// The collection of models, which Fizz does when it starts.
     Models,
+    /// The hooks of a conversation.
     Conversation,
 }
 
 impl Context {
+    /// Every context.
     pub const ALL: [Self; 7] =
         [Self::Turn, Self::Upload, Self::Inspect, Self::InspectGlobal, Self::Ui, Self::Models, Self::Conversation];
 
+    /// As the protocol spells it.
     pub fn label(self) -> &'static str {
         match self {
             Self::Turn => "turn",
@@ -31,6 +39,7 @@ impl Context {
         }
     }
 
+    /// The context with this label, or an error that lists them.
     pub fn named(name: &str) -> Result<Self> {
         Self::ALL.into_iter().find(|context| name.trim().eq_ignore_ascii_case(context.label())).ok_or_else(|| {
             Error::bad_request(format!("Fizz has no context `{name}`"))

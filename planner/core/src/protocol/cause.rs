@@ -10,9 +10,13 @@ use crate::{Code, Diagnostic};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Cause {
+    /// The rule.
     pub code: Code,
+    /// The rule in words.
     pub message: String,
+    /// The file that holds its input.
     pub path: Option<String>,
+    /// The line in that file, counted from 1.
     pub line: Option<u32>,
     /// The config key, such as `plugins.deny.0`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -23,10 +27,12 @@ pub struct Cause {
 }
 
 impl Cause {
+    /// A cause with no place.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), ..Self::default() }
     }
 
+    /// The same, with the place where its input is written.
     pub fn at(self, path: &Path, position: Option<Position>) -> Self {
         Self { path: Some(paths::text(path)), line: position.map(|at| at.line), ..self }
     }

@@ -10,6 +10,7 @@ use crate::{Cache, Code, Diagnostic, Environment, Host, Options};
 /// The files in which plugins of any host describe themselves.
 pub(crate) const MANIFEST_NAMES: [&str; 4] = [MANIFEST_FILE, "package.json", "plugin.json", "manifest.json"];
 
+/// Asks for the faults of an installation, or of plugin folders.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -21,11 +22,14 @@ pub struct CheckRequest {
     pub release: Option<String>,
 }
 
+/// What `check` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct CheckAnswer {
     /// False where the host would refuse to start because of plugins.
     pub boots: bool,
+    /// Errors, warnings and notes.
     pub findings: Vec<Diagnostic>,
     /// For a request that names a release, or all. Oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

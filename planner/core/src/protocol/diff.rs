@@ -21,9 +21,11 @@ pub struct DiffRequest {
     pub install: Vec<String>,
 }
 
+/// How a plan differs from today's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct DiffAnswer {
     /// What the config uses and, after the change, cannot have.
     pub losses: Vec<Loss>,
@@ -33,7 +35,9 @@ pub struct DiffAnswer {
     pub stops: Vec<Moved>,
     /// The other plugins whose state, version, origin or reasons differ.
     pub changes: Vec<Changed>,
+    /// What no plugin offers today.
     pub gained: Offerings,
+    /// What no plugin would offer any more.
     pub lost: Offerings,
     /// The faults that the change brings, and for which the host would refuse to start.
     pub boot_faults: Vec<Diagnostic>,
@@ -46,10 +50,13 @@ pub struct DiffAnswer {
     pub other_host: Option<HostInfo>,
 }
 
+/// A plugin that enters or leaves the startup plan.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Moved {
+    /// The plugin's id.
     pub plugin_id: String,
     /// The state afterwards; `unknown` for a plugin that is gone.
     pub state: State,
@@ -57,10 +64,13 @@ pub struct Moved {
     pub cause: Cause,
 }
 
+/// A plugin that differs in some other way.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Changed {
+    /// The plugin's id.
     pub plugin_id: String,
     /// `None` for a plugin that is new.
     pub before: Option<Side>,
@@ -73,19 +83,28 @@ pub struct Changed {
 /// A plugin on one side of a comparison.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Side {
+    /// What becomes of the plugin.
     pub state: State,
+    /// The plugin's version, if it gives one.
     pub version: Option<String>,
+    /// Where the plugin was found, such as `bundled`.
     pub origin: String,
+    /// The startup reasons, if it starts.
     pub reasons: Vec<String>,
 }
 
 /// What users get from plugins, whichever plugin supplies it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Offerings {
+    /// The channels that run.
     pub channels: Vec<String>,
+    /// The providers that can be used.
     pub providers: Vec<String>,
+    /// The tools that are not ruled out.
     pub tools: Vec<String>,
 }
 

@@ -41,19 +41,29 @@ use crate::{Code, Error, Host};
 /// The longest line that `batch` and `serve` accept.
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 
+/// One line of the protocol.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "op", rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Request {
+    /// The admitted plugins, and what discovery turned down.
     List,
+    /// The plugins that an event loads.
     Plan(PlanRequest),
+    /// OpenClaw's tools, and whether each is usable.
     Tools(ToolsRequest),
+    /// Who owns an id under one of OpenClaw's contracts.
     Owners(OwnersRequest),
+    /// What becomes of one plugin, and how to change that.
     Why(WhyRequest),
+    /// One plugin as its host reads it.
     Show(ShowRequest),
+    /// The faults of an installation, or of plugin folders.
     Check(CheckRequest),
+    /// What a change would start and stop.
     Diff(DiffRequest),
+    /// Whether the plan is as expected.
     Assert(AssertRequest),
     /// OpenClaw.
     Allowlist(AllowlistRequest),
@@ -73,35 +83,56 @@ pub enum Request {
     Outcome,
 }
 
+/// The answer to a [`Request`], in the variant of the same name.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Answer {
+    /// To [`Request::List`].
     List(ListAnswer),
+    /// To [`Request::Plan`].
     Plan(PlanAnswer),
+    /// To [`Request::Tools`].
     Tools(ToolsAnswer),
+    /// To [`Request::Owners`].
     Owners(OwnersAnswer),
+    /// To [`Request::Why`].
     Why(Box<WhyAnswer>),
+    /// To [`Request::Show`].
     Show(Box<ShowAnswer>),
+    /// To [`Request::Index`].
     Index(IndexAnswer),
+    /// To [`Request::Check`].
     Check(CheckAnswer),
+    /// To [`Request::Diff`].
     Diff(DiffAnswer),
+    /// To [`Request::Assert`].
     Assert(AssertAnswer),
+    /// To [`Request::Allowlist`].
     Allowlist(AllowlistAnswer),
+    /// To [`Request::Surfaces`].
     Surfaces(SurfacesAnswer),
+    /// To [`Request::Fingerprint`].
     Fingerprint(FingerprintAnswer),
+    /// To [`Request::Packages`].
     Packages(PackagesAnswer),
+    /// To [`Request::Capabilities`].
     Capabilities(CapabilitiesAnswer),
+    /// To [`Request::Resolve`].
     Resolve(ResolveAnswer),
+    /// To [`Request::Outcome`].
     Outcome(Outcome),
 }
 
+/// An answer as it goes over the wire.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Response {
+    /// Its fields stand at the top, beside `host`.
     #[serde(flatten)]
     pub answer: Answer,
+    /// The host that it is about.
     pub host: HostInfo,
 }
 
@@ -109,6 +140,7 @@ pub struct Response {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HostInfo {
+    /// Which host it is.
     pub name: Host,
     /// `None` where no host is installed, or its version cannot be read.
     pub version: Option<String>,
@@ -126,14 +158,20 @@ pub struct HostInfo {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ErrorResponse {
+    /// What went wrong.
     pub error: ErrorBody,
 }
 
+/// An [`Error`] as it goes over the wire.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ErrorBody {
+    /// The kind of error.
     pub code: Code,
+    /// In words, with the file and position first.
     pub message: String,
+    /// The next step for the user.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
 }

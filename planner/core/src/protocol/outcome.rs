@@ -11,15 +11,21 @@ pub struct Outcome {
     pub plugins: Vec<PluginOutcome>,
 }
 
+/// What becomes of one plugin.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PluginOutcome {
+    /// The plugin's id.
     pub id: String,
+    /// The plugin's version, if it gives one.
     pub version: Option<String>,
+    /// Where the plugin was found, such as `bundled`.
     pub origin: String,
+    /// What becomes of the plugin.
     pub state: State,
     /// The code and message of the cause that `why` gives.
     pub code: Code,
+    /// That cause in words.
     pub message: String,
     /// The startup reasons, if it starts.
     pub reasons: Vec<String>,

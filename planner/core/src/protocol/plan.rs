@@ -9,40 +9,58 @@ use crate::{Code, Diagnostic, Error, Origin};
 #[serde(tag = "kind", rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Trigger {
+    /// The host starts.
     Startup,
+    /// A model provider is used.
     Provider {
+        /// The provider's id.
         provider: String,
     },
+    /// A command is run.
     Command {
+        /// The command's name.
         command: String,
     },
+    /// A channel is used.
     Channel {
+        /// The channel's id.
         channel: String,
     },
+    /// A route is requested.
     Route {
+        /// The route's id.
         route: String,
     },
+    /// An agent runtime is used.
     AgentHarness {
+        /// The runtime's id.
         runtime: String,
     },
+    /// All plugins of one kind are needed.
     Capability {
+        /// `provider`, `channel`, `tool` or `hook`.
         capability: String,
     },
+    /// The plugins that start because a config path is set.
     ConfigPath {
+        /// Only at, above or below this path. `*` matches one segment.
         #[serde(default)]
         path: Option<String>,
     },
     /// Fizz.
     Context {
+        /// The context's label.
         context: String,
     },
     /// Channek.
     Event {
+        /// Such as `onCommand:ID`.
         event: String,
     },
 }
 
 impl Trigger {
+    /// The kinds, as the command line spells them.
     pub const KINDS: [&str; 10] = [
         "startup",
         "provider",
@@ -107,17 +125,23 @@ impl std::fmt::Display for Trigger {
     }
 }
 
+/// Asks which plugins an event loads.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PlanRequest {
+    /// The event.
     pub trigger: Trigger,
+    /// Only plugins of this origin.
     #[serde(default)]
     pub origin: Option<Origin>,
+    /// Only these plugins.
     #[serde(default)]
     pub only_plugin_ids: Option<Vec<String>>,
+    /// Leaves out installed plugins that the config does not choose by name.
     #[serde(default)]
     pub require_explicit_manifest_owner_trust: bool,
+    /// Disregards `plugins.allow`.
     #[serde(default)]
     pub allow_restrictive_allowlist_bypass: bool,
     /// Fizz: what only the plugins' code shows.
@@ -138,12 +162,15 @@ impl From<Trigger> for PlanRequest {
     }
 }
 
+/// The plugins that an event loads.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct PlanAnswer {
     /// In the host's order.
     pub plugin_ids: Vec<String>,
+    /// One for each of `plugin_ids`.
     pub entries: Vec<PlanEntry>,
     /// OpenClaw's startup: false where the gateway would refuse to start. The plan is then what loads once it can.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -171,6 +198,7 @@ pub struct PlanAnswer {
 /// An old key of the config, and what becomes of it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Migration {
     /// The key as it is written, with dots.
     pub from: String,
@@ -178,12 +206,17 @@ pub struct Migration {
     pub to: Option<String>,
 }
 
+/// One plugin of a plan.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct PlanEntry {
+    /// The plugin's id.
     pub plugin_id: String,
+    /// Where the plugin was found, such as `bundled`.
     pub origin: &'static str,
+    /// Every reason for which it is there.
     pub reasons: Vec<Code>,
     /// At startup: what lies behind each reason. The `code` of each is the reason's label.
     #[serde(skip_serializing_if = "Vec::is_empty")]

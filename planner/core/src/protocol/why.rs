@@ -6,6 +6,7 @@ use super::tools::ToolStatus;
 use crate::Diagnostic;
 use crate::state::State;
 
+/// Asks what becomes of one plugin, and how to change that.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -33,18 +34,25 @@ impl WhyRequest {
 pub struct Event {
     /// A trigger kind such as `command`, or `tool`, or a key under `contracts`.
     pub kind: String,
+    /// The command, tool or other id.
     pub key: String,
 }
 
+/// What becomes of one plugin, and why.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct WhyAnswer {
+    /// As in the request.
     pub name: String,
     /// What the name was taken for: `plugin`, `tool`, `command`, `channel`, `provider`, `package` or `folder`.
     pub took_for: Option<&'static str>,
+    /// The plugin to which the name leads.
     pub plugin_id: Option<String>,
+    /// Where the plugin was found, such as `bundled`.
     pub origin: Option<&'static str>,
+    /// Its folder.
     pub root_dir: Option<String>,
     /// False where the host would refuse to start, so that no plugin loads until that is mended.
     pub boots: bool,
@@ -66,8 +74,11 @@ pub struct WhyAnswer {
     /// OpenClaw: what its code registers. Absent where that is not read, as for a bundled plugin.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub registers: Option<Registers>,
+    /// What loads it after startup.
     pub events: Vec<Event>,
+    /// The plugins that it requires.
     pub dependencies: Vec<Dependency>,
+    /// If the name is a tool's, its row of `tools`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<ToolStatus>,
     /// Other plugins to which the name leads.
@@ -84,26 +95,39 @@ pub struct WhyAnswer {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Dependency {
+    /// The plugin that is required.
     pub plugin_id: String,
+    /// The one that names it.
     pub required_by: String,
+    /// What becomes of the required plugin.
     pub status: DependencyStatus,
+    /// Whether it is part of a circle of requirements.
     pub in_cycle: bool,
 }
 
+/// What becomes of a required plugin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum DependencyStatus {
+    /// It is there when it is needed.
     Met,
+    /// It is enabled, and not in the startup plan.
     NotStarted,
+    /// It is off.
     Disabled,
+    /// It is not installed, or not admitted.
     Missing,
 }
 
+/// A change that would make a plugin load.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Fix {
+    /// In words.
     pub description: String,
     /// Empty for a fix that no patch can make.
     pub edits: Vec<Edit>,
@@ -113,9 +137,12 @@ pub struct Fix {
     pub stops: Vec<String>,
 }
 
+/// A change to one file.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Edit {
+    /// The file.
     pub path: String,
     /// A JSON Patch (RFC 6902). A file that does not exist counts as `{}`.
     #[cfg_attr(feature = "schema", schemars(with = "Vec<serde_json::Value>"))]

@@ -11,6 +11,7 @@ pub struct Expect<'a> {
 }
 
 impl Planner {
+    /// Begins assertions about this installation.
     pub fn expect(&self) -> Expect<'_> {
         Expect { planner: self, request: AssertRequest::default() }
     }
@@ -21,6 +22,7 @@ fn with_reasons<'r>(id: &str, reasons: impl IntoIterator<Item = &'r str>) -> Exp
 }
 
 impl Expect<'_> {
+    /// Expects the plugin to be in the startup plan.
     pub fn starts(self, id: &str) -> Self {
         self.starts_with(id, [])
     }
@@ -31,6 +33,7 @@ impl Expect<'_> {
         self
     }
 
+    /// Expects the plugin not to be in the startup plan.
     pub fn not_starts(mut self, id: &str) -> Self {
         self.request.not_starts.push(id.to_owned());
         self
@@ -41,6 +44,7 @@ impl Expect<'_> {
         self.loads_with(event, id, [])
     }
 
+    /// Expects the event to load the plugin, for at least these reasons.
     pub fn loads_with<'r>(self, event: &str, id: &str, reasons: impl IntoIterator<Item = &'r str>) -> Self {
         self.on(event, ExpectedPlan { loads: vec![with_reasons(id, reasons)], ..ExpectedPlan::default() })
     }
@@ -51,6 +55,7 @@ impl Expect<'_> {
         self.on(event, ExpectedPlan { loads, exactly: true, ..ExpectedPlan::default() })
     }
 
+    /// Expects the event not to load the plugin.
     pub fn not_loads(self, event: &str, id: &str) -> Self {
         self.on(event, ExpectedPlan { not_loads: vec![id.to_owned()], ..ExpectedPlan::default() })
     }
@@ -60,11 +65,13 @@ impl Expect<'_> {
         self
     }
 
+    /// Expects the tool to be usable.
     pub fn usable(mut self, tool: &str) -> Self {
         self.request.usable.push(tool.to_owned());
         self
     }
 
+    /// Expects the tool not to be usable.
     pub fn not_usable(mut self, tool: &str) -> Self {
         self.request.not_usable.push(tool.to_owned());
         self

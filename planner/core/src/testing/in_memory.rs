@@ -32,6 +32,7 @@ impl InMemory {
             .host_version(Release::reference().version())
     }
 
+    /// Sets the version of OpenClaw that is planned for.
     pub fn host_version(self, version: &str) -> Self {
         self.file("host/package.json", json!({"name": "openclaw", "version": version}).to_string())
     }

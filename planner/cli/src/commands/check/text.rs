@@ -51,7 +51,7 @@ fn token_length(text: &str) -> usize {
     }
 }
 
-pub fn render_tally(CheckAnswer { boots, findings, releases }: &CheckAnswer, page: &mut Page) {
+pub fn render_tally(CheckAnswer { boots, findings, releases, .. }: &CheckAnswer, page: &mut Page) {
     let rows = releases.iter().map(|verdict| {
         let errors: Vec<_> = verdict.errors.iter().map(|code| code.as_str()).collect();
         [

@@ -61,8 +61,8 @@ fn starting(summary: &PlanSummary) -> Vec<String> {
 }
 
 fn change(before: &PlanSummary, now: &PlanSummary) -> Option<Event> {
-    let boot_faults = absent_from(&before.boot_faults, &now.boot_faults);
-    let difference = DiffAnswer { boot_faults, ..DiffAnswer::between(&before.outcome, &now.outcome) };
+    let mut difference = DiffAnswer::between(&before.outcome, &now.outcome);
+    difference.boot_faults = absent_from(&before.boot_faults, &now.boot_faults);
     (!difference.is_empty()).then(|| Event::Changed { plugin_ids: starting(now), difference: difference.into() })
 }
 

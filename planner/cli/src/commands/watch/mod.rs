@@ -4,7 +4,7 @@ pub mod events;
 pub mod follower;
 mod watches;
 
-use plugplan_planner::protocol::{CheckAnswer, CheckRequest, DiffAnswer};
+use plugplan_planner::protocol::{CheckAnswer, CheckRequest};
 use plugplan_planner::{Diagnostic, Planner};
 
 use super::check::{render_findings, render_tally};
@@ -73,9 +73,9 @@ fn render(event: Event, snapshot: &Snapshot, before: &[Diagnostic], page: &mut P
             let title = format!("{} at startup: ", count(plugin_ids.len(), "plugin"));
             page.line([strong(title), plain(joined(&plugin_ids, MAX_IDS_SHOWN))]);
         }
-        Event::Changed { difference, .. } => {
+        Event::Changed { mut difference, .. } => {
             // The findings include the boot faults.
-            let difference = DiffAnswer { boot_faults: Vec::new(), ..*difference };
+            difference.boot_faults.clear();
             if !difference.is_empty() {
                 super::diff::render(&difference, page);
             }
