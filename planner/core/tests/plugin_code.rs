@@ -165,6 +165,14 @@ fn a_hook_is_judged_by_the_entrys_grants() {
 }
 
 #[test]
+fn a_command_leads_to_its_plugin_and_needs_a_plain_name() {
+    let named = |name: &str| registering(&[], &format!("api.registerCommand({{ name: '{name}' }});"));
+    assert_eq!(why(&named("Go_2"), "go_2").plugin_id.as_deref(), Some("a"));
+    assert_eq!(findings(&named("Go_2"), &[]), []);
+    assert_eq!(findings(&named("go:on"), &[]), [(Level::Warning, Code::CommandDropped)]);
+}
+
+#[test]
 fn a_fix_that_leaves_something_refused_says_so() {
     let entry = "export default (api) => { api.on('agent_end', f); api.registerTool({ name: 'find' }); };";
     let idle = InMemory::new().plugin(json!({"id": "a"})).config(entry_config(json!({})));
@@ -186,6 +194,38 @@ fn an_edit_that_takes_a_grant_away_breaks_the_hook() {
         Vec::from_iter(granted.open().ask(edit).unwrap().breaks.iter().map(|it| it.code)),
         [Code::HookNeedsGrant]
     );
+}
+
+#[test]
+fn each_release_is_judged_by_its_own_exports_hooks_and_loader() {
+    let working = |entry: &str| {
+        let releases = check(&plugin(json!({}), entry), &[FOLDER], Some("all")).releases;
+        Vec::from_iter(releases.into_iter().filter(|verdict| verdict.works).map(|verdict| verdict.release)).join(" ")
+    };
+    assert_eq!(working(SOUND), "2026.6.35 2026.7.35 2026.8.2 2026.9.5 2026.9.6");
+    assert_eq!(working(&format!("import 'openclaw/plugin-sdk';\n{SOUND}")), "2026.6.35 2026.7.35");
+    assert_eq!(working("export default { activate() {} };"), "2026.6.35 2026.7.35");
+
+    let old_hook = registering(&[], "api.on('before_agent_start', f);");
+    assert_eq!(check(&old_hook, &[FOLDER], Some("2026.7.35")).findings, []);
+    let [finding] = &check(&old_hook, &[FOLDER], Some("all")).findings[..] else { panic!("one finding") };
+    assert!(finding.message.ends_with("(on 2026.8.2, 2026.9.5, 2026.9.6)"), "{}", finding.message);
+    let unknown = Check { paths: vec![FOLDER.to_owned()], release: Some("2026.9.4".to_owned()) };
+    assert_eq!(old_hook.open().ask(unknown).unwrap_err().code(), Code::BadRequest);
+}
+
+#[test]
+fn an_upgrade_names_the_imports_and_hooks_that_it_breaks() {
+    let upgraded = |installation: InMemory| {
+        let next = json!({"name": "openclaw", "version": "2026.9.6"}).to_string();
+        let planner = installation.host_version("2026.7.35").file("next/package.json", next).open();
+        let answer = planner.ask(Diff { host_dir: Some("next".to_owned()), ..Diff::default() }).unwrap();
+        (answer.stops.len(), Vec::from_iter(answer.breaks.iter().map(|finding| finding.code)))
+    };
+    let old_import = plugin(json!({}), &format!("import 'openclaw/plugin-sdk';\n{SOUND}"));
+    assert_eq!(upgraded(old_import), (1, vec![Code::SdkImportMissing]));
+    assert_eq!(upgraded(registering(&[], "api.on('before_prompt_build', f);")), (0, vec![Code::HookNeedsGrant]));
+    assert_eq!(upgraded(registering(&[], "api.on('agent_end', f);")), (0, vec![]));
 }
 
 #[test]
@@ -297,6 +337,10 @@ fn a_change_to_any_reached_file_is_seen_and_list_reads_none() {
         ("a/lib/b.js", "import 'c';", Code::ImportMissing),
         ("node_modules/c/index.js", "", Code::ActivationStartupHint),
         ("node_modules/c/package.json", r#"{"exports": {"./d": "./index.js"}}"#, Code::ImportMissing),
+        ("a/index.js", "export default {};", Code::RegisterMissing),
+        ("a/index.js", SOUND, Code::ActivationStartupHint),
+        ("a/package.json", r#"{"dependencies": {"d": "1"}}"#, Code::DependencyMissing),
+        ("a/node_modules/d/package.json", "{}", Code::ActivationStartupHint),
     ];
     for (path, contents, expected) in steps {
         write(path, contents);

@@ -361,6 +361,8 @@ codes! {
         /// The release has no hook of that name, or the code asks for it with `registerHook` in place of `on`. A note
         /// for an unknown name in a branch that may never be taken.
         HookIgnored: Warning,
+        /// A command's name has a character that OpenClaw does not take.
+        CommandDropped: Warning,
         /// A file is past a [limit](limits.md) or cannot be read, so nothing is known of it.
         CodeUnread: Warning,
         /// `check PATH`: `openclaw plugins install` would refuse the package. As an error of `diff --install`: the folder

@@ -269,6 +269,11 @@ impl<U: Stored, T: Stored> Index<U, T> {
         self.sealed.unit(number as usize)
     }
 
+    /// What the unit was read from.
+    pub fn stamps(&self, number: u32) -> &ArchivedStamps {
+        self.sealed.stamps(number as usize)
+    }
+
     pub fn units(&self) -> impl Iterator<Item = &Archived<U>> {
         (0..self.sealed.unit_count()).map(|unit| self.sealed.unit(unit))
     }

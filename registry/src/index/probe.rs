@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rkyv::{Archive, Serialize};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use super::shortcut::Shortcut;
 use crate::files::{Files, Kind, Meta, is_absent};
@@ -225,6 +225,18 @@ impl<'a> Probe<'a> {
         contents
     }
 
+    /// Drops each `stat` that `other` has too. The caller must notice when the [digest](ArchivedStamps::digest) of
+    /// `other` changes, and is then spared putting the same question twice.
+    pub fn leave_to(&mut self, other: &ArchivedStamps) {
+        let is_covered = |own: &Stamp| {
+            let is_same = |stamp: &ArchivedStamp| stamp.answer == own.answer && stamp.path == own.path && !stamp.recent;
+            matches!(own.question, Question::Stat) && !own.recent && other.stamps.iter().any(is_same)
+        };
+        if self.seen.base == other.base.as_str() {
+            self.seen.stamps.retain(|own| !is_covered(own));
+        }
+    }
+
     /// Every path that has been looked at.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.seen.stamps.iter().map(|stamp| joined(&self.seen.base, &stamp.path, PathBuf::new()))
@@ -251,6 +263,11 @@ impl ArchivedStamps {
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.stamps.iter().map(|stamp| joined(&self.base, &stamp.path, PathBuf::new()))
+    }
+
+    /// A hash of the answers.
+    pub fn digest(&self) -> u64 {
+        self.stamps.iter().fold(0, |digest, stamp| xxh3_64_with_seed(&stamp.answer.to_native().to_le_bytes(), digest))
     }
 
     /// Asks every question again. `None` means that all answers stand.

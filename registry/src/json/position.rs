@@ -29,7 +29,10 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn of(source: &'a str) -> Self {
-        Self { source, starts: [0].into_iter().chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect() }
+        Self {
+            source,
+            starts: [0].into_iter().chain(memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at + 1)).collect(),
+        }
     }
 
     pub fn position_at(&self, offset: usize) -> Position {

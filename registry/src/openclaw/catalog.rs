@@ -11,7 +11,7 @@ use super::manifest::{ArchivedManifest, Named};
 use super::release::Release;
 use super::state::State;
 use super::{ArchivedFolder, Discovery, Field, Fields, Folder};
-use crate::index::{ArchivedPosting, Index, Opening, Postings, PostingsBuilder, Stamps};
+use crate::index::{ArchivedPosting, ArchivedStamps, Index, Opening, Postings, PostingsBuilder, Stamps};
 use crate::{Diagnostic, Environment, Files, Options, Result, text};
 
 /// A plugin's place in the order of ids, which is the order of trigger plans.
@@ -376,6 +376,11 @@ impl<'a> Plugin<'a> {
     #[inline]
     pub fn folder(self) -> &'a ArchivedFolder {
         self.catalog.index.unit(self.row.unit.to_native())
+    }
+
+    /// What its folder was read from.
+    pub(super) fn stamps(self) -> &'a ArchivedStamps {
+        self.catalog.index.stamps(self.row.unit.to_native())
     }
 
     /// The index's own record, which changes between releases.

@@ -147,8 +147,12 @@ pub fn render_registers(registers: &Registers, shown: Option<&Cause>, in_full: b
         page.table(2, rows);
     }
     // Hooks first: there are few, and each needs something of its own.
-    let refusals =
-        registers.hooks.iter().chain(&registers.tools).filter_map(|registration| registration.refusal.as_ref());
+    let refusals = registers
+        .hooks
+        .iter()
+        .chain(&registers.commands)
+        .chain(&registers.tools)
+        .filter_map(|registration| registration.refusal.as_ref());
     let refusals: Vec<_> = refusals.filter(|cause| Some(*cause) != shown).cloned().collect();
     render_causes("Refused by OpenClaw", &refusals, most_causes, page);
 }

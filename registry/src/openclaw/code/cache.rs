@@ -11,15 +11,21 @@ use super::super::release::tables::Rows;
 use super::super::{Catalog, Plugin, PluginNo, Site};
 use super::facts::{ArchivedPluginCode, PluginCode};
 use super::sdk::{self, HostModule};
-use crate::index::{Index, Job, Opening, Probe, Scan, Source};
+use crate::index::{ArchivedStamps, Index, Job, Probe, Scan, Source};
 use crate::{Cache, Host, Options, Result};
 
 /// The reading of one plugin.
-#[derive(Hash)]
 struct Reading<'a> {
-    // As text, which hashes faster than a path.
     root: &'a str,
     entry: &'a str,
+    /// The catalog has just checked these, the entry and `package.json` among them, so they need no second check.
+    catalogs_stamps: &'a ArchivedStamps,
+}
+
+impl Hash for Reading<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.root, self.entry, self.catalogs_stamps.digest()).hash(state);
+    }
 }
 
 impl Job for Reading<'_> {
@@ -30,7 +36,9 @@ impl Job for Reading<'_> {
     }
 
     fn examine(&self, probe: &mut Probe<'_>) -> PluginCode {
-        super::read(probe, self.folder(), Path::new(self.entry))
+        let code = super::read(probe, self.folder(), Path::new(self.entry));
+        probe.leave_to(self.catalogs_stamps);
+        code
     }
 }
 
@@ -96,7 +104,7 @@ impl CodeIndex {
         for plugin in catalog.plugins().filter(|plugin| !plugin.is_bundled() && plugin.folder().bundle.is_none()) {
             if let Some(entry) = plugin.source() {
                 plugins.push(plugin.number);
-                readings.push(Reading { root: &plugin.folder().root, entry });
+                readings.push(Reading { root: &plugin.folder().root, entry, catalogs_stamps: plugin.stamps() });
             }
         }
         if readings.is_empty() {
@@ -134,12 +142,7 @@ impl CodeIndex {
         }
     }
 
-    /// What opening it took. `None` where no plugin's code is read.
-    pub fn opening(&self) -> Option<&Opening> {
-        self.index.as_ref().map(Index::opening)
-    }
-
-    /// Every path whose change would make it stale.
+    /// Every path whose change would make it stale, besides the catalog's.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         self.index.iter().flat_map(Index::inputs)
     }

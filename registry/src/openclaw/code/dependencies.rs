@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
 use super::facts::{Fault, FaultKind, Format, Place};
+use crate::files::Kind;
 use crate::index::Probe;
 use crate::json::{self, Lenient, Located, Position, Shape, Shape::All, Syntax};
-use crate::{paths, text};
+use crate::{Files, paths, text};
 
 /// How many packages are followed from one plugin.
 pub const MAX_PACKAGES: usize = 5_000;
@@ -27,7 +28,7 @@ pub(super) struct PackageFiles {
     files: HashMap<PathBuf, Option<Rc<Value>>>,
     /// Whether each `node_modules` exists.
     has_folder: HashMap<PathBuf, bool>,
-    /// By the path through `node_modules`, a package's folder with links resolved.
+    /// Each folder that has been asked for, with links resolved.
     real_folders: HashMap<PathBuf, PathBuf>,
 }
 
@@ -69,18 +70,31 @@ impl PackageFiles {
                 continue;
             }
             let candidate = installed.join(package);
-            if let Some(real) = self.real_folders.get(&candidate) {
-                return Some(real.clone());
-            }
             if let Some(file) = self.in_folder(probe, &candidate) {
                 // The stamp of its package.json follows links, so it changes if one of them is turned elsewhere.
-                let real = probe.unrecorded().real(&candidate).ok()?;
-                self.files.entry(real.join(PACKAGE_FILE)).or_insert(Some(file));
-                self.real_folders.insert(candidate, real.clone());
+                let real = self.real_folder(probe.unrecorded(), &candidate)?;
+                if real != candidate {
+                    self.files.entry(real.join(PACKAGE_FILE)).or_insert(Some(file));
+                }
                 return Some(real);
             }
         }
         None
+    }
+
+    /// Asks the disk once for each folder on the way, where resolving each whole path would ask hundreds of times.
+    fn real_folder(&mut self, files: &Files, folder: &Path) -> Option<PathBuf> {
+        if let Some(real) = self.real_folders.get(folder) {
+            return Some(real.clone());
+        }
+        let real = match (folder.parent(), folder.file_name()) {
+            (Some(parent), Some(name)) if files.lstat(folder).ok()?.kind != Kind::Link => {
+                self.real_folder(files, parent)?.join(name)
+            }
+            _ => files.real(folder).ok()?,
+        };
+        self.real_folders.insert(folder.to_owned(), real.clone());
+        Some(real)
     }
 
     /// The dependencies that are not installed, be they the plugin's or those of a package that it needs.

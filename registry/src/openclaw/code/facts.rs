@@ -138,7 +138,7 @@ pub struct Registered {
     pub tools: Vec<Found<ToolCall>>,
     pub hooks: Vec<Found<HookCall>>,
     /// `None` where a name is computed.
-    pub commands: Vec<Option<String>>,
+    pub commands: Vec<Found<Option<String>>>,
     /// `None` where an id is computed.
     pub services: Vec<Option<String>>,
     /// The methods that are called whatever the config says, so that loading throws where one is absent.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
-use oxc_semantic::{Scoping, SemanticBuilder};
+use oxc_semantic::{Scoping, SemanticBuilder, Stats};
 use oxc_span::SourceType;
 
 use super::dependencies::PackageFiles;
@@ -66,7 +66,11 @@ impl Module<'_> {
     pub fn scoping(&self) -> &Scoping {
         let analyse = || {
             let is_checked = self.format != Format::TypeScript;
-            let built = SemanticBuilder::new().with_check_syntax_error(is_checked).build(self.program);
+            // Without an estimate of these, oxc walks the whole tree once more to count them.
+            let bytes = self.program.source_text.len() as u32;
+            let sizes = Stats::new(0, bytes / 128, bytes / 64, bytes / 24);
+            let built =
+                SemanticBuilder::new().with_check_syntax_error(is_checked).with_stats(sizes).build(self.program);
             let error = built.diagnostics.errors().next().filter(|_| is_checked);
             let error = error.map(|error| (error.to_string(), error.labels.last().map_or(0, |label| label.offset())));
             (built.semantic.into_scoping(), error)

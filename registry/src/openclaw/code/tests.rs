@@ -140,7 +140,29 @@ fn hooks_commands_and_services_come_with_their_place() {
         |name: Option<&str>, is_optional| HookCall { name: name.map(str::to_owned), is_typed: true, is_optional };
     let expected = [(hook(Some("agent_end"), false), place(3, 1)), (hook(None, true), place(4, 27))];
     assert_eq!(hooks, expected.map(|(what, place)| Found { what, place }));
-    assert_eq!((commands, services), (vec![Some("go".to_owned())], vec![None]));
+    assert_eq!((commands, services), (vec![Found { what: Some("go".to_owned()), place: place(5, 9) }], vec![None]));
+}
+
+#[test]
+fn what_the_code_tests_for_is_not_needed_of_the_host() {
+    let sdk = "import * as sdk from 'openclaw/plugin-sdk/x';";
+    let needs = |body| {
+        let code = read_register(sdk, body);
+        code.registered.methods.len() + code.host_imports.iter().filter(|import| import.name.is_some()).count()
+    };
+    assert_eq!(needs("api.registerNew(); sdk.help();"), 2);
+    let tested = [
+        "api.registerNew?.(); sdk.help?.();",
+        "if (typeof api.registerNew === 'function') api.registerNew();",
+        "if (!('registerNew' in api)) return; api.registerNew();",
+        "const bound = api.registerNew?.bind(api); if (bound) bound();",
+        "api.registerNew?.call(api); (sdk.help ?? (() => {}))();",
+        "const { registerNew = () => {} } = api; registerNew();",
+        "try { api.registerNew(); } catch {}",
+    ];
+    for body in tested {
+        assert_eq!(needs(body), 0, "{body}");
+    }
 }
 
 #[test]

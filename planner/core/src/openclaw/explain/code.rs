@@ -10,10 +10,10 @@ use plugplan_registry::openclaw::code::{
 use plugplan_registry::openclaw::config::dotted;
 
 use super::places::Explainer;
-use crate::openclaw::rules::code::PluginCode;
 use crate::openclaw::rules::code::hooks::{CONVERSATION_GRANT, Hook, HookRefusal};
 use crate::openclaw::rules::code::load::LoadFailure;
 use crate::openclaw::rules::code::tools::ToolRefusal;
+use crate::openclaw::rules::code::{PluginCode, is_command_name};
 use crate::protocol::Cause;
 use crate::suggest::near_matches;
 use crate::{Code, Diagnostic, Level};
@@ -253,6 +253,14 @@ pub fn undeclared_tools(code: PluginCode<'_>) -> Option<Diagnostic> {
 fn declare_help(names: &[&str]) -> String {
     let listed = if names.is_empty() { "their names".to_owned() } else { serde_json::json!(names).to_string() };
     format!("in openclaw.plugin.json, add to `contracts.tools` {listed}")
+}
+
+/// Why the command is dropped, if it is.
+pub fn command_refusal(code: PluginCode<'_>, command: &ArchivedFound<Option<String>>) -> Option<Diagnostic> {
+    let name = command.what.as_deref().filter(|name| !is_command_name(name))?;
+    let finding =
+        at_place(code, Code::CommandDropped, Some(&command.place), format!("OpenClaw drops the command `{name}`"));
+    Some(finding.with_help("start its name with a letter, and use only letters, digits, `-` and `_`"))
 }
 
 /// A file of which nothing is known.

@@ -1,6 +1,6 @@
 //! What a plugin's code registers, for `show` and `why`.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use plugplan_registry::openclaw::Plugin;
 
 use super::inquiry::Inquiry;
@@ -23,10 +23,14 @@ pub fn registers<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Regist
     if registered.hooks.iter().any(|call| call.what.name.is_none()) {
         hooks.push(registration(UNKNOWN, None));
     }
-    let [commands, services] = [&registered.commands, &registered.services].map(|names| {
-        let names: IndexSet<_> = names.iter().map(|name| name.as_deref().unwrap_or(UNKNOWN)).collect();
-        names.into_iter().map(|name| registration(name, None)).collect()
-    });
+    let by_name: IndexMap<_, _> =
+        registered.commands.iter().map(|call| (call.what.as_deref().unwrap_or(UNKNOWN), call)).collect();
+    let commands = by_name
+        .into_iter()
+        .map(|(name, call)| registration(name, explain::code::command_refusal(code, call)))
+        .collect();
+    let ids: IndexSet<_> = registered.services.iter().map(|id| id.as_deref().unwrap_or(UNKNOWN)).collect();
+    let services = ids.into_iter().map(|id| registration(id, None)).collect();
     Some(Registers { tools: tools(code), hooks, commands, services, may_register_more: registered.hands_api_on })
 }
 

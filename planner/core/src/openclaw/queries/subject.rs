@@ -104,7 +104,7 @@ impl<'a> Search<'a, '_> {
     fn by_registered_command(&self) -> Option<Subject<'a>> {
         let registers_it = |plugin: &Plugin<'a>| {
             let commands = self.inquiry.startup().code_of(*plugin).map(|code| code.facts.registered.commands.iter());
-            commands.into_iter().flatten().any(|command| self.is_it(command.as_deref()))
+            commands.into_iter().flatten().any(|command| self.is_it(command.what.as_deref()))
         };
         self.likeliest("command", self.inquiry.catalog.plugins().filter(registers_it).collect())
     }

@@ -68,7 +68,8 @@ impl<'a> Evaluator<'a, '_, '_> {
             "registerHook" => self.register_old_hook(site, first, argument(arguments, 2)),
             "registerCommand" => {
                 let names = texts(self.get(first, "name"));
-                self.registered.commands.extend(names);
+                let place = self.place(site);
+                self.registered.commands.extend(names.into_iter().map(|what| Found { what, place: place.clone() }));
             }
             "registerService" => {
                 let ids = texts(self.get(first, "id"));

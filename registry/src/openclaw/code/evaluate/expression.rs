@@ -75,6 +75,7 @@ impl<'a> Evaluator<'a, '_, '_> {
 
     pub(super) fn object_and_key(&mut self, member: &'a MemberExpression<'a>) -> (Value<'a>, Option<&'a str>) {
         let object = self.expression(member.object());
+        let object = if member.optional() { self.or_absent(object) } else { object };
         let key = match member {
             MemberExpression::StaticMemberExpression(member) => Some(member.property.name.as_str()),
             MemberExpression::PrivateFieldExpression(member) => Some(self.private_key(&member.field)),

@@ -72,6 +72,12 @@ impl<'a> Evaluator<'a, '_, '_> {
         if choices.len() == left.choices().len() { left } else { Value::OneOf(self.slice_of(&choices)) }
     }
 
+    /// For a value that the code treats as optional. Something of the host's may then be absent in this release.
+    pub(super) fn or_absent(&self, value: Value<'a>) -> Value<'a> {
+        let may_lack = matches!(value, Value::Native(_)) && value.is_nullish().is_none();
+        if may_lack { self.either(Value::Undefined, value) } else { value }
+    }
+
     /// What `walk` gives for each thing that `value` may be, other than `null` and `undefined`.
     pub(super) fn for_each_choice(
         &mut self,

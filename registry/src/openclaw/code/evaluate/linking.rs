@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 use oxc_ast::ast::*;
 
-use super::super::facts::Format;
 use super::super::links::Export;
 use super::super::modules::{ModuleId, Target};
 use super::value::{Callable, Native, ScopeId, Value};
@@ -91,7 +90,9 @@ impl<'a> Evaluator<'a, '_, '_> {
     fn top_level_statement(&mut self, id: ModuleId, statement: &'a Statement<'a>) -> bool {
         match statement {
             Statement::ExportDefaultDeclaration(export) => {
+                self.path.statements += 1;
                 let default = self.default_export(&export.declaration);
+                self.path.statements -= 1;
                 self.instances.entry(id).and_modify(|instance| instance.default = default);
             }
             Statement::TSExportAssignment(export) => {
@@ -132,8 +133,7 @@ impl<'a> Evaluator<'a, '_, '_> {
 
     /// Whether the module's exports are those of its `export` statements, and not `module.exports`.
     fn has_namespace(&self, id: ModuleId) -> bool {
-        let module = self.modules.get(id);
-        module.links.has_exports() || (module.format == Format::Module && module.has_module_syntax)
+        self.modules.get(id).links.has_exports()
     }
 
     /// What `require` gives for the module.

@@ -172,6 +172,7 @@ impl<'a> Evaluator<'a, '_, '_> {
 
     /// `value`, or the default where that is `undefined`.
     pub(super) fn or_default(&mut self, value: Value<'a>, default: &'a Expression<'a>) -> Value<'a> {
+        let value = self.or_absent(value);
         if value == Value::Undefined {
             return self.expression(default);
         }

@@ -69,6 +69,7 @@ fn findings<'a>(
     found.extend(code.undefined_imports().take(MAX_FAILURES).map(|import| explain::undefined_import(code, import)));
     found.extend(code.facts.unread.iter().take(MAX_FAILURES).map(|unread| explain::unread_file(code, unread)));
     found.extend(explain::undeclared_tools(code));
+    found.extend(code.facts.registered.commands.iter().filter_map(|command| explain::command_refusal(code, command)));
     let hooks = inquiry.explainer.tracer.hooks(code);
     found.extend(hooks.iter().filter_map(|hook| explain::hook_refusal(&inquiry.explainer, code, hook)));
     found

@@ -1,4 +1,4 @@
-//! What the gateway makes of a plugin's code: whether it loads, and which of its tools and hooks are kept.
+//! What the gateway makes of a plugin's code: whether it loads, and which of its tools, hooks and commands are kept.
 
 pub mod hooks;
 pub mod load;
@@ -6,6 +6,7 @@ pub mod tools;
 
 use plugplan_registry::openclaw::code::{ArchivedPluginCode, CodeIndex};
 use plugplan_registry::openclaw::{Plugin, Release};
+use plugplan_registry::{regex, text};
 
 /// The facts of one plugin's code, with all that judging them takes.
 #[derive(Clone, Copy)]
@@ -22,4 +23,9 @@ impl<'a> PluginCode<'a> {
     pub fn of(plugin: Plugin<'a>, index: &'a CodeIndex, release: &'static Release) -> Option<Self> {
         Some(Self { plugin, facts: index.of(plugin)?, release, index })
     }
+}
+
+/// Whether the gateway takes a command of this name (`validateCommandName`). It loads the plugin either way.
+pub fn is_command_name(name: &str) -> bool {
+    regex!("^[a-z][a-z0-9_-]*$").is_match(&text::fold(name))
 }

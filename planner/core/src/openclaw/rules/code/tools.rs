@@ -1,5 +1,6 @@
 //! Which of a plugin's tools the gateway keeps (`registerTool`). It loads the plugin either way.
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use plugplan_registry::openclaw::Field;
 use plugplan_registry::openclaw::code::{ArchivedFound, ToolCall};
@@ -33,8 +34,12 @@ impl<'a> PluginCode<'a> {
     /// The tools that the code registers and the manifest lacks, each with its first call.
     pub fn undeclared_tools(self) -> IndexMap<&'a str, &'a Call> {
         let mut undeclared = IndexMap::new();
+        if self.facts.registered.tools.is_empty() {
+            return undeclared;
+        }
+        let declared: HashSet<_> = self.plugin.values(Field::Tools).collect();
         for call in self.facts.registered.tools.iter() {
-            for name in names_of(call).filter(|name| !self.declares(name)) {
+            for name in names_of(call).filter(|name| !declared.contains(name)) {
                 undeclared.entry(name).or_insert(call);
             }
         }
