@@ -17,6 +17,7 @@ use crate::commands::Command;
 
 const EXAMPLES: &str = "\
 Examples:
+  plugplan                           Whether the gateway starts, and what is wrong
   plugplan plan startup              What the gateway loads when it starts, and why
   plugplan why my-plugin             Why it is missing, and the edits that bring it back
   plugplan check ./my-plugin         Faults in a manifest, with no host installed
@@ -27,10 +28,10 @@ Exit status: 0 success; 1 a check, an assertion or `diff --exit-code` found some
 
 /// Says which plugins a host loads for an event, and why, without running any plugin code.
 #[derive(Parser)]
-#[command(name = "plugplan", version, after_help = EXAMPLES, max_term_width = 120, arg_required_else_help = true)]
+#[command(name = "plugplan", version, after_help = EXAMPLES, max_term_width = 120)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -38,5 +39,6 @@ pub struct Cli {
 fn main() -> ExitCode {
     let Cli { shared, command } = Cli::parse();
     let run = run::Run::new(shared);
+    let command = command.unwrap_or(commands::Command::Status(commands::status::Args {}));
     command.execute(&run).unwrap_or_else(|failure| run.report(&failure))
 }

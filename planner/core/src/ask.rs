@@ -19,7 +19,7 @@ pub use crate::protocol::{
     ResolveRequest as Resolve, ShowRequest as Show, SurfacesRequest as Surfaces, ToolsRequest as Tools,
     WhyRequest as Why,
 };
-use crate::{Error, Result, assert, channek, diff, fizz};
+use crate::{Error, Result, assert, channek, diff, fizz, status};
 
 /// The admitted plugins, and why the others were turned down.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +32,10 @@ pub struct Index;
 /// What becomes of every plugin, in brief.
 #[derive(Debug, Clone, Copy)]
 pub struct Outcome;
+
+/// Whether the host starts, and its problems with their fixes.
+#[derive(Debug, Clone, Copy)]
+pub struct Status;
 
 /// Fizz: the npm dependencies of each root.
 #[derive(Debug, Clone, Copy)]
@@ -71,6 +75,7 @@ questions! {
     List => ListAnswer, |_, planner| Ok(planner.hosted().list());
     Index => IndexAnswer, |_, planner| Ok(planner.hosted().index());
     Outcome => Outcome, |_, planner| planner.outcome();
+    Status => StatusAnswer, |_, planner| status::answer(planner);
     Packages => PackagesAnswer, |_, planner| Ok(fizz(planner)?.packages());
     Plan => PlanAnswer, |request, planner| planner.hosted().plan(request);
     Why => WhyAnswer, |request, planner| planner.hosted().why(request);
@@ -114,6 +119,7 @@ impl Planner {
             Request::List => Answer::List(self.ask(List)?),
             Request::Index => Answer::Index(self.ask(Index)?),
             Request::Outcome => Answer::Outcome(self.ask(Outcome)?),
+            Request::Status => Answer::Status(self.ask(Status)?),
             Request::Packages => Answer::Packages(self.ask(Packages)?),
             Request::Plan(request) => Answer::Plan(self.ask(request)?),
             Request::Why(request) => Answer::Why(self.ask(request)?.into()),

@@ -34,6 +34,7 @@ pub mod protocol;
 mod reason;
 mod scoped;
 mod state;
+mod status;
 mod suggest;
 pub mod testing;
 

@@ -46,6 +46,11 @@ export class Planner {
     return looked ?? this.request({ ...options, op: "plan", trigger });
   }
 
+  /** Whether the host starts, and its problems with their fixes. */
+  status(): Response<"status"> {
+    return this.request({ op: "status" });
+  }
+
   /** The plugins, what becomes of each, and the candidates that were turned down. */
   list(): Response<"list"> {
     return this.request({ op: "list" });

@@ -20,7 +20,8 @@ pub mod report;
 pub mod resolve;
 pub mod serve;
 mod show;
-pub mod stderr_queue;
+pub mod status;
+mod stderr_queue;
 mod surfaces;
 mod tools;
 pub mod watch;
@@ -45,6 +46,8 @@ macro_rules! commands {
 }
 
 commands! {
+    /// Say whether the host starts, and what is wrong, with the fixes. Plain `plugplan` runs this
+    Status status,
     /// List the plugins, what becomes of each, and the candidates that were turned down
     List list,
     /// Say which plugins load for an event, with the reasons

@@ -69,7 +69,7 @@ pub fn render(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
     let lists = [
         (if answer.state == State::Disabled { "Once enabled, loads for" } else { "Loads for" }, &events),
         ("Requires", &dependencies),
-        ("Also declared by", &answer.also),
+        (if answer.plugin_id.is_some() { "Also declared by" } else { "Served by" }, &answer.also),
         ("Did you mean", &answer.near_matches),
     ];
     page.gap();
@@ -92,7 +92,8 @@ fn dependency_status(status: DependencyStatus) -> &'static str {
 
 fn render_headline(answer: &WhyAnswer, page: &mut Page) {
     let Some(id) = &answer.plugin_id else {
-        return page.line([strong(&answer.name), plain(": "), page::state(answer.state)]);
+        let what = answer.took_for.map_or_else(|| page::state(answer.state), plain);
+        return page.line([strong(&answer.name), plain(": "), what]);
     };
     if let Some(took_for) = answer.took_for.filter(|took_for| *took_for != "plugin") {
         let usable = answer.tool.iter().flat_map(|tool| match tool.usable {
@@ -171,11 +172,14 @@ fn render_fixes(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
             "To fix it"
         },
     )]);
-    for (number, Fix { description, edits, starts, stops, .. }) in (1..).zip(&answer.fixes) {
+    for (number, Fix { description, edits, commands, starts, stops, .. }) in (1..).zip(&answer.fixes) {
         page.line([plain(format!("  {number}. {description}"))]);
         for edit in edits {
             let patch = verbose.then(|| serde_json::to_string(&edit.patch).unwrap_or_default());
             page.line([dim(format!("     in {} ", short_path(&edit.path)))].into_iter().chain(patch.map(plain)));
+        }
+        if !edits.is_empty() {
+            commands.iter().for_each(|line| page.line([strong(format!("     {line}"))]));
         }
         let others: Vec<_> = starts.iter().filter(|id| answer.plugin_id.as_ref() != Some(id)).collect();
         let most = if verbose { usize::MAX } else { 6 };

@@ -13,6 +13,7 @@ mod owners;
 mod plan;
 
 mod registers;
+mod status;
 mod tools;
 mod why;
 
@@ -31,6 +32,7 @@ pub use owners::*;
 pub use plan::*;
 
 pub use registers::*;
+pub use status::*;
 pub use tools::*;
 pub use why::*;
 
@@ -81,6 +83,8 @@ pub enum Request {
     Index,
     /// The state of every plugin, in brief.
     Outcome,
+    /// Whether the host starts, and its problems.
+    Status,
 }
 
 /// The answer to a [`Request`], in the variant of the same name.
@@ -123,6 +127,8 @@ pub enum Answer {
     Resolve(ResolveAnswer),
     /// To [`Request::Outcome`].
     Outcome(Outcome),
+    /// To [`Request::Status`].
+    Status(StatusAnswer),
 }
 
 /// An answer as it goes over the wire.
@@ -207,6 +213,6 @@ impl Request {
 
     /// Whether `op` is all that the request may hold.
     pub fn takes_no_fields(&self) -> bool {
-        matches!(self, Self::List | Self::Packages | Self::Index | Self::Outcome)
+        matches!(self, Self::List | Self::Packages | Self::Index | Self::Outcome | Self::Status)
     }
 }

@@ -131,6 +131,8 @@ pub struct Fix {
     pub description: String,
     /// Empty for a fix that no patch can make.
     pub edits: Vec<Edit>,
+    /// Lines for the shell that make the fix with the host's own commands. Empty where none can.
+    pub commands: Vec<String>,
     /// The ids that enter the startup plan with this fix.
     pub starts: Vec<String>,
     /// The ids that leave it.
@@ -161,6 +163,6 @@ impl Fix {
             let others: foldhash::HashSet<_> = others.iter().collect();
             ids.iter().filter(|id| !others.contains(id)).map(|id| (*id).to_owned()).collect()
         };
-        Self { description, edits, starts: only_in(after, before), stops: only_in(before, after) }
+        Self { description, edits, commands: Vec::new(), starts: only_in(after, before), stops: only_in(before, after) }
     }
 }

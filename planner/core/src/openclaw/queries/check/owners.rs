@@ -12,7 +12,7 @@ use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::rules::models::MODEL_OWNER_FIELDS;
 use crate::openclaw::rules::readiness::{NotReady, not_ready};
 use crate::openclaw::rules::state::StateCause;
-use crate::openclaw::settings::selections::choice::Choice;
+use crate::openclaw::settings::selections::choice::{Choice, member_named};
 use crate::protocol::{Reason, State};
 use crate::{Code, Diagnostic};
 
@@ -98,7 +98,19 @@ fn disabled_owners(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     }
     let all_off =
         owners_by_value.values().filter(|(_, owners)| owners.iter().all(|owner| !inquiry.state(*owner).is_on()));
-    all_off.map(|(at, owners)| owner_off(inquiry, at, owners[0])).collect()
+    let mut findings: Vec<_> = all_off.map(|(at, owners)| owner_off(inquiry, at, owners[0])).collect();
+
+    // A model whose API the core speaks calls for no plugin, and is still unknown without the plugin's catalog.
+    let (catalog, evaluation) = (inquiry.catalog, inquiry.evaluation());
+    for provider in evaluation.selections.chat_models.iter().filter_map(|model| model.provider()) {
+        let owner = catalog.declaring(Field::Providers, &provider.id).min_by_key(|owner| inquiry.state(*owner));
+        let is_described = member_named(&evaluation.config["models"]["providers"], &provider.id).is_some();
+        if !is_described && !owners_by_value.contains_key(&std::ptr::from_ref(provider.at)) {
+            let switched_off = owner.filter(|owner| inquiry.state(*owner) == State::Disabled);
+            findings.extend(switched_off.map(|owner| owner_off(inquiry, provider.at, owner)));
+        }
+    }
+    findings
 }
 
 fn ownerless_providers(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {

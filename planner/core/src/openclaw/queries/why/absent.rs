@@ -3,6 +3,7 @@
 use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, OfficialPlugin, Origin, Plugin};
 use plugplan_registry::text;
 
+use super::commands::command_line;
 use crate::openclaw::queries::dropped::dropped;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::subject::similar_names;
@@ -88,7 +89,8 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
         ..WhyAnswer::default()
     };
     answer.cause = if let Some(official) = official_named(inquiry, name) {
-        answer.fixes.push(Fix::by_hand(install_step(official)));
+        let commands = Vec::from_iter(command_line(inquiry.installation, &["plugins", "install", official.package()]));
+        answer.fixes.push(Fix { commands, ..Fix::by_hand(install_step(official)) });
         let install = installs(inquiry.evaluation()).into_iter().find(|install| install.plugin.id() == official.id());
         answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))

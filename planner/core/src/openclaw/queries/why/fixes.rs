@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::{paths, text};
 
+use super::commands::config_commands;
 use super::patch::{Change, Patched, patched};
 use super::remedies::{self, Remedy};
 use crate::openclaw::explain::code::load_failure;
@@ -180,5 +181,6 @@ fn finish(before: &Installation, after: &Installation, mut trail: Trail, by_hand
         return (cost, Fix::by_hand(description));
     }
     let [old, new] = [before, after].map(starting_ids);
-    (cost, Fix::with_edits(description, trail.edits, &old, &new))
+    let commands = config_commands(before, &trail.edits).unwrap_or_default();
+    (cost, Fix { commands, ..Fix::with_edits(description, trail.edits, &old, &new) })
 }

@@ -2,6 +2,7 @@
 
 mod absent;
 mod caveats;
+mod commands;
 mod fixes;
 mod patch;
 mod remedies;

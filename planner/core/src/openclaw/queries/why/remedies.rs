@@ -63,11 +63,15 @@ pub fn to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Vec<Rem
     }
     let obstacle = startup.decide(plugin).err()?;
     let lacks_context_slot = manifest.is_context_engine && !startup.evaluation.policy.context_slot.is_held_by(plugin);
+    let has_requested_channel =
+        plugin.values(Field::Channels).any(|id| startup.evaluation.channels.written(id).is_requested());
     Some(match obstacle {
         Obstacle::NotCalled | Obstacle::NotChosen(_) if lacks_context_slot => vec![take_slot("contextEngine", plugin)],
         Obstacle::NotCalled => match startup.evaluation.enablement(plugin).off_because() {
-            // A slot calls for no plugin that the policy keeps out.
-            Some(because) if manifest.is_memory || manifest.is_context_engine => to_enable(inquiry, plugin, because),
+            // A slot or a channel calls for no plugin that the policy keeps out.
+            Some(because) if manifest.is_memory || manifest.is_context_engine || has_requested_channel => {
+                to_enable(inquiry, plugin, because)
+            }
             _ => to_be_called(inquiry, plugin),
         },
         _ if matches!(not_started(startup, plugin, obstacle), StateCause::IdHasCapitals) => {

@@ -1,0 +1,63 @@
+//! `status`.
+
+use plugplan_planner::Diagnostic;
+use plugplan_planner::protocol::{Problem, StatusAnswer};
+
+use super::list::render_diagnostic;
+use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
+use crate::run::{Run, Status};
+
+const MAX_PROBLEMS_SHOWN: usize = 10;
+const MAX_IDS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  plugplan status")]
+pub struct Args {}
+
+impl Args {
+    pub fn execute(self, run: &Run) -> Status {
+        run.answer(plugplan_planner::ask::Status, render)
+    }
+}
+
+fn render(answer: &StatusAnswer, page: &mut Page) {
+    let config = answer.installation.config.iter().map(|file| dim(format!("  {}", short_path(file))));
+    page.line([strong(&answer.installation.host)].into_iter().chain(config));
+    let tally = format!("{} of {}", answer.starts.len(), count(answer.plugins, "plugin"));
+    if answer.boots {
+        page.line([
+            good("Starts"),
+            plain(format!(" with {tally}")),
+            dim(format!("  {}", joined(&answer.starts, MAX_IDS_SHOWN))),
+        ]);
+    } else {
+        page.line([bad("Will not start"), plain(format!("; once that is mended, it loads {tally}"))]);
+    }
+    page.gap();
+    if answer.problems.is_empty() {
+        return page.line([plain("No problems")]);
+    }
+    answer.problems.iter().take(MAX_PROBLEMS_SHOWN).for_each(|problem| render_problem(problem, page));
+    // A command that sets a list would undo an earlier fix to the same list.
+    if answer.problems.iter().filter(|problem| !problem.fixes.is_empty()).count() > 1 {
+        page.line([dim("Each fix is for the config as it is now; run `plugplan status` again after each")]);
+    }
+    if answer.problems.len() > MAX_PROBLEMS_SHOWN {
+        page.line([dim(format!(
+            "and {} more; `plugplan check` lists all",
+            answer.problems.len() - MAX_PROBLEMS_SHOWN
+        ))]);
+    }
+}
+
+fn render_problem(Problem { finding, fixes, .. }: &Problem, page: &mut Page) {
+    match fixes.first() {
+        None => render_diagnostic(finding, page),
+        Some(fix) => {
+            render_diagnostic(&Diagnostic { help: None, ..finding.clone() }, page);
+            page.line([dim("  fix: "), plain(&fix.description)]);
+            fix.commands.iter().for_each(|line| page.line([strong(format!("    {line}"))]));
+        }
+    }
+    page.gap();
+}
