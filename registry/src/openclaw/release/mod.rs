@@ -27,10 +27,11 @@ pub struct Release {
 }
 
 /// Oldest first.
-static KNOWN: [Release; 5] = [
+static KNOWN: [Release; 6] = [
     Release { tables: &tables::V2026_6_35, quirks: quirks::V2026_6_35 },
     Release { tables: &tables::V2026_7_35, quirks: quirks::V2026_7_35 },
     Release { tables: &tables::V2026_8_2, quirks: quirks::V2026_8_2 },
+    Release { tables: &tables::V2026_9_2, quirks: quirks::V2026_9_2 },
     Release { tables: &tables::V2026_9_5, quirks: quirks::V2026_9_5 },
     Release { tables: &tables::V2026_9_6, quirks: quirks::V2026_9_6 },
 ];
@@ -209,7 +210,7 @@ mod tests {
     fn a_host_gets_the_rules_that_suit_it_best() {
         let chosen = |host| Release::for_host(host).map(|release| (release.version(), release.fit(host))).unwrap();
         assert_eq!(chosen("2026.7.35"), ("2026.7.35", Fit::Exact));
-        assert_eq!(chosen("2026.9.2"), ("2026.9.5", Fit::Approximate));
+        assert_eq!(chosen("2026.9.4"), ("2026.9.5", Fit::Approximate));
         assert_eq!(chosen("2026.8.40"), ("2026.8.2", Fit::Approximate));
         assert_eq!(chosen("2026.6.1"), ("2026.6.35", Fit::Approximate));
         assert_eq!(Release::for_host("2026.5.28").unwrap_err().code(), Code::HostUnsupported);

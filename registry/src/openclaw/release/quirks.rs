@@ -144,16 +144,17 @@ pub(super) const V2026_9_5: Quirks = Quirks {
     ..V2026_9_6
 };
 
+pub(super) const V2026_9_2: Quirks =
+    Quirks { needs_every_dependency: false, native_loading: NativeLoading::UnlessUnresolved, ..V2026_9_5 };
+
 pub(super) const V2026_8_2: Quirks = Quirks {
     checked_keys: &["backupResources", "dashboard"],
     starts_for_cli_backend: false,
     fills_channel_defaults: false,
     auto_enable_is_wary: false,
     channel_switch_follows_manifest: false,
-    needs_every_dependency: false,
-    native_loading: NativeLoading::UnlessUnresolved,
     discovers_tools_by_glob: false,
-    ..V2026_9_5
+    ..V2026_9_2
 };
 
 pub(super) const V2026_7_35: Quirks = Quirks {
