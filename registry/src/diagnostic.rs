@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use crate::json::Position;
-use crate::{Code, Level, paths};
+use crate::{Code, Fix, Level, paths};
 
 /// Something wrong with one plugin or setting. The rest of the installation still plans.
 #[derive(
@@ -35,13 +35,26 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// The plugin that it concerns.
     pub plugin_id: Option<String>,
+    /// For a finding in OpenClaw's config: the JSON Pointer of the key, as it is written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[rkyv(with = rkyv::with::Skip)]
+    pub pointer: Option<String>,
+    /// The known name that the one at `pointer` may be a slip for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[rkyv(with = rkyv::with::Skip)]
+    pub near_match: Option<String>,
+    /// The best first. Only `check` of an installation and `status` look for them, for the worst findings.
+    #[serde(default)]
+    #[rkyv(with = rkyv::with::Skip)]
+    pub fixes: Vec<Fix>,
 }
 
 impl Diagnostic {
     /// A finding of the code's usual level.
     pub fn new(code: Code, path: impl AsRef<Path>, message: impl Into<String>) -> Self {
         let (level, path, message) = (code.level().unwrap_or(Level::Error), paths::text(path.as_ref()), message.into());
-        Self { level, code, path, line: None, column: None, message, help: None, plugin_id: None }
+        let (line, column, help, plugin_id, pointer, near_match, fixes) = Default::default();
+        Self { level, code, path, line, column, message, help, plugin_id, pointer, near_match, fixes }
     }
 
     /// With another level than the code's usual one.
@@ -63,6 +76,12 @@ impl Diagnostic {
     /// With the next step for the user.
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// With the name that was probably meant, if there is one, which also makes its help.
+    pub fn with_near_match(self, name: Option<&str>) -> Self {
+        let Some(name) = name else { return self };
+        Self { near_match: Some(name.to_owned()), ..self.with_help(format!("did you mean `{name}`?")) }
     }
 
     /// As concerning that plugin.

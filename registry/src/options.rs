@@ -85,6 +85,8 @@ pub struct Options {
     pub use_service: bool,
     /// Files of further variables for OpenClaw's gateway, which outrank all others.
     pub env_files: Vec<PathBuf>,
+    /// The log of OpenClaw's gateway, in place of the one that its config names.
+    pub log: Option<PathBuf>,
     /// The release of OpenClaw whose rules apply, in place of those that suit the host.
     pub rules: Option<String>,
     /// Files to pretend are on disk. With any, the index is read but not written.

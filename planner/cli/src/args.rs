@@ -39,6 +39,9 @@ pub struct Shared {
     /// Further variables of the gateway, in the form of a .env file. May be repeated
     #[arg(long = "env-file", global = true, value_name = "FILE")]
     env_files: Vec<PathBuf>,
+    /// The gateway's log, in place of the one that its config names
+    #[arg(long, global = true, value_name = "FILE")]
+    log: Option<PathBuf>,
     /// Apply the rules of this release of OpenClaw, in place of those that suit the host
     #[arg(long, global = true, value_name = "RELEASE")]
     rules: Option<String>,
@@ -74,6 +77,7 @@ impl Shared {
             ambient_channels,
             shell_env,
             env_files,
+            log,
             rules,
             settings,
             roots,
@@ -98,6 +102,7 @@ impl Shared {
             ambient_channels,
             use_service: !shell_env,
             env_files,
+            log,
             rules,
             roots,
             cache,

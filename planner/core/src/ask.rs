@@ -37,6 +37,10 @@ pub struct Outcome;
 #[derive(Debug, Clone, Copy)]
 pub struct Status;
 
+/// OpenClaw: what each plugin adds to a start.
+#[derive(Debug, Clone, Copy)]
+pub struct Cost;
+
 /// Fizz: the npm dependencies of each root.
 #[derive(Debug, Clone, Copy)]
 pub struct Packages;
@@ -76,6 +80,7 @@ questions! {
     Index => IndexAnswer, |_, planner| Ok(planner.hosted().index());
     Outcome => Outcome, |_, planner| planner.outcome();
     Status => StatusAnswer, |_, planner| status::answer(planner);
+    Cost => CostAnswer, |_, planner| planner.hosted().cost();
     Packages => PackagesAnswer, |_, planner| Ok(fizz(planner)?.packages());
     Plan => PlanAnswer, |request, planner| planner.hosted().plan(request);
     Why => WhyAnswer, |request, planner| planner.hosted().why(request);
@@ -120,6 +125,7 @@ impl Planner {
             Request::Index => Answer::Index(self.ask(Index)?),
             Request::Outcome => Answer::Outcome(self.ask(Outcome)?),
             Request::Status => Answer::Status(self.ask(Status)?),
+            Request::Cost => Answer::Cost(self.ask(Cost)?),
             Request::Packages => Answer::Packages(self.ask(Packages)?),
             Request::Plan(request) => Answer::Plan(self.ask(request)?),
             Request::Why(request) => Answer::Why(self.ask(request)?.into()),

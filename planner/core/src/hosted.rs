@@ -55,6 +55,15 @@ pub(crate) trait Hosted: Send + Sync {
         Err(no_such_request(self.info().name))
     }
 
+    fn cost(&self) -> Result<CostAnswer> {
+        Err(no_such_request(self.info().name))
+    }
+
+    /// What the host's own log says.
+    fn last_start(&self) -> Result<Option<LastStart>> {
+        Ok(None)
+    }
+
     /// The faults for which the host would refuse to start.
     fn boot_faults(&self) -> &[Diagnostic] {
         &[]
@@ -80,8 +89,8 @@ pub(crate) trait Hosted: Send + Sync {
         false
     }
 
-    /// The ids that the host's log lists after a start.
-    fn imported_at_startup(&self) -> Result<Vec<&str>> {
+    /// The ids that the host's log should list after a start, and what the text of `log` says.
+    fn planned_and_logged(&self, _log: &str) -> Result<(Vec<&str>, LastStart)> {
         Err(Error::bad_request("only OpenClaw's gateway writes a boot log"))
     }
 

@@ -32,13 +32,14 @@ pub mod openclaw;
 mod planner;
 pub mod protocol;
 mod reason;
+mod redact;
 mod scoped;
 mod state;
 mod status;
 mod suggest;
 pub mod testing;
+mod urgency;
 
-pub use assert::tells_of_a_start;
 pub use planner::Planner;
 pub use plugplan_registry::index::{Opening, Staleness};
 pub use plugplan_registry::json::Position;

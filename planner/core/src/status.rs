@@ -1,35 +1,45 @@
 //! `status`, for any host: the outcome and `check`, cut down to what an operator must act on.
 
 use crate::planner::Planner;
-use crate::protocol::{CheckRequest, Fix, InstallationInfo, Problem, State, StatusAnswer, WhyRequest};
-use crate::{Code, Diagnostic, Level, Result};
-
-/// Each search for fixes plans many times.
-const MAX_PROBLEMS_WITH_FIXES: usize = 10;
-/// The warnings about something that the config uses.
-const IN_USE_AND_BROKEN: [Code; 4] = [Code::OwnerOff, Code::OwnerMissing, Code::ChannelNotReady, Code::EnabledButOff];
-/// The findings which say that the plugin they name does not run.
-const KEPT_FROM_RUNNING: [Code; 4] = [Code::EnabledButOff, Code::NeverLoads, Code::NotStarted, Code::OwnerOff];
+use crate::protocol::{CheckRequest, InstallationInfo, LastStart, Outcome, State, StatusAnswer};
+use crate::urgency::worst_first;
+use crate::{Code, Diagnostic, Result, Topic};
 
 pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
     let (checked, outcome) = (planner.ask(CheckRequest::default())?, planner.outcome()?);
-    let mut findings = Vec::from_iter(checked.findings.into_iter().filter(|finding| finding.level != Level::Note));
-    // The faults that stop the boot stay first, as `check` has them.
-    findings.sort_by_key(|finding| {
-        (finding.level != Level::Error, finding.level != Level::Error && !IN_USE_AND_BROKEN.contains(&finding.code))
-    });
-    let problems = findings.into_iter().enumerate().map(|(at, finding)| {
-        let fixes = if at < MAX_PROBLEMS_WITH_FIXES { fixes(planner, &finding) } else { Vec::new() };
-        Problem { finding, fixes }
-    });
+    let (mut findings, last_start) = (checked.findings, planner.hosted().last_start()?);
+    if let Some(start) = &last_start {
+        let news = start.faults.iter().filter(|fault| is_news(fault, start, &findings, &outcome));
+        findings.extend(Vec::from_iter(news.cloned()));
+    }
+    let problems = worst_first(&findings).into_iter().map(|at| findings[at].clone()).collect();
     let starting = outcome.plugins.iter().filter(|plugin| plugin.state == State::Starts);
     Ok(StatusAnswer {
         installation: installation(planner),
         boots: checked.boots,
         plugins: outcome.plugins.len(),
         starts: starting.map(|plugin| plugin.id.clone()).collect(),
-        problems: problems.collect(),
+        problems,
+        last_start,
     })
+}
+
+/// Whether a fault in the log may come again at the next start, and no finding tells of it.
+fn is_news(fault: &Diagnostic, start: &LastStart, findings: &[Diagnostic], outcome: &Outcome) -> bool {
+    use Code::*;
+    let is_told =
+        |codes: &[Code]| findings.iter().any(|it| it.plugin_id == fault.plugin_id && codes.contains(&it.code));
+    let starts = |id: &String| outcome.plugins.iter().any(|plugin| plugin.id == *id && plugin.state == State::Starts);
+    match fault.code {
+        // The files show what is wrong with a config, and whether that has been mended.
+        StartFailed if fault.message.contains("Invalid config") && !start.changed_since.is_empty() => false,
+        StartFailed => findings.iter().all(|finding| finding.code.topic() != Topic::BootFaults),
+        _ if !fault.plugin_id.as_ref().is_none_or(starts) => false,
+        // Each of OpenClaw's commands writes to the same log.
+        LoadFailed => fault.plugin_id.as_ref().is_none_or(|id| !start.imported.contains(id)),
+        RegistrationRefused => !is_told(&[ToolUndeclared, ToolConflict, HookNeedsGrant, HookIgnored, CommandDropped]),
+        _ => !is_told(&[ChannelNotReady, SecretUnavailable]),
+    }
 }
 
 fn installation(planner: &Planner) -> InstallationInfo {
@@ -40,9 +50,4 @@ fn installation(planner: &Planner) -> InstallationInfo {
         config: with_config.map(|openclaw| plugplan_registry::paths::text(openclaw.config_file())),
         environment: host.service.unwrap_or_else(|| "shell".to_owned()),
     }
-}
-
-fn fixes(planner: &Planner, finding: &Diagnostic) -> Vec<Fix> {
-    let plugin_id = finding.plugin_id.as_deref().filter(|_| KEPT_FROM_RUNNING.contains(&finding.code));
-    plugin_id.and_then(|id| planner.ask(WhyRequest::new(id)).ok()).map_or_else(Vec::new, |why| why.fixes)
 }

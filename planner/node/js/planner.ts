@@ -51,6 +51,11 @@ export class Planner {
     return this.request({ op: "status" });
   }
 
+  /** What each plugin adds to a start of OpenClaw's gateway. */
+  cost(): Response<"cost"> {
+    return this.request({ op: "cost" });
+  }
+
   /** The plugins, what becomes of each, and the candidates that were turned down. */
   list(): Response<"list"> {
     return this.request({ op: "list" });

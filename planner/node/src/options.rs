@@ -32,6 +32,8 @@ pub struct OpenOptions {
     settings: Option<PathBuf>,
     /// As the OpenClaw gateway's flag: a token in the environment is enough to start a channel.
     ambient_channels: bool,
+    /// The log of OpenClaw's gateway, in place of the one that its config names.
+    log: Option<PathBuf>,
     /// Further plugins, or folders of plugins. With these, no host need be installed.
     roots: Vec<PathBuf>,
     /// The file in which to keep the index, or `false` to keep none. By default it is in the user's cache folder.
@@ -85,6 +87,7 @@ pub fn parse(json: &str) -> Result<Options, Error> {
         workspace: given.workspace,
         settings: given.settings,
         ambient_channels: given.ambient_channels,
+        log: given.log,
         roots: given.roots,
         cache,
         environment: Some(Environment::new(variables, given.cwd)),

@@ -275,6 +275,9 @@ codes! {
         /// `configSchema` or a channel's schema is not a valid JSON Schema. It stops the gateway only while the plugin
         /// is enabled or has settings, or the channel has a block.
         SchemaInvalid: Error,
+        /// Discovery has an error that the gateway does not pass over: in a plugin that the config names and does not
+        /// switch on, or in a load path. Earlier releases pass over fewer.
+        PluginBroken: Error,
         /// `plugins.slots.memory` names no admitted plugin.
         SlotUnknown: Error,
         /// `channels` has a block that no plugin declares.
@@ -410,6 +413,22 @@ codes! {
         ToolUnknown: Warning,
         /// A channel's plugin starts, and its credentials are absent or name an unset variable.
         ChannelNotReady: Warning,
+    }
+
+    /// What `status` and `why` take from the gateway's log. Each is only a warning once the files have changed since.
+    Logged "The last start" {
+        /// The gateway gave up.
+        StartFailed: Error,
+        /// A plugin threw as it was imported or registered.
+        LoadFailed: Error,
+        /// The gateway refused a tool, hook or command of a plugin.
+        RegistrationRefused: Warning,
+        /// A plugin's service threw as it was started.
+        ServiceFailed: Warning,
+        /// A channel threw as it was started.
+        ChannelFailed: Warning,
+        /// A secret could not be had, so what needs it stayed off.
+        SecretUnresolved: Warning,
     }
 
     /// `list` reports these with OpenClaw's own levels. In `check`, whatever keeps a plugin out is an error; a shadowed

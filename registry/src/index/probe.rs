@@ -47,6 +47,8 @@ struct Stamp {
 pub struct Stamps {
     base: String,
     stamps: Vec<Stamp>,
+    /// In microseconds since the Unix epoch.
+    last_change: u64,
 }
 
 /// Why stamps no longer vouch for what was read.
@@ -107,7 +109,7 @@ impl<'a> Probe<'a> {
     /// Paths below `base` are stored relative to it.
     pub fn new(files: &'a Files, base: &Path) -> Self {
         let started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Self { files, started, seen: Stamps { base: paths::text(base), stamps: Vec::with_capacity(4) } }
+        Self { files, started, seen: Stamps { base: paths::text(base), stamps: Vec::with_capacity(4), last_change: 0 } }
     }
 
     /// For a look that another stamp covers: a folder's own stamp changes when a name in it comes or goes.
@@ -128,6 +130,9 @@ impl<'a> Probe<'a> {
             meta.changed + margin > self.started
         });
         self.push(path, question, digest(meta), recent);
+        if let Ok(meta) = meta {
+            self.seen.last_change = self.seen.last_change.max(meta.changed.as_micros() as u64);
+        }
         if meta.as_ref().is_ok_and(|meta| meta.kind == Kind::Folder && has_fixed_times(meta)) {
             self.push(path, Question::Listing, contents_digest(&self.files.list(path)), false);
         }
@@ -263,6 +268,11 @@ impl ArchivedStamps {
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.stamps.iter().map(|stamp| joined(&self.base, &stamp.path, PathBuf::new()))
+    }
+
+    /// When the last of the files was changed, counted from the Unix epoch.
+    pub fn last_change(&self) -> Duration {
+        Duration::from_micros(self.last_change.to_native())
     }
 
     /// A hash of the answers.

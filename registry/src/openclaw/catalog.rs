@@ -379,7 +379,7 @@ impl<'a> Plugin<'a> {
     }
 
     /// What its folder was read from.
-    pub(super) fn stamps(self) -> &'a ArchivedStamps {
+    pub fn stamps(self) -> &'a ArchivedStamps {
         self.catalog.index.stamps(self.row.unit.to_native())
     }
 

@@ -14,6 +14,7 @@ mod field;
 mod folder;
 mod host;
 pub mod install;
+pub mod log;
 pub mod manifest;
 mod npm;
 mod official;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use plugplan_planner::protocol::{AssertAnswer, AssertRequest, ExpectedPlugin, MAX_REQUEST_BYTES};
 use plugplan_planner::{Code, Error};
 use plugplan_registry::json::{self, Lenient, Located, Syntax, push_segment};
+use plugplan_registry::openclaw::log::lines_of_last_start;
 use plugplan_registry::text;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,9 +13,6 @@ use serde_json::{Value, json};
 use super::check::verdict;
 use crate::page::{Page, bad, count, dim, good, plain, strong};
 use crate::run::{Run, Status};
-
-/// A log line is read this far. The `listening` line of 10,000 plugins has about 200 KiB.
-const MAX_LINE_BYTES: u64 = 4 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,7 +62,7 @@ impl Args {
         request.not_usable.extend(self.not_usable);
         request.agent = self.agent.or(request.agent);
         if let Some(log) = &self.boot_log {
-            request.boot_log = Some(last_line_of_a_start(log).map_err(|error| unreadable(log, &error))?);
+            request.boot_log = Some(open(log).and_then(lines_of_last_start).map_err(|error| unreadable(log, &error))?);
         }
         let planner = run.open()?;
         let answer = planner.ask(request)?;
@@ -107,19 +105,6 @@ fn faulty_part(expectations: &Value) -> String {
         item.filter(|_| !is_refused(key, &json!([]))).iter().for_each(|at| push_segment(&mut pointer, &at.to_string()));
     }
     pointer
-}
-
-/// The last line that says how a start went. A log can be far larger than memory.
-fn last_line_of_a_start(log: &Path) -> io::Result<String> {
-    let (mut reader, mut line, mut found) = (io::BufReader::new(open(log)?), Vec::new(), String::new());
-    while io::BufRead::read_until(&mut reader.by_ref().take(MAX_LINE_BYTES), b'\n', &mut line)? > 0 {
-        let text = text::decode(&line);
-        if plugplan_planner::tells_of_a_start(&text) {
-            found = text.into_owned();
-        }
-        line.clear();
-    }
-    Ok(found)
 }
 
 fn render(AssertAnswer { results, .. }: &AssertAnswer, page: &mut Page) {

@@ -6,12 +6,14 @@ mod batch;
 pub mod capabilities;
 pub mod check;
 mod completions;
+mod cost;
 pub mod diff;
 pub mod fingerprint;
 pub mod graph;
 pub mod history;
 mod index;
 pub mod invoke;
+mod last_start;
 pub mod list;
 mod owners;
 pub mod packages;
@@ -56,6 +58,8 @@ commands! {
     Why why,
     /// List the declared tools, and whether each can be used
     Tools tools,
+    /// Rank the plugins by what they add to a start, and say which of them the config does not use
+    Cost cost,
     /// Say which plugins own a contract
     Owners owners,
     /// Show one plugin as its host reads it

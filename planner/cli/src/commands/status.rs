@@ -1,8 +1,9 @@
 //! `status`.
 
-use plugplan_planner::Diagnostic;
-use plugplan_planner::protocol::{Problem, StatusAnswer};
+use plugplan_planner::protocol::StatusAnswer;
+use plugplan_planner::{Code, Level};
 
+use super::last_start;
 use super::list::render_diagnostic;
 use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
@@ -24,7 +25,13 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
     let config = answer.installation.config.iter().map(|file| dim(format!("  {}", short_path(file))));
     page.line([strong(&answer.installation.host)].into_iter().chain(config));
     let tally = format!("{} of {}", answer.starts.len(), count(answer.plugins, "plugin"));
-    if answer.boots {
+    let has_failed = answer.problems.iter().any(|it| it.code == Code::StartFailed && it.level == Level::Error);
+    if has_failed {
+        page.line([
+            bad("Did not start"),
+            plain(format!(", for a cause that only its log shows; it would load {tally}")),
+        ]);
+    } else if answer.boots {
         page.line([
             good("Starts"),
             plain(format!(" with {tally}")),
@@ -33,11 +40,20 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
     } else {
         page.line([bad("Will not start"), plain(format!("; once that is mended, it loads {tally}"))]);
     }
+    if let Some(start) = &answer.last_start {
+        last_start::render(start, page);
+        if last_start::is_slow(start) {
+            page.line([dim("`plugplan cost` says what makes it slow")]);
+        }
+    }
     page.gap();
     if answer.problems.is_empty() {
         return page.line([plain("No problems")]);
     }
-    answer.problems.iter().take(MAX_PROBLEMS_SHOWN).for_each(|problem| render_problem(problem, page));
+    for problem in answer.problems.iter().take(MAX_PROBLEMS_SHOWN) {
+        render_diagnostic(problem, page);
+        page.gap();
+    }
     // A command that sets a list would undo an earlier fix to the same list.
     if answer.problems.iter().filter(|problem| !problem.fixes.is_empty()).count() > 1 {
         page.line([dim("Each fix is for the config as it is now; run `plugplan status` again after each")]);
@@ -48,16 +64,4 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
             answer.problems.len() - MAX_PROBLEMS_SHOWN
         ))]);
     }
-}
-
-fn render_problem(Problem { finding, fixes, .. }: &Problem, page: &mut Page) {
-    match fixes.first() {
-        None => render_diagnostic(finding, page),
-        Some(fix) => {
-            render_diagnostic(&Diagnostic { help: None, ..finding.clone() }, page);
-            page.line([dim("  fix: "), plain(&fix.description)]);
-            fix.commands.iter().for_each(|line| page.line([strong(format!("    {line}"))]));
-        }
-    }
-    page.gap();
 }

@@ -1,7 +1,11 @@
-use plugplan_planner::protocol::{Cause, DependencyStatus, Fix, Registers, State, Usable, WhyAnswer, WhyRequest};
+use plugplan_planner::Level;
+use plugplan_planner::protocol::{
+    Cause, DependencyStatus, Fix, Registers, StartOutcome, State, Usable, WhyAnswer, WhyRequest,
+};
 
+use super::last_start;
 use super::list::render_diagnostic;
-use crate::page::{self, Page, bad, dim, good, joined, plain, short_path, source, strong, warning};
+use crate::page::{self, Page, bad, dim, good, joined, place, plain, short_path, source, strong, warning};
 use crate::run::{Run, Status};
 
 #[derive(clap::Args)]
@@ -34,6 +38,7 @@ pub fn render(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
     }
     render_headline(answer, page);
     render_cause(&answer.cause, page);
+    render_last_start(answer, verbose, page);
     if verbose {
         render_causes("The whole chain", &answer.chain, usize::MAX, page);
     }
@@ -81,6 +86,24 @@ pub fn render(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
     answer.caveats.iter().for_each(|caveat| page.line([dim(caveat)]));
 }
 
+/// Left out where the log only bears the answer out.
+fn render_last_start(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
+    let (Some(start), Some(id)) = (&answer.last_start, &answer.plugin_id) else { return };
+    let was_imported = start.imported.contains(id);
+    let is_as_planned = start.outcome != StartOutcome::Listening || was_imported == (answer.state == State::Starts);
+    if is_as_planned && start.faults.is_empty() && !verbose {
+        return;
+    }
+    page.gap();
+    last_start::render(start, page);
+    if start.outcome == StartOutcome::Listening {
+        page.line([plain(format!("  {id} was {}among them", if was_imported { "" } else { "not " }))]);
+    }
+    for fault in start.faults.iter().take(if verbose { usize::MAX } else { 3 }) {
+        page.line([plain(format!("  {} ", fault.message)), dim(format!("[{}]", fault.code))]);
+    }
+}
+
 fn dependency_status(status: DependencyStatus) -> &'static str {
     match status {
         DependencyStatus::Met => "met",
@@ -103,7 +126,12 @@ fn render_headline(answer: &WhyAnswer, page: &mut Page) {
         });
         page.line([strong(&answer.name), plain(format!(" is a {took_for} of {id}"))].into_iter().chain(usable));
     }
-    let condition = (!answer.boots && answer.state.is_on()).then(|| bad(", once the gateway can start"));
+    let has_failed = answer.last_start.iter().flat_map(|start| &start.faults).any(|fault| fault.level == Level::Error);
+    let condition = match answer.state {
+        state if state.is_on() && !answer.boots => Some(bad(", once the gateway can start")),
+        State::Starts if has_failed => Some(bad(" by its files, but did not last time")),
+        _ => None,
+    };
     let place = answer
         .origin
         .zip(answer.root_dir.as_deref())
@@ -176,7 +204,9 @@ fn render_fixes(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
         page.line([plain(format!("  {number}. {description}"))]);
         for edit in edits {
             let patch = verbose.then(|| serde_json::to_string(&edit.patch).unwrap_or_default());
-            page.line([dim(format!("     in {} ", short_path(&edit.path)))].into_iter().chain(patch.map(plain)));
+            page.line(
+                [dim(format!("     in {} ", place(&edit.path, edit.line, None)))].into_iter().chain(patch.map(plain)),
+            );
         }
         if !edits.is_empty() {
             commands.iter().for_each(|line| page.line([strong(format!("     {line}"))]));

@@ -16,8 +16,8 @@ use super::installation::{Verdict, is_trusted};
 use super::params::Params;
 use super::preferences::{self, Preferences};
 use super::readiness::{self, Requirement};
-use super::secrets::hide_url_passwords;
 use crate::protocol::*;
+use crate::redact::hide_url_passwords;
 use crate::scoped::ScopedHost;
 use crate::{Code, Level, Result};
 

@@ -3,25 +3,10 @@
 use std::collections::BTreeMap;
 
 use plugplan_registry::channek::validate::looks_secret;
-use plugplan_registry::regex;
 use serde_json::Value;
 
 use crate::protocol::{Call, CallTerms, CommandCall, CredentialSource, HttpCall, ResolveAnswer, ResultRule};
-
-const HIDDEN: &str = "***";
-
-/// `text` with `***` for the password of each URL in it, also where the URL is percent-encoded inside another.
-pub fn hide_url_passwords(text: &str) -> String {
-    if !text.contains('@') && !text.contains("%40") {
-        return text.to_owned();
-    }
-    // Users paste passwords with a `/`, `#` or space left unencoded. What starts with a digit, though, may be a port.
-    // A URL that went into a path has lost one of its slashes.
-    let written = regex!(r"(://?[^\s/:\[]*:)(?:[^\s/?#]+|[^\d@\n][^@\n]*)@");
-    let encoded = regex!(r"(?i)(%3A%2F%2F(?:[\w.~-]|%25|%40|%2B)*%3A)[\w.~%-]+%40");
-    let text = written.replace_all(text, format!("${{1}}{HIDDEN}@"));
-    encoded.replace_all(&text, format!("${{1}}{HIDDEN}%40")).into_owned()
-}
+use crate::redact::{HIDDEN, hide_url_passwords};
 
 /// The answer as it may be shown. Its calls can no longer be made.
 pub(super) fn for_display(mut answer: ResolveAnswer) -> ResolveAnswer {
@@ -78,29 +63,6 @@ fn hide_in_terms(terms: &mut CallTerms) {
             &mut credential.source
         {
             hide_in_text(place);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_password_is_hidden() {
-        let hidden = [
-            ("--db=postgres://ann:pw@db:5432/x", "--db=postgres://ann:***@db:5432/x"),
-            ("redis://:12@34@a, https://b:pw@c", "redis://:***@a, https://b:***@c"),
-            ("https://ann@a.example:p/w #@b", "https://ann@a.example:***@b"),
-            ("/tmp/https:/ann:pw@a/key", "/tmp/https:/ann:***@a/key"),
-            ("https://a/?to=http%3A%2F%2Fann%3Ap%2Fw%40b", "https://a/?to=http%3A%2F%2Fann%3A***%40b"),
-        ];
-        for (text, shown) in hidden {
-            assert_eq!(hide_url_passwords(text), shown);
-        }
-        for text in ["https://a:8080/@ann", "http://[::1]:80/a@b", "ssh://git@a:22/b", "mailto:ann@a", "http://a/b:c@d"]
-        {
-            assert_eq!(hide_url_passwords(text), text);
         }
     }
 }

@@ -5,13 +5,14 @@ mod assert;
 mod cause;
 mod channek;
 mod check;
+mod cost;
 mod diff;
 mod fizz;
+mod last_start;
 mod list;
 mod outcome;
 mod owners;
 mod plan;
-
 mod registers;
 mod status;
 mod tools;
@@ -24,13 +25,14 @@ pub use assert::*;
 pub use cause::*;
 pub use channek::*;
 pub use check::*;
+pub use cost::*;
 pub use diff::*;
 pub use fizz::*;
+pub use last_start::*;
 pub use list::*;
 pub use outcome::*;
 pub use owners::*;
 pub use plan::*;
-
 pub use registers::*;
 pub use status::*;
 pub use tools::*;
@@ -85,6 +87,8 @@ pub enum Request {
     Outcome,
     /// Whether the host starts, and its problems.
     Status,
+    /// OpenClaw: what each plugin adds to a start.
+    Cost,
 }
 
 /// The answer to a [`Request`], in the variant of the same name.
@@ -129,6 +133,8 @@ pub enum Answer {
     Outcome(Outcome),
     /// To [`Request::Status`].
     Status(StatusAnswer),
+    /// To [`Request::Cost`].
+    Cost(CostAnswer),
 }
 
 /// An answer as it goes over the wire.
@@ -213,6 +219,6 @@ impl Request {
 
     /// Whether `op` is all that the request may hold.
     pub fn takes_no_fields(&self) -> bool {
-        matches!(self, Self::List | Self::Packages | Self::Index | Self::Outcome | Self::Status)
+        matches!(self, Self::List | Self::Packages | Self::Index | Self::Outcome | Self::Status | Self::Cost)
     }
 }

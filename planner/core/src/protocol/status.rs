@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::Fix;
+use super::LastStart;
 use crate::Diagnostic;
 
 /// Whether all is well with an installation.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct StatusAnswer {
     /// What was read.
@@ -18,8 +19,11 @@ pub struct StatusAnswer {
     pub plugins: usize,
     /// The ids of those that start.
     pub starts: Vec<String>,
-    /// The errors and warnings of `check`, worst first.
-    pub problems: Vec<Problem>,
+    /// The errors and warnings of `check`, and the faults that only the log shows, worst first.
+    pub problems: Vec<Diagnostic>,
+    /// OpenClaw: what the gateway's log says. Absent where none tells of a start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_start: Option<LastStart>,
 }
 
 /// Which installation an answer is about.
@@ -33,16 +37,4 @@ pub struct InstallationInfo {
     pub config: Option<String>,
     /// The service whose variables were taken, or `shell`.
     pub environment: String,
-}
-
-/// A finding, with the edits that end it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Problem {
-    /// As `check` gives it.
-    #[serde(flatten)]
-    pub finding: Diagnostic,
-    /// Those that `why` gives, where the problem is that a plugin does not run. Otherwise see the finding's `help`.
-    pub fixes: Vec<Fix>,
 }

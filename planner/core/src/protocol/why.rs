@@ -1,6 +1,8 @@
+pub use plugplan_registry::{Edit, Fix};
 use serde::{Deserialize, Serialize};
 
 use super::cause::Cause;
+use super::last_start::LastStart;
 use super::registers::Registers;
 use super::tools::ToolStatus;
 use crate::Diagnostic;
@@ -85,6 +87,9 @@ pub struct WhyAnswer {
     pub also: Vec<String>,
     /// Smallest first.
     pub fixes: Vec<Fix>,
+    /// OpenClaw: what the gateway's log says. Absent where none tells of a start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_start: Option<LastStart>,
     /// What the files cannot show.
     pub caveats: Vec<String>,
     /// For an unknown name.
@@ -120,49 +125,4 @@ pub enum DependencyStatus {
     Disabled,
     /// It is not installed, or not admitted.
     Missing,
-}
-
-/// A change that would make a plugin load.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Fix {
-    /// In words.
-    pub description: String,
-    /// Empty for a fix that no patch can make.
-    pub edits: Vec<Edit>,
-    /// Lines for the shell that make the fix with the host's own commands. Empty where none can.
-    pub commands: Vec<String>,
-    /// The ids that enter the startup plan with this fix.
-    pub starts: Vec<String>,
-    /// The ids that leave it.
-    pub stops: Vec<String>,
-}
-
-/// A change to one file.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Edit {
-    /// The file.
-    pub path: String,
-    /// A JSON Patch (RFC 6902). A file that does not exist counts as `{}`.
-    #[cfg_attr(feature = "schema", schemars(with = "Vec<serde_json::Value>"))]
-    pub patch: json_patch::Patch,
-}
-
-impl Fix {
-    /// A fix that no patch can make.
-    pub(crate) fn by_hand(description: impl Into<String>) -> Self {
-        Self { description: description.into(), ..Self::default() }
-    }
-
-    /// A fix whose edits turn the startup plan `before` into `after`.
-    pub(crate) fn with_edits(description: String, edits: Vec<Edit>, before: &[&str], after: &[&str]) -> Self {
-        let only_in = |ids: &[&str], others: &[&str]| {
-            let others: foldhash::HashSet<_> = others.iter().collect();
-            ids.iter().filter(|id| !others.contains(id)).map(|id| (*id).to_owned()).collect()
-        };
-        Self { description, edits, commands: Vec::new(), starts: only_in(after, before), stops: only_in(before, after) }
-    }
 }

@@ -222,7 +222,7 @@ pub(crate) trait ScopedHost: Sized + Send + Sync {
         }
         let after = Self::reopen(&options).ok()?;
         after.catalog().plugin(id).filter(|plugin| after.status(*plugin).state.is_on())?;
-        let edits = vec![Edit { path: paths::text(&document.path), patch }];
+        let edits = vec![Edit::new(&document.path, None, patch)];
         let [before, after] = [self, &after].map(|side| Vec::from_iter(side.starting_ids()));
         Some(Fix::with_edits(description, edits, &before, &after))
     }

@@ -15,6 +15,7 @@ use crate::{Files, paths, text};
 
 /// How many packages are followed from one plugin.
 pub const MAX_PACKAGES: usize = 5_000;
+const MAX_COUNTED_FILES: usize = 200_000;
 
 /// The lists of which a name counts even if it is not installed.
 const OPTIONAL_LISTS: [&str; 2] = ["optionalDependencies", "peerDependencies"];
@@ -101,6 +102,12 @@ impl PackageFiles {
     ///
     /// As `capturePluginDependencies`: whether the code imports them, and in which version, does not matter.
     pub fn missing(&mut self, probe: &mut Probe<'_>, root: &Path) -> Vec<Fault> {
+        let (_, missing) = self.follow(probe, root);
+        placed(probe, root, missing)
+    }
+
+    /// The folders of the plugin and of all that it depends on, and what is missing, by the dependency that led to it.
+    fn follow(&mut self, probe: &mut Probe<'_>, root: &Path) -> (HashSet<PathBuf>, Vec<(FaultKind, String)>) {
         let mut missing = Vec::new();
         let mut seen = HashSet::from_iter([root.to_owned()]);
         // Each folder comes with its package's name, and with the plugin's own dependency that led to it.
@@ -123,8 +130,24 @@ impl PackageFiles {
                 }
             }
         }
-        placed(probe, root, missing)
+        (seen, missing)
     }
+}
+
+/// How many files OpenClaw copies before it imports the plugin at `root`, up to [`MAX_COUNTED_FILES`].
+pub fn copied_files(files: &Files, root: &Path) -> usize {
+    let (packages, _) = PackageFiles::default().follow(&mut Probe::new(files, root), root);
+    let (mut folders, mut count) = (Vec::from_iter(packages), 0);
+    while let Some(folder) = folders.pop().filter(|_| count < MAX_COUNTED_FILES) {
+        for (name, kind) in files.list(&folder).unwrap_or_default() {
+            match kind {
+                Kind::Folder if name == "node_modules" || name == ".git" => {}
+                Kind::Folder => folders.push(folder.join(name)),
+                _ => count += 1,
+            }
+        }
+    }
+    count
 }
 
 /// Points each fault at the line of the plugin's `package.json` that names the dependency beside it.

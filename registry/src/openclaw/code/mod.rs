@@ -20,6 +20,7 @@ mod top_level;
 use std::path::Path;
 
 pub use cache::CodeIndex;
+pub use dependencies::copied_files;
 pub use facts::*;
 use oxc_allocator::Allocator;
 pub(super) use parse::MAX_FILE_BYTES;

@@ -9,6 +9,13 @@ pub struct Quirks {
     // Before the plan.
     /// The gateway installs the official plugins that the config asks for.
     pub installs_at_start: bool,
+    /// A broken plugin that the config switches on does not stop the gateway (`deferredPluginIds`).
+    pub waits_for_broken_plugins: bool,
+    /// Nor does a load path that cannot be read (`configDisposition`).
+    pub passes_over_missing_paths: bool,
+    /// An error in a manifest or in a package's list of entries counts as that plugin's. Without this it is the
+    /// config's, and stops the gateway whatever that says of the plugin.
+    pub attributes_manifest_errors: bool,
 
     // Manifests.
     /// The keys whose faults make it refuse a manifest.
@@ -72,8 +79,9 @@ pub struct Quirks {
     // Loading.
     /// An entry with no `register` has its `activate` called (`resolvePluginModuleExport`).
     pub calls_activate: bool,
-    /// A plugin loads only if all its `dependencies` are installed, used or not (`capturePluginDependencies`).
-    pub needs_every_dependency: bool,
+    /// An installed plugin is copied with all its `dependencies` before it is imported, so it loads only if they are
+    /// there, used or not (`capturePluginDependencies`).
+    pub copies_plugins: bool,
     pub native_loading: NativeLoading,
 
     // Tools.
@@ -96,6 +104,9 @@ pub(super) const V2026_9_6: Quirks = Quirks {
     may_know_more: false,
 
     installs_at_start: true,
+    waits_for_broken_plugins: true,
+    passes_over_missing_paths: true,
+    attributes_manifest_errors: true,
     checked_keys: &["backupResources", "dashboard", "categories", "controlUi", "themes"],
     reserves_an_id: true,
     splits_entries: true,
@@ -123,7 +134,7 @@ pub(super) const V2026_9_6: Quirks = Quirks {
     narrows_startup_manifests: false,
     channel_switch_follows_manifest: true,
     calls_activate: false,
-    needs_every_dependency: true,
+    copies_plugins: true,
     native_loading: NativeLoading::Always,
     discovers_tools_by_glob: true,
 };
@@ -144,8 +155,13 @@ pub(super) const V2026_9_5: Quirks = Quirks {
     ..V2026_9_6
 };
 
-pub(super) const V2026_9_2: Quirks =
-    Quirks { needs_every_dependency: false, native_loading: NativeLoading::UnlessUnresolved, ..V2026_9_5 };
+pub(super) const V2026_9_2: Quirks = Quirks {
+    waits_for_broken_plugins: false,
+    passes_over_missing_paths: false,
+    copies_plugins: false,
+    native_loading: NativeLoading::UnlessUnresolved,
+    ..V2026_9_5
+};
 
 pub(super) const V2026_8_2: Quirks = Quirks {
     checked_keys: &["backupResources", "dashboard"],
@@ -158,6 +174,7 @@ pub(super) const V2026_8_2: Quirks = Quirks {
 };
 
 pub(super) const V2026_7_35: Quirks = Quirks {
+    attributes_manifest_errors: false,
     checked_keys: &[],
     reserves_an_id: false,
     splits_entries: false,

@@ -8,8 +8,8 @@ use plugplan_planner::{Diagnostic, Level, Planner};
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use plugplan_registry::text;
 
-use crate::commands::list::render_diagnostic;
-use crate::page::{Page, bad, count, defused, dim, good, plain, strong};
+use crate::commands::list::{render_message, render_next_step};
+use crate::page::{Page, bad, count, defused, good, plain, strong};
 
 /// How much of a long line is shown on either side of the position, in characters.
 const CONTEXT: usize = 60;
@@ -22,9 +22,9 @@ pub fn render_findings(planner: &Planner, findings: &[Diagnostic], page: &mut Pa
         let bytes = is_quoted.then(|| planner.options().files.read(path, MAX_MANIFEST_BYTES).ok()).flatten();
         let source = text::decode(bytes.as_deref().unwrap_or_default());
         for finding in in_one_file {
-            render_diagnostic(&Diagnostic { help: None, ..finding.clone() }, page);
+            render_message(finding, page);
             excerpt(&source, finding).iter().flat_map(|text| text.lines()).for_each(|line| page.line([plain(line)]));
-            finding.help.iter().for_each(|help| page.line([dim("  help: "), plain(help)]));
+            render_next_step(finding, page);
             page.gap();
         }
     }

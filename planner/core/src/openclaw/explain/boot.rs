@@ -7,9 +7,10 @@ use plugplan_registry::openclaw::config::dotted;
 use plugplan_registry::text;
 use serde_json::Value;
 
+use super::help::usual_help;
 use super::places::Explainer;
-use crate::openclaw::rules::boot::{SchemaCheck, SchemaFault, UnknownName};
-use crate::{Code, Diagnostic};
+use crate::openclaw::rules::boot::{BrokenPlugin, SchemaCheck, SchemaFault, UnknownName};
+use crate::{Code, Diagnostic, Level};
 
 const WILL_NOT_START: &str = "the gateway will not start";
 
@@ -43,6 +44,18 @@ impl Explainer<'_> {
                 .about(plugin.id())
                 .with_help("choose another model"),
         }
+    }
+
+    pub fn broken_plugin_fault(&self, BrokenPlugin { error, named_at }: BrokenPlugin<'_>) -> Diagnostic {
+        let (Some(at), Some(id)) = (named_at, &error.plugin_id) else {
+            let message = format!("{WILL_NOT_START}: {}", error.message);
+            let help = error.help.clone().unwrap_or_else(|| usual_help(error.code).to_owned());
+            return Diagnostic { level: Level::Error, code: Code::PluginBroken, message, ..error }.with_help(help);
+        };
+        let problem = format!("this names `{id}`, which is broken: {}", error.message);
+        self.boot_fault_at(Code::PluginBroken, at, &problem)
+            .about(id)
+            .with_help(format!("repair {}, or take the plugin's name out of the config", error.path))
     }
 
     /// `manifest` is the file that holds the schema, with its bytes.

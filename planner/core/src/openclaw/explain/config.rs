@@ -17,17 +17,15 @@ impl Explainer<'_> {
     /// A fault for which the gateway refuses the config.
     pub fn config_fault(&self, fault: &Fault) -> Diagnostic {
         let finding = self.boot_fault_at_pointer(code(&fault.problem), &fault.pointer, &words(&fault.problem));
-        Diagnostic { help: help(&fault.problem), ..finding }
+        finding.with_near_match(near_match(&fault.problem))
     }
 
     /// The same on a host that may know keys and choices which our tables lack.
     pub fn unchecked_key(&self, fault: &Fault, release: &str) -> Diagnostic {
         let problem =
             format!("cannot tell whether this OpenClaw takes it: {release} does not, and would refuse to start");
-        Diagnostic {
-            help: help(&fault.problem),
-            ..self.finding_at_pointer(Code::ConfigUnchecked, &fault.pointer, &problem)
-        }
+        self.finding_at_pointer(Code::ConfigUnchecked, &fault.pointer, &problem)
+            .with_near_match(near_match(&fault.problem))
     }
 
     /// A fault that the gateway's command line could still mend.
@@ -126,13 +124,12 @@ fn words(problem: &Problem) -> String {
     }
 }
 
-fn help(problem: &Problem) -> Option<String> {
-    let near = match problem {
+fn near_match(problem: &Problem) -> Option<&str> {
+    match problem {
         Problem::UnknownKey(near) | Problem::NoSuchChoice { near, .. } => *near,
         Problem::UnknownAgent(near) => near.as_deref(),
         _ => None,
-    };
-    near.map(|near| format!("did you mean `{near}`?"))
+    }
 }
 
 /// What a shape takes, by type alone.

@@ -40,7 +40,8 @@ impl<'a> Explainer<'a> {
     /// `pointer` is to the key as it is written.
     pub fn finding_at_pointer(&self, code: Code, pointer: &str, problem: &str) -> Diagnostic {
         let place = self.locator.place(pointer);
-        Diagnostic::new(code, place.path, format!("{}: {problem}", dotted(pointer))).at(place.position)
+        let finding = Diagnostic::new(code, place.path, format!("{}: {problem}", dotted(pointer)));
+        Diagnostic { pointer: Some(pointer.to_owned()), ..finding.at(place.position) }
     }
 }
 

@@ -64,6 +64,13 @@ pub fn new_faults(before: &Installation, after: &Installation) -> Vec<Diagnostic
     faults(&after, &due).into_iter().filter(|fault| !known.contains(&fault.message)).collect()
 }
 
+/// The faults, with no schema read but those of the plugin with that id.
+pub fn faults_but_for_other_schemas(inquiry: &Inquiry<'_>, plugin_id: Option<&str>) -> Vec<Diagnostic> {
+    let mut checks = boot::schema_checks(inquiry.evaluation());
+    checks.retain(|check| Some(check.plugin.id()) == plugin_id);
+    faults(inquiry, &checks)
+}
+
 /// What may yet keep the gateway from starting, and what a start changes.
 pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
@@ -113,13 +120,15 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
         faults.extend(old_keys);
     }
     faults.extend(plugin_faults(inquiry, checks));
+    let broken = boot::broken_plugins(inquiry.evaluation());
+    faults.extend(broken.into_iter().map(|broken| explainer.broken_plugin_fault(broken)));
     // These take the config's shape for granted.
     if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
         let certain = as_written(faults_at_start(inquiry).certain, &installation.config);
         faults.extend(certain.iter().map(|fault| explainer.config_fault(fault)));
     }
     let mut seen = HashSet::default();
-    faults.retain(|fault| seen.insert(fault.message.clone()));
+    faults.retain(|fault| seen.insert((fault.path.clone(), fault.message.clone())));
     faults
 }
 

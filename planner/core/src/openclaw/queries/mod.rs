@@ -3,9 +3,13 @@
 mod allowlist;
 mod boot;
 mod check;
+mod cost;
 mod diff;
 mod dropped;
+mod fixes;
 mod inquiry;
+mod known_names;
+mod last_start;
 mod list;
 mod outcome;
 mod owners;
@@ -70,7 +74,9 @@ impl Hosted for Installation {
     }
 
     fn why(&self, request: &WhyRequest) -> Result<WhyAnswer> {
-        why::why(&Inquiry::new(self), request)
+        let answer = why::why(&Inquiry::new(self), request)?;
+        let last_start = self.last_start()?.map(|start| last_start::about(start, answer.plugin_id.as_deref()));
+        Ok(WhyAnswer { last_start, ..answer })
     }
 
     fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
@@ -135,8 +141,16 @@ impl Hosted for Installation {
         self.config.documents.iter().any(|document| document.path == path)
     }
 
-    fn imported_at_startup(&self) -> Result<Vec<&str>> {
-        Ok(plan::imported_at_startup(&Inquiry::new(self)))
+    fn planned_and_logged(&self, log: &str) -> Result<(Vec<&str>, LastStart)> {
+        Ok((plan::imported_at_startup(&Inquiry::new(self)), last_start::in_text(self, log)?))
+    }
+
+    fn last_start(&self) -> Result<Option<LastStart>> {
+        Ok(last_start::logged(self)?.map(|(log, start)| last_start::explained(self, &log, &start)))
+    }
+
+    fn cost(&self) -> Result<CostAnswer> {
+        cost::cost(&Inquiry::new(self))
     }
 
     fn place_causes(&self, answer: &mut DiffAnswer) {

@@ -3,8 +3,8 @@
 
 use plugplan_registry::json::{self, Lenient};
 use plugplan_registry::openclaw::release::tables::Step;
-use plugplan_registry::openclaw::{Field, Plugin, Release};
-use plugplan_registry::text;
+use plugplan_registry::openclaw::{Field, Plugin, Quirks, Release};
+use plugplan_registry::{Code, Diagnostic, Level, text};
 use serde_json::{Value, json};
 
 use super::channels::schema_owner;
@@ -98,18 +98,81 @@ pub fn channel_faults(evaluation: &Evaluation<'_>) -> Vec<Fault> {
 /// The gateway tries to install the plugin of a channel that is in use, and leaves the block unchecked until it has
 /// (`resolveDeferredChannelConfigWarning`).
 fn awaits_its_plugin(evaluation: &Evaluation<'_>, block: &ChannelBlock<'_>) -> bool {
-    let Evaluation { catalog, policy, .. } = evaluation;
-    let is_listed = |list: &str| policy.block[list].texts().any(|id| text::fold(id) == block.key);
-    let entry = policy.entries.iter().find(|entry| text::fold(entry.key) == block.key);
+    let catalog = evaluation.catalog;
+    catalog.release().tables.steps.contains(&Step::MissingChannelsWait)
+        && catalog.declaring(Field::Channels, block.key).next().is_none()
+        && is_awaited(evaluation, block.key)
+}
+
+/// Whether the config wants the missing plugin with this folded id, and lets it run.
+fn is_awaited(evaluation: &Evaluation<'_>, id: &str) -> bool {
+    let Evaluation { policy, channels, .. } = evaluation;
+    let is_listed = |list: &str| policy.block[list].texts().any(|listed| text::fold(listed) == id);
+    let entry = policy.entries.iter().find(|entry| text::fold(entry.key) == id);
     let is_permitted = policy.enabled
         && !is_listed("deny")
         && (!policy.has_allowlist || is_listed("allow"))
         && entry.is_none_or(|entry| entry.enabled != Some(false));
-    let is_wanted = entry.is_some() || (block.written.is_filled && block.written.enabled != Some(false));
-    catalog.release().tables.steps.contains(&Step::MissingChannelsWait)
-        && catalog.declaring(Field::Channels, block.key).next().is_none()
-        && is_permitted
-        && is_wanted
+    let channel = channels.written(id);
+    is_permitted && (entry.is_some() || (channel.is_filled && channel.enabled != Some(false)))
+}
+
+/// An error of discovery that makes the config invalid.
+pub struct BrokenPlugin<'a> {
+    pub error: Diagnostic,
+    /// The value of the config that names the plugin. `None` where the error counts whatever the config says.
+    pub named_at: Option<&'a Value>,
+}
+
+/// As `createPluginRegistryConfigValidator`.
+pub fn broken_plugins<'a>(evaluation: &Evaluation<'a>) -> Vec<BrokenPlugin<'a>> {
+    let Evaluation { catalog, policy, selections, .. } = evaluation;
+    let quirks = catalog.release().quirks;
+    // The plugins are looked at only for a config that has something to check against them.
+    if policy.block.is_null() && selections.models.is_empty() {
+        return Vec::new();
+    }
+    let mut broken = Vec::new();
+    for error in catalog.diagnostics() {
+        if is_error_of_the_config(error.code, quirks) {
+            broken.push(BrokenPlugin { error, named_at: None });
+        } else if let (Level::Error, Some(id)) = (error.level, error.plugin_id.as_deref().map(text::fold))
+            && let Some(at) = mention_of(evaluation, &id)
+            && !(quirks.waits_for_broken_plugins && is_awaited(evaluation, &id))
+        {
+            broken.push(BrokenPlugin { error, named_at: Some(at) });
+        }
+    }
+    broken
+}
+
+fn is_error_of_the_config(code: Code, quirks: Quirks) -> bool {
+    use Code::*;
+    match code {
+        LoadPathUnsupported => true,
+        LoadPathUnreadable => !quirks.passes_over_missing_paths,
+        ManifestMissing
+        | ManifestUnsafe
+        | ManifestSyntax
+        | ManifestNotObject
+        | ManifestIdMissing
+        | ManifestSchemaMissing
+        | ManifestFieldInvalid
+        | BundleInvalid
+        | PackageEntriesInvalid => !quirks.attributes_manifest_errors,
+        _ => false,
+    }
+}
+
+/// The entry, list item or slot with this folded id.
+fn mention_of<'a>(evaluation: &Evaluation<'a>, id: &str) -> Option<&'a Value> {
+    let block = evaluation.policy.block;
+    if let Some((_, entry)) = block["entries"].members().find(|(key, _)| text::fold(key) == id) {
+        return Some(entry);
+    }
+    let slots = block["slots"].members().map(|(_, holder)| holder);
+    let mut names = block["allow"].items().iter().chain(block["deny"].items()).chain(slots);
+    names.find(|name| name.text().is_some_and(|name| text::fold(name) == id))
 }
 
 /// Whether the host refuses the config as one that a later release wrote.

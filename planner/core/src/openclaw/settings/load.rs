@@ -91,7 +91,8 @@ fn asks_for_compat_discovery(config: &Value, release: &Release) -> bool {
         && plugins["bundledDiscovery"].as_str().map_or_else(has_old_allowlist, |mode| mode == "compat")
 }
 
-fn bar(config: &Config) -> Option<Bar> {
+/// Why OpenClaw may not rewrite this config, if it may not.
+pub fn bar(config: &Config) -> Option<Bar> {
     if config.documents.len() > 1 {
         return Some(Bar::Include);
     }

@@ -4,9 +4,10 @@ use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::paths;
 use serde_json::Value;
 
+use crate::Diagnostic;
 use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::queries::known_names::with_way_to_get;
 use crate::openclaw::queries::subject::{Subject, subject};
-use crate::openclaw::queries::why::way_to_get;
 
 /// The manifest as discovered, or else the plugin's one file.
 pub fn home_of(plugin: Plugin<'_>) -> String {
@@ -31,10 +32,10 @@ pub fn quoted(inquiry: &Inquiry<'_>, at: &Value, name: &str) -> String {
     format!("`{}`", inquiry.explainer.locator.shown(at, name))
 }
 
-/// How to get a plugin for a name that nothing here has.
-pub fn help_for_absent(inquiry: &Inquiry<'_>, name: &str) -> Option<String> {
+/// The finding with how to get a plugin for `name`, if nothing here has that name.
+pub fn with_help_for_absent(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
     match subject(inquiry, name, None) {
-        Ok(Subject::Nothing) => way_to_get(inquiry, name),
-        _ => None,
+        Ok(Subject::Nothing) => with_way_to_get(finding, inquiry, name),
+        _ => finding,
     }
 }

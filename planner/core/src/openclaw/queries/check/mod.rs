@@ -18,30 +18,39 @@ use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::{MANIFEST_FILE, Origin, Plugin};
 
 use super::boot;
+use super::fixes::{WrittenKey, fixes_of};
 use super::inquiry::Inquiry;
+use super::known_names::with_way_to_get;
 use crate::openclaw::explain::usual_help;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::state::is_inert;
 use crate::protocol::{CheckAnswer, CheckRequest};
-use crate::{Code, Diagnostic, Error, Level, Result};
+use crate::urgency::worst_first;
+use crate::{Code, Diagnostic, Error, Level, Result, Topic};
 use manifest::{Target, lint_manifest};
 
 /// From how many manifests on threads pay.
 const PARALLEL_FROM: usize = 16;
+/// Each search for fixes plans several times.
+const MAX_FINDINGS_WITH_FIXES: usize = 10;
 
 pub fn check(installation: &Installation, request: &CheckRequest) -> Result<CheckAnswer> {
-    let mut answer = match (&request.paths[..], &request.release) {
-        ([], None) => check_installation(&Inquiry::new(installation)),
-        ([], Some(_)) => {
-            return Err(Error::bad_request("a release can be named only with the path of a plugin")
-                .with_help("`plugplan diff --upgrade` shows what another release would do to the installation"));
+    match (&request.paths[..], &request.release) {
+        ([], None) => Ok(check_installation(&Inquiry::new(installation))),
+        ([], Some(_)) => Err(Error::bad_request("a release can be named only with the path of a plugin")
+            .with_help("`plugplan diff --upgrade` shows what another release would do to the installation")),
+        _ => {
+            let mut answer = packages::check(installation, request)?;
+            add_usual_help(&mut answer.findings);
+            Ok(answer)
         }
-        _ => packages::check(installation, request)?,
-    };
-    for finding in &mut answer.findings {
+    }
+}
+
+fn add_usual_help(findings: &mut [Diagnostic]) {
+    for finding in findings {
         finding.help.get_or_insert_with(|| usual_help(finding.code).to_owned());
     }
-    Ok(answer)
 }
 
 fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
@@ -50,17 +59,54 @@ fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
     // An operator can do nothing about the style of OpenClaw's own manifests.
     let is_bundled = |id: &str| inquiry.catalog.with_id(id).is_some_and(Plugin::is_bundled);
     others.retain(|finding| finding.level != Level::Note || !finding.plugin_id.as_deref().is_some_and(is_bundled));
-    others.extend(discovery_findings(inquiry));
-    others.extend(boot::remarks(inquiry));
     others.extend(code::of_installation(inquiry));
-    others.extend(policy::findings(inquiry));
-    others.extend(owners::findings(inquiry));
-    others.extend(tools::findings(inquiry));
+    others.extend(config_findings(inquiry));
     // One fault gives one finding.
     let place = |finding: &'_ Diagnostic| finding.line.map(|line| (finding.path.clone(), line, finding.column));
     let taken: HashSet<_> = faults.iter().filter_map(place).collect();
     others.retain(|finding| place(finding).is_none_or(|place| !taken.contains(&place)));
-    CheckAnswer { boots: faults.is_empty(), findings: [faults, &in_order(others)].concat(), releases: Vec::new() }
+    let mut findings = [faults, &in_order(others)].concat();
+    for fault in &mut findings[..faults.len()] {
+        add_near_match(inquiry, fault);
+    }
+    add_usual_help(&mut findings);
+    add_fixes(inquiry, &mut findings);
+    CheckAnswer { boots: faults.is_empty(), findings, releases: Vec::new() }
+}
+
+/// The findings that an edit of the config can end, besides those that stop the gateway.
+fn config_findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let mut findings = Vec::from_iter(discovery_findings(inquiry));
+    findings.extend(boot::remarks(inquiry));
+    findings.extend(policy::findings(inquiry));
+    findings.extend(owners::findings(inquiry));
+    findings.extend(tools::findings(inquiry));
+    findings
+}
+
+/// For a fault that names something which no plugin provides.
+fn add_near_match(inquiry: &Inquiry<'_>, fault: &mut Diagnostic) {
+    use Code::{ChannelUnknown, HeartbeatTargetUnknown, SlotUnknown, WebSearchUnknown};
+    if matches!(fault.code, ChannelUnknown | HeartbeatTargetUnknown | SlotUnknown | WebSearchUnknown)
+        && let Some(key) = fault.pointer.as_deref().and_then(|at| WrittenKey::at(&inquiry.installation.config, at))
+    {
+        *fault = with_way_to_get(fault.clone(), inquiry, key.named());
+    }
+}
+
+fn add_fixes(inquiry: &Inquiry<'_>, findings: &mut [Diagnostic]) {
+    for at in worst_first(findings).into_iter().take(MAX_FINDINGS_WITH_FIXES) {
+        findings[at].fixes = fixes_of(inquiry, &findings[at], count_alike);
+    }
+}
+
+fn count_alike(installation: &Installation, finding: &Diagnostic) -> usize {
+    let inquiry = Inquiry::new(installation);
+    let found = match finding.code.topic() {
+        Topic::BootFaults => boot::faults_but_for_other_schemas(&inquiry, finding.plugin_id.as_deref()),
+        _ => config_findings(&inquiry),
+    };
+    found.iter().filter(|other| other.code == finding.code).count()
 }
 
 /// What discovery noticed. Whatever keeps a plugin out is an error here, even where OpenClaw only warns.

@@ -7,7 +7,7 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 use serde_json::Value;
 
-use super::findings::{help_for_absent, is_unfilled, quoted, why_help};
+use super::findings::{is_unfilled, quoted, why_help, with_help_for_absent};
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::rules::models::MODEL_OWNER_FIELDS;
 use crate::openclaw::rules::readiness::{NotReady, not_ready};
@@ -23,7 +23,6 @@ pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     if inquiry.installation.site.host.is_some() {
         findings.extend(ownerless_providers(inquiry));
     }
-
     findings
 }
 
@@ -40,7 +39,7 @@ fn owner_off<'a>(inquiry: &Inquiry<'a>, at: &Value, owner: Plugin<'a>) -> Diagno
 
 fn owner_missing(inquiry: &Inquiry<'_>, what: &str, at: &Value, id: &str) -> Diagnostic {
     let problem = format!("no installed plugin declares the {what} {}", quoted(inquiry, at, id));
-    Diagnostic { help: help_for_absent(inquiry, id), ..inquiry.explainer.finding_at(Code::OwnerMissing, at, &problem) }
+    with_help_for_absent(inquiry.explainer.finding_at(Code::OwnerMissing, at, &problem), inquiry, id)
 }
 
 /// Unlike a provider, a channel runs only if its plugin starts.

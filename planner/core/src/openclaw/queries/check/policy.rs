@@ -6,12 +6,11 @@ use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::text;
 use serde_json::json;
 
-use super::findings::{help_for_absent, home_of, is_unfilled, quoted, why_help};
+use super::findings::{home_of, is_unfilled, quoted, why_help, with_help_for_absent};
 use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::queries::known_names::with_way_to_get;
 use crate::openclaw::queries::subject::{Subject, subject};
-use crate::openclaw::queries::why::way_to_get;
 use crate::openclaw::rules::enablement::OffBecause;
-
 use crate::openclaw::rules::state::{StateCause, is_inert};
 use crate::openclaw::settings::policy::{NamedPlugin, PolicyFlag, View};
 use crate::protocol::{DependencyStatus, State};
@@ -48,24 +47,24 @@ fn unknown_names(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
         let problem = format!("no plugin has the id {}", quoted(inquiry, at, name));
         let mut finding = inquiry.explainer.finding_at(Code::PluginUnknown, at, &problem);
         if findings.len() < MAX_NAMES_TRACED {
-            finding.help = what_it_is(inquiry, name);
+            finding = with_what_it_is(finding, inquiry, name);
         }
         findings.push(finding);
     }
     findings
 }
 
-fn what_it_is(inquiry: &Inquiry<'_>, name: &str) -> Option<String> {
+fn with_what_it_is(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
     if inquiry.catalog.release().is_retired_plugin(&text::fold(name)) {
-        return Some("OpenClaw no longer has this plugin; remove the name".to_owned());
+        return finding.with_help("OpenClaw no longer has this plugin; remove the name");
     }
-    let (took_for, id) = match subject(inquiry, name, None).ok()? {
+    let (took_for, id) = match subject(inquiry, name, None).unwrap_or(Subject::Nothing) {
         Subject::Plugin { took_for: "plugin", plugin, .. } => ("former id", plugin.id()),
         Subject::Plugin { took_for, plugin, .. } => (took_for, plugin.id()),
         Subject::Rejected { took_for, folder, .. } => (took_for, folder.id_hint.as_str()),
-        Subject::Nothing => return way_to_get(inquiry, name),
+        Subject::Nothing => return with_way_to_get(finding, inquiry, name),
     };
-    Some(format!("`{name}` is a {took_for} of the plugin `{id}`; write that id"))
+    finding.with_near_match(Some(id)).with_help(format!("`{name}` is a {took_for} of the plugin `{id}`; write that id"))
 }
 
 fn slot_findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
@@ -79,7 +78,7 @@ fn slot_findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
         let Some(holder) = NamedPlugin::of(id, catalog).at_startup.map(|number| catalog.plugin(number)) else {
             let problem = format!("no plugin has the id {}", quoted(inquiry, at, id));
             let finding = inquiry.explainer.finding_at(Code::OwnerMissing, at, &problem);
-            findings.push(Diagnostic { help: help_for_absent(inquiry, id), ..finding });
+            findings.push(with_help_for_absent(finding, inquiry, id));
             continue;
         };
         let fits = if kind == "memory" { holder.manifest().is_memory } else { holder.manifest().is_context_engine };

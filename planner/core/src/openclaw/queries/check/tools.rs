@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::findings::{home_of, is_unfilled, quoted};
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::tools::with_agent_tools;
-
 use crate::openclaw::rules::tools::usability::{Tool, ToolDecision};
 use crate::openclaw::settings::tool_names::{ALL_PLUGINS, MCP_PLUGIN_ID, policy_name};
 use crate::suggest::near_matches;
@@ -73,7 +72,7 @@ fn unknown_names(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
         if let Some(likely) = near.unwrap_or_default().first() {
             let problem = format!("no tool, plugin or group has the name {}", quoted(inquiry, at, name));
             let finding = inquiry.explainer.finding_at(Code::ToolUnknown, at, &problem);
-            findings.push(finding.with_help(format!("did you mean `{likely}`?")));
+            findings.push(finding.with_near_match(Some(likely)));
         }
     }
     findings

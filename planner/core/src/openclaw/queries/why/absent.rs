@@ -1,11 +1,12 @@
 //! `why` for a name that leads to no admitted plugin.
 
-use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, OfficialPlugin, Origin, Plugin};
+use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, Origin, Plugin};
 use plugplan_registry::text;
 
-use super::commands::command_line;
 use crate::openclaw::queries::dropped::dropped;
+use crate::openclaw::queries::fixes::install_fix;
 use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::queries::known_names::official_named;
 use crate::openclaw::queries::subject::similar_names;
 use crate::openclaw::rules::installs::installs;
 use crate::protocol::{Cause, Fix, State, WhyAnswer};
@@ -58,39 +59,13 @@ pub fn copies(inquiry: &Inquiry<'_>, id: &str) -> Vec<Cause> {
     same_id.map(|cause| Diagnostic::from(cause).into()).collect()
 }
 
-fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugin> {
-    let (release, name) = (inquiry.catalog.release(), text::fold(name));
-    let tables = release.tables;
-    let lists = [
-        tables.official_packages,
-        tables.official_channels,
-        tables.official_providers,
-        tables.official_search_providers,
-    ];
-    let name = release.channel_id(&name);
-    release.official_with_id(name).or_else(|| lists.into_iter().find_map(|list| release.official_with(list, name)))
-}
-
-fn install_step(official: OfficialPlugin) -> String {
-    format!("run `openclaw plugins install {}`", official.package())
-}
-
-/// For a name that leads to no plugin: how to install it, or what it may be a slip for.
-pub fn way_to_get(inquiry: &Inquiry<'_>, name: &str) -> Option<String> {
-    match official_named(inquiry, name) {
-        Some(official) => Some(install_step(official)),
-        None => similar_names(inquiry, name).first().map(|likely| format!("did you mean `{likely}`?")),
-    }
-}
-
 pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
     let mut answer = WhyAnswer {
         near_matches: similar_names(inquiry, name).into_iter().map(str::to_owned).collect(),
         ..WhyAnswer::default()
     };
     answer.cause = if let Some(official) = official_named(inquiry, name) {
-        let commands = Vec::from_iter(command_line(inquiry.installation, &["plugins", "install", official.package()]));
-        answer.fixes.push(Fix { commands, ..Fix::by_hand(install_step(official)) });
+        answer.fixes.push(install_fix(inquiry.installation, official));
         let install = installs(inquiry.evaluation()).into_iter().find(|install| install.plugin.id() == official.id());
         answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))

@@ -2,10 +2,6 @@
 
 mod absent;
 mod caveats;
-mod commands;
-mod fixes;
-mod patch;
-mod remedies;
 mod unowned_tools;
 
 use foldhash::HashSet;
@@ -14,6 +10,7 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::{paths, text};
 
 use super::dropped::dropped;
+use super::fixes::{self, Goal, remedies};
 use super::inquiry::Inquiry;
 use super::outcome::plugin_events;
 use super::registers::registers;
@@ -22,8 +19,6 @@ use super::tools::{self, with_agent_tools};
 use crate::openclaw::rules::tools::usability::Tool;
 use crate::protocol::{Cause, Dependency, State, Usable, WhyAnswer, WhyRequest};
 use crate::{Code, Result};
-pub use absent::way_to_get;
-use fixes::Goal;
 
 pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
     let mut answer = match subject(inquiry, &request.name, request.agent.as_deref())? {

@@ -5,7 +5,7 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 use serde_json::Value;
 
-use super::remedies::to_pass_policy;
+use crate::openclaw::queries::fixes::remedies::to_pass_policy;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::tools::with_agent_tools;
 use crate::openclaw::rules::tools::policy::{PolicyObstacle, ToolPolicy};

@@ -72,7 +72,7 @@ impl<'a> PluginCode<'a> {
         match fault {
             // A lone file has no package whose dependencies could be captured.
             ArchivedFaultKind::DependencyMissing { .. } => {
-                self.release.quirks.needs_every_dependency && !self.plugin.is_manifestless_file()
+                self.release.quirks.copies_plugins && !self.plugin.is_manifestless_file()
             }
             // Where that rule already names the package, the import adds nothing.
             ArchivedFaultKind::PackageMissing { package, .. } => !self.facts.faults.iter().any(|other| {

@@ -28,7 +28,7 @@ pub struct Remedy {
     pub change: Change,
 }
 
-fn set(keys: &[&str], value: impl Into<Value>, remark: &str) -> Remedy {
+pub(super) fn set(keys: &[&str], value: impl Into<Value>, remark: &str) -> Remedy {
     let (pointer, value) = (json::pointer(keys.iter().copied()), value.into());
     Remedy { description: format!("set {} to {value}{remark}", dotted(&pointer)), change: Change::Set(pointer, value) }
 }

@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 
 use foldhash::HashSet;
-
 use plugplan_registry::openclaw::Plugin;
-use plugplan_registry::{paths, text};
+use plugplan_registry::text;
 
 use super::commands::config_commands;
 use super::patch::{Change, Patched, patched};
@@ -25,6 +24,10 @@ const MAX_STEPS: usize = 8;
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
     Start {
+        plugin_id: &'a str,
+    },
+    /// It starts, or loads when it is needed.
+    Load {
         plugin_id: &'a str,
     },
     /// It starts, and OpenClaw keeps its tools and hooks.
@@ -57,10 +60,9 @@ struct Trail {
 impl Trail {
     fn extended(&self, description: String, patched: &Patched, is_manifest: bool) -> Self {
         let mut trail = Self { edits_a_manifest: self.edits_a_manifest || is_manifest, ..self.clone() };
-        let path = paths::text(&patched.path);
-        match trail.edits.iter_mut().find(|edit| edit.path == path) {
-            Some(edit) => edit.patch.0.extend(patched.patch.0.iter().cloned()),
-            None => trail.edits.push(Edit { path, patch: patched.patch.clone() }),
+        match trail.edits.iter_mut().find(|edit| edit.path == patched.edit.path) {
+            Some(edit) => edit.patch.0.extend(patched.edit.patch.0.iter().cloned()),
+            None => trail.edits.push(patched.edit.clone()),
         }
         if !trail.steps.contains(&description) {
             trail.steps.push(description);
@@ -74,9 +76,15 @@ impl Trail {
 }
 
 fn progress(installation: &Installation, goal: Goal<'_>) -> Option<Progress> {
-    let (Goal::Start { plugin_id } | Goal::Work { plugin_id } | Goal::UseTool { plugin_id, .. }) = goal;
+    let (Goal::Start { plugin_id }
+    | Goal::Load { plugin_id }
+    | Goal::Work { plugin_id }
+    | Goal::UseTool { plugin_id, .. }) = goal;
     let plugin = installation.catalog.with_folded_id(&text::fold(plugin_id))?;
     let inquiry = Inquiry::new(installation);
+    if matches!(goal, Goal::Load { .. }) && inquiry.state(plugin) == State::OnDemand {
+        return Some(Progress::Reached(Vec::new()));
+    }
     let Goal::UseTool { tool: name, agent, .. } = goal else {
         return Some(progress_to_start(&inquiry, plugin, matches!(goal, Goal::Work { .. })));
     };
@@ -121,6 +129,14 @@ pub fn find(original: &Installation, goals: &[Goal<'_>]) -> Vec<Fix> {
     let mut seen = HashSet::default();
     let fixes = goals.iter().flat_map(|goal| search(original, *goal));
     fixes.filter(|fix| seen.insert(fix.description.clone())).take(MAX_FIXES).collect()
+}
+
+/// The remedy as a fix, if the installation then `is_mended`, and has no new fault that stops the gateway.
+pub fn try_one(original: &Installation, remedy: Remedy, is_mended: impl Fn(&Installation) -> bool) -> Option<Fix> {
+    let patched = patched(original, remedy.change).filter(|patched| is_mended(&patched.installation))?;
+    let trail = Trail::default().extended(remedy.description, &patched, false);
+    let (cost, fix) = finish(original, &patched.installation, trail, None);
+    (!cost.needs_hand).then_some(fix)
 }
 
 /// Cheapest first.
@@ -182,5 +198,5 @@ fn finish(before: &Installation, after: &Installation, mut trail: Trail, by_hand
     }
     let [old, new] = [before, after].map(starting_ids);
     let commands = config_commands(before, &trail.edits).unwrap_or_default();
-    (cost, Fix { commands, ..Fix::with_edits(description, trail.edits, &old, &new) })
+    (cost, Fix::with_edits(description, trail.edits, &old, &new).with_commands(commands))
 }

@@ -2,11 +2,12 @@
 
 use indexmap::IndexMap;
 use json_patch::PatchOperation;
-use plugplan_registry::json::{self, pointer_segments};
+use plugplan_registry::json::{self, Lenient, pointer_segments};
 use plugplan_registry::paths;
 use serde_json::Value;
 
 use crate::openclaw::installation::Installation;
+use crate::openclaw::settings::load::bar;
 use crate::protocol::Edit;
 
 /// `openclaw` with `words`, aimed at this installation. `None` if a word cannot be given to a program.
@@ -23,29 +24,48 @@ pub fn command_line(installation: &Installation, words: &[&str]) -> Option<Strin
     Some(line + &shlex::try_join(["openclaw"].into_iter().chain(profile).chain(words.iter().copied())).ok()?)
 }
 
-/// `None` where `openclaw config set` cannot make the edits: it refuses a config that has faults or old keys, and knows
-/// no other file.
-pub fn config_commands(installation: &Installation, edits: &[Edit]) -> Option<Vec<String>> {
-    let (config, [edit]) = (&installation.config, edits) else { return None };
-    let is_editable = installation.boot_faults().is_empty()
-        && config.rewrites.migrations.is_empty()
-        && config.documents.len() == 1
-        && edit.path == paths::text(&installation.site.config_file);
-    let mut after = config.documents[0].value().clone();
-    json_patch::patch(&mut after, &edit.patch).ok().filter(|()| is_editable)?;
+/// Whether OpenClaw's commands may change the config. They refuse one that has faults or old keys, or is read-only.
+pub fn takes_commands(installation: &Installation) -> bool {
+    let config = &installation.config;
+    bar(config).is_none() && config.rewrites.migrations.is_empty() && installation.boot_faults().is_empty()
+}
 
-    let mut settings = IndexMap::new();
+/// `None` where `openclaw config` cannot make the edits. It knows no file but the main one.
+pub fn config_commands(installation: &Installation, edits: &[Edit]) -> Option<Vec<String>> {
+    let [edit] = edits else { return None };
+    if edit.path != paths::text(&installation.site.config_file) || !takes_commands(installation) {
+        return None;
+    }
+    let mut after = installation.config.documents[0].value().clone();
+    json_patch::patch(&mut after, &edit.patch).ok()?;
+
+    let (mut settings, mut removals) = (IndexMap::new(), Vec::new());
     for operation in edit.patch.iter() {
         let path = operation.path().as_str();
-        // An item is added to a list, or taken from it, by setting the whole list.
-        let is_item = matches!(operation, PatchOperation::Remove(_)) || path.ends_with("/-");
-        let pointer = if is_item { path.rsplit_once('/')?.0 } else { path };
-        add_leaves(pointer.to_owned(), after.pointer(pointer)?, &mut settings);
+        let (parent, _) = path.rsplit_once('/')?;
+        match operation {
+            // An item is changed by setting the whole list.
+            _ if after.pointer(parent)?.is_array() => {
+                add_leaves(parent.to_owned(), after.pointer(parent)?, &mut settings)
+            }
+            PatchOperation::Remove(_) => removals.push(path),
+            PatchOperation::Move(moved) => {
+                add_leaves(path.to_owned(), after.pointer(path).filter(|value| !holds_text(value))?, &mut settings);
+                removals.push(moved.from.as_str());
+            }
+            _ => add_leaves(path.to_owned(), after.pointer(path)?, &mut settings),
+        }
     }
     let set = |(pointer, value): (String, &Value)| {
         command_line(installation, &["config", "set", &key_of(&pointer), &value.to_string(), "--strict-json"])
     };
-    settings.into_iter().map(set).collect()
+    let unset = |pointer| command_line(installation, &["config", "unset", &key_of(pointer)]);
+    settings.into_iter().map(set).chain(removals.into_iter().map(unset)).collect()
+}
+
+/// Any text of the user's may be a secret, which no command may show.
+fn holds_text(value: &Value) -> bool {
+    value.is_string() || value.items().iter().chain(value.members().map(|(_, member)| member)).any(holds_text)
 }
 
 /// Setting a whole object would undo what another fix has put there meanwhile.

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use json_patch::Patch;
 use plugplan_registry::json::{self, Syntax, pointer_segments};
-use plugplan_registry::openclaw::config::defined_prefix;
+use plugplan_registry::openclaw::config::{Locator, defined_prefix};
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use serde_json::{Value, json};
 
 use crate::openclaw::installation::Installation;
+use crate::protocol::Edit;
 
 /// Pointers are into the whole config as it is written, whichever files it is made of.
 pub enum Change {
@@ -16,13 +17,16 @@ pub enum Change {
     Append(String, Value),
     /// Takes these items out of a list.
     Remove(String, Vec<Value>),
+    /// Takes a key out of its object.
+    Unset(String),
+    /// Gives the key at the first pointer the place of the second.
+    Rename(String, String),
     SetInManifest(PathBuf, String, Value),
 }
 
 pub struct Patched {
     pub installation: Installation,
-    pub path: PathBuf,
-    pub patch: Patch,
+    pub edit: Edit,
 }
 
 /// One operation that sets `pointer`, creating the objects on the way.
@@ -42,6 +46,14 @@ fn set_operation(document: &Value, pointer: &str, value: Value) -> Value {
 /// `None` if the change makes no difference, or leaves a file that cannot be read.
 pub fn patched(installation: &Installation, change: Change) -> Option<Patched> {
     let Installation { config, site, .. } = installation;
+    let line = match &change {
+        Change::SetInManifest(..) => None,
+        Change::Set(pointer, _)
+        | Change::Append(pointer, _)
+        | Change::Remove(pointer, _)
+        | Change::Unset(pointer)
+        | Change::Rename(pointer, _) => Locator::new(config).place(pointer).position.map(|at| at.line),
+    };
     let (path, before, operations) = operations(installation, change)?;
     let patch: Patch = serde_json::from_value(operations.into()).ok()?;
     let mut after = before.clone();
@@ -59,7 +71,7 @@ pub fn patched(installation: &Installation, change: Change) -> Option<Patched> {
         files.pretend(&path, after.to_string());
         installation.what_if(config.clone(), Some(files)).ok()?
     };
-    Some(Patched { installation, path, patch })
+    Some(Patched { installation, edit: Edit::new(&path, line, patch) })
 }
 
 /// The file to edit, what it holds, and the operations of the patch.
@@ -86,6 +98,16 @@ fn operations(installation: &Installation, change: Change) -> Option<(PathBuf, V
             let document = written.first()?.document;
             let here = written.iter().rev().filter(|written| std::ptr::eq(written.document, document));
             (document, here.map(|written| json!({"op": "remove", "path": written.pointer})).collect())
+        }
+        Change::Unset(pointer) => {
+            let (document, local) = config.document_of(&pointer);
+            (document, vec![json!({"op": "remove", "path": local})])
+        }
+        Change::Rename(old, new) => {
+            let (document, local) = config.document_of(&old);
+            // What stands under the new key would be lost.
+            let new = new.strip_prefix(&document.mount).filter(|new| document.value().pointer(new).is_none())?;
+            (document, vec![json!({"op": "move", "from": local, "path": new})])
         }
         Change::SetInManifest(path, pointer, value) => {
             let before = json::parse(&installation.files.read(&path, MAX_MANIFEST_BYTES).ok()?, Syntax::Json5).ok()?;

@@ -1,16 +1,12 @@
 //! Checks expectations against the plans of any host.
 
-mod boot_log;
-
 use foldhash::{HashMap, HashSet};
 use plugplan_registry::text;
 
 use crate::planner::Planner;
 use crate::protocol::*;
 use crate::suggest::near_matches;
-use crate::{Error, Result};
-use boot_log::LastStart;
-pub use boot_log::tells_of_a_start;
+use crate::{Code, Error, Result};
 
 /// Each `why` searches for fixes, and nobody reads more of them than this.
 const MAX_EXPLAINED: usize = 10;
@@ -147,24 +143,32 @@ impl<'a> Judge<'a> {
     }
 
     fn boot_log(&mut self, log: &str) -> Result<()> {
-        let planned = self.planner.hosted().imported_at_startup()?;
-        let logged = match boot_log::last_start(log)? {
-            LastStart::Imported(ids) => ids,
-            LastStart::Failed => {
-                let found = "the log's last start failed, or has not got as far as listening";
-                self.record("the gateway started".to_owned(), Some(found.to_owned()), None);
-                return Ok(());
-            }
+        let (planned, start) = self.planner.hosted().planned_and_logged(log)?;
+        let logged_cause = |code, id: Option<&str>| {
+            let fault = start.faults.iter().find(|fault| fault.code == code && fault.plugin_id.as_deref() == id);
+            fault.map(|fault| fault.message.clone())
+        };
+        if start.outcome != StartOutcome::Listening {
+            let found = logged_cause(Code::StartFailed, None);
+            let found = found.unwrap_or_else(|| "the log's last start has not got as far as listening".to_owned());
+            self.record("the gateway started".to_owned(), Some(found), None);
+            return Ok(());
+        }
+        let logged = Vec::from_iter(start.imported.iter().map(String::as_str));
+        let otherwise = match start.changed_since.first() {
+            Some(path) => format!("{path} has changed since"),
+            None => "the gateway may have had other files or variables".to_owned(),
         };
         let [in_log, in_plan] = [&logged, &planned].map(|ids| HashSet::from_iter(ids.iter().copied()));
         let before = self.results.len();
         for id in planned.iter().filter(|id| !in_log.contains(*id)) {
-            let found = "the log does not list it: its import failed, or the files have changed since";
-            self.record(format!("the gateway imported `{id}`"), Some(found.to_owned()), Some(id));
+            let found = logged_cause(Code::LoadFailed, Some(id));
+            let found = found.unwrap_or_else(|| format!("the log has neither its name nor an error; {otherwise}"));
+            self.record(format!("the gateway imported `{id}`"), Some(found), Some(id));
         }
         for id in logged.iter().filter(|id| !in_plan.contains(*id)) {
-            let found = "the log lists it: the files or the environment are not those that the gateway had";
-            self.record(format!("the gateway did not import `{id}`"), Some(found.to_owned()), Some(id));
+            let found = format!("the log lists it; {otherwise}");
+            self.record(format!("the gateway did not import `{id}`"), Some(found), Some(id));
         }
         if self.results.len() == before {
             self.record(format!("the gateway imported the planned plugins ({})", planned.len()), None, None);

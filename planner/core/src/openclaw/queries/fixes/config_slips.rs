@@ -1,0 +1,85 @@
+//! The edits that might mend a slip at one key of the config. None copies a text of the user's, which may be a secret.
+
+use plugplan_registry::json::{self, Lenient, pointer_segments};
+use plugplan_registry::openclaw::Config;
+use plugplan_registry::openclaw::config::dotted;
+use serde_json::{Value, json};
+
+use super::patch::Change;
+use super::remedies::Remedy;
+
+/// The lists of ids and tool names, whose items are no secrets.
+const LISTS_OF_NAMES: [&str; 3] = ["allow", "alsoAllow", "deny"];
+
+/// One key of the config, as it is written.
+pub struct WrittenKey<'a> {
+    pointer: &'a str,
+    /// The pointer of what holds it.
+    parent: &'a str,
+    name: String,
+    value: &'a Value,
+    /// What holds it, if that is a list.
+    list: Option<&'a [Value]>,
+}
+
+impl<'a> WrittenKey<'a> {
+    pub fn at(config: &'a Config, pointer: &'a str) -> Option<Self> {
+        let (document, local) = config.document_of(pointer);
+        let holder = document.value().pointer(local.rsplit_once('/')?.0)?;
+        Some(Self {
+            pointer,
+            parent: pointer.rsplit_once('/')?.0,
+            name: pointer_segments(pointer).last()?.to_string(),
+            value: document.value().pointer(local)?,
+            list: holder.as_array().map(Vec::as_slice),
+        })
+    }
+
+    /// The plugin, channel or provider that it names: by its text, or else by its key. A model names its provider.
+    pub fn named(&self) -> &str {
+        let whole = self.value.text().unwrap_or(&self.name);
+        whole.split('/').next().unwrap_or(whole)
+    }
+
+    pub fn rename(&self, name: &str) -> Remedy {
+        let new = self.parent.to_owned() + &json::pointer([name]);
+        let description = format!("rename {} to \"{name}\"", dotted(self.pointer));
+        Remedy { description, change: Change::Rename(self.pointer.to_owned(), new) }
+    }
+
+    pub fn set(&self, value: Value) -> Remedy {
+        let description = format!("set {} to {value}", dotted(self.pointer));
+        Remedy { description, change: Change::Set(self.pointer.to_owned(), value) }
+    }
+
+    /// Puts `name` in place of [`Self::named`].
+    pub fn respell(&self, name: &str) -> Remedy {
+        match self.value.text() {
+            Some(text) => self.set(text.replacen(self.named(), name, 1).into()),
+            None => self.rename(&self.name.replacen(self.named(), name, 1)),
+        }
+    }
+
+    /// `None` for the last name of an allowlist, as an empty one allows everything.
+    pub fn remove(&self) -> Option<Remedy> {
+        let change = match self.list {
+            Some([_]) if self.parent.ends_with("/allow") => return None,
+            Some(_) => Change::Remove(self.parent.to_owned(), vec![self.value.clone()]),
+            None => Change::Unset(self.pointer.to_owned()),
+        };
+        Some(Remedy { description: format!("remove {}", dotted(self.pointer)), change })
+    }
+
+    /// The value as the type that was probably meant: a switch or small number without its quotes, or names as a list.
+    pub fn retype(&self) -> Option<Remedy> {
+        let text = self.value.text()?;
+        let value = match text.to_lowercase().as_str() {
+            "true" | "yes" | "on" => json!(true),
+            "false" | "no" | "off" => json!(false),
+            _ if let Ok(number) = text.parse::<u32>() => json!(number),
+            _ if LISTS_OF_NAMES.contains(&self.name.as_str()) => text.split(',').map(str::trim).collect(),
+            _ => return None,
+        };
+        Some(self.set(value))
+    }
+}
