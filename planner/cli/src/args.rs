@@ -10,7 +10,7 @@ use plugplan_planner::{Cache, Host, Options};
 #[command(next_help_heading = "Finding the installation")]
 pub struct Shared {
     /// Print the protocol's answer as JSON
-    #[arg(long, global = true, help_heading = "Options")]
+    #[arg(long, global = true, help_heading = None)]
     pub json: bool,
     /// The host [default: the one that is installed; openclaw where several are]
     #[arg(long, global = true, ignore_case = true, value_parser = host_parser())]

@@ -28,7 +28,7 @@ Exit status: 0 success; 1 a check, an assertion or `diff --exit-code` found some
 
 /// Says which plugins a host loads for an event, and why, without running any plugin code.
 #[derive(Parser)]
-#[command(name = "plugplan", version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(name = "plugplan", version, help_template = commands::help_template(), after_help = EXAMPLES, max_term_width = 120)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,

@@ -9,17 +9,19 @@ use support::Sandbox;
 fn each_row_holds_the_answer_of_why() {
     let sandbox = Sandbox::openclaw();
     let report = sandbox.json(&["report"]);
-    assert_eq!(report["findings"], sandbox.json(&["check"])["findings"]);
+    let drop_patches = |with_fixes: &mut serde_json::Value| {
+        for fix in with_fixes["fixes"].as_array_mut().unwrap() {
+            fix["edits"].as_array_mut().unwrap().iter_mut().for_each(|edit| edit["patch"] = json!([]));
+        }
+    };
+    let mut findings = sandbox.json(&["check"])["findings"].take();
+    findings.as_array_mut().unwrap().iter_mut().for_each(drop_patches);
+    assert_eq!(report["findings"], findings);
     assert_eq!(report["plugins"].as_array().unwrap().len(), 12);
     for row in report["plugins"].as_array().unwrap() {
         let mut why = sandbox.json(&["why", row["id"].as_str().unwrap()]);
         why.as_object_mut().unwrap().remove("host");
-        why["fixes"]
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .flat_map(|fix| fix["edits"].as_array_mut().unwrap())
-            .for_each(|edit| edit["patch"] = json!([]));
+        drop_patches(&mut why);
         assert_eq!(row["why"], why);
     }
 }

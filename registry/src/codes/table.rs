@@ -187,6 +187,12 @@ codes! {
         NotInstalled,
         /// The name is that of one of OpenClaw's own tools.
         CoreTool,
+        /// The name is one of OpenClaw's own slash commands.
+        CoreCommand,
+        /// The name is a skill that no plugin brings.
+        StandaloneSkill,
+        /// The name is a model of a provider that `models.providers` describes, so it needs no plugin.
+        DescribedProvider,
         /// The name is that of a server in `mcp.servers`, or of one of its tools.
         McpServer,
         /// The config or a variable asks for an official plugin, so the gateway tries to install it when it starts.

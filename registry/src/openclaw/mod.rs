@@ -23,6 +23,7 @@ pub mod release;
 mod root;
 mod service;
 mod site;
+pub mod skills;
 pub mod state;
 mod state_cache;
 pub mod version;

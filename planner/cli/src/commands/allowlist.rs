@@ -1,7 +1,7 @@
 use plugplan_planner::protocol::{AllowlistAnswer, AllowlistRequest, DiffAnswer, State};
 
 use super::check::verdict;
-use crate::page::{Page, bad, count, dim, good, plain, strong};
+use crate::page::{Page, bad, count, dim, good, plain, strong, warning};
 use crate::run::{Run, Status};
 
 const EXAMPLES: &str = "\
@@ -50,6 +50,10 @@ fn render(answer: &AllowlistAnswer, page: &mut Page) {
         false => bad("Planned with this list, not all is kept. "),
     };
     page.line([proof, plain(format!("At startup: {starts_after}, against {starts_before} today."))]);
+    let lost = Vec::from_iter(diff.losses.iter().filter_map(|loss| loss.plugin_id.as_deref()));
+    if !lost.is_empty() {
+        page.line([warning("To keep what is in use and lost: "), plain(format!("--keep {}", lost.join(",")))]);
+    }
 }
 
 /// Whatever stops does so for the new list, which is in no file yet.

@@ -34,70 +34,70 @@ use clap::Subcommand;
 use crate::run::{Run, Status};
 
 macro_rules! commands {
-    ($($(#[$about:meta])* $name:ident $module:ident,)*) => {
+    ($($heading:literal { $($name:ident $module:ident $about:literal,)* })*) => {
         #[derive(Subcommand)]
         #[command(defer = true)]
-        pub enum Command { $($(#[$about])* $name($module::Args),)* }
+        pub enum Command { $($(#[command(about = $about)] $name($module::Args),)*)* }
+
+        /// Each group's heading, with the names of its commands and what they do.
+        const GROUPS: &[(&str, &[(&str, &str)])] = &[$(($heading, &[$((stringify!($module), $about),)*]),)*];
 
         impl Command {
             pub fn execute(self, run: &Run) -> Status {
-                match self { $(Self::$name(args) => args.execute(run),)* }
+                match self { $($(Self::$name(args) => args.execute(run),)*)* }
             }
         }
     };
 }
 
 commands! {
-    /// Say whether the host starts, and what is wrong, with the fixes. Plain `plugplan` runs this
-    Status status,
-    /// List the plugins, what becomes of each, and the candidates that were turned down
-    List list,
-    /// Say which plugins load for an event, with the reasons
-    Plan plan,
-    /// Explain why a plugin, tool, channel or command is there or missing, and how to change that
-    Why why,
-    /// List the declared tools, and whether each can be used
-    Tools tools,
-    /// Rank the plugins by what they add to a start, and say which of them the config does not use
-    Cost cost,
-    /// Say which plugins own a contract
-    Owners owners,
-    /// Show one plugin as its host reads it
-    Show show,
-    /// Find faults in plugin folders or in the whole installation
-    Check check,
-    /// Fail unless the plan is as expected
-    Assert assert,
-    /// Show what an edit, a new plugin or an upgrade would start and stop
-    Diff diff,
-    /// Print the smallest plugins.allow that keeps all that the config uses
-    Allowlist allowlist,
-    /// List, export or prune the recorded plans
-    History history,
-    /// Print what leads to each plugin, as DOT or Mermaid
-    Graph graph,
-    /// Write the whole plan as one HTML page
-    Report report,
-    /// Print findings and plan differences as files change
-    Watch watch,
-    /// Answer JSON requests on a Unix socket, and keep up with the files
-    Serve serve,
-    /// Fizz: list the UI surfaces
-    Surfaces surfaces,
-    /// Fizz: print the fingerprints that decide a hot reload
-    Fingerprint fingerprint,
-    /// Fizz: merge the npm dependencies of each root, and show conflicts
-    Packages packages,
-    /// Channek: list the capabilities, their providers and readiness
-    Capabilities capabilities,
-    /// Channek: show the exact call for a capability, and run nothing
-    Resolve resolve,
-    /// Channek: call a capability. This runs plugin code
-    Invoke invoke,
-    /// Bring the index up to date, and say what had changed
-    Index index,
-    /// Answer JSON requests from stdin, one a line
-    Batch batch,
-    /// Print a completion script for a shell
-    Completions completions,
+    "What is wrong" {
+        Status status "Say whether the host starts, and what is wrong, with the fixes. The default",
+        Why why "Explain why something is there or missing, and how to change that",
+        Check check "Find faults in plugin folders or in the whole installation",
+        Cost cost "Rank the plugins by what they add to a start of OpenClaw",
+    }
+    "What loads" {
+        List list "List the plugins, and what becomes of each",
+        Plan plan "Say which plugins load for an event, with the reasons",
+        Tools tools "List the tools that an agent can use",
+        Owners owners "Say which plugins own a contract",
+        Show show "Show one plugin as its host reads it",
+        Graph graph "Print what leads to each plugin, as DOT or Mermaid",
+        Report report "Write the whole plan as one HTML page",
+    }
+    "What changes" {
+        Diff diff "Show what an edit, a new plugin or an upgrade would start and stop",
+        Allowlist allowlist "Print the smallest plugins.allow that keeps all that the config uses",
+        History history "List, export, import or prune the recorded plans",
+        Watch watch "Print findings and plan differences as files change",
+    }
+    "For tests and programs" {
+        Assert assert "Fail unless the plan is as expected",
+        Batch batch "Answer JSON requests from stdin, one a line",
+        Serve serve "Answer JSON requests on a Unix socket, and keep up with the files",
+        Index index "Bring the index up to date, and say what had changed",
+        Completions completions "Print a completion script for a shell",
+    }
+    "Fizz only" {
+        Surfaces surfaces "List the UI surfaces",
+        Fingerprint fingerprint "Print the fingerprints that decide a hot reload",
+        Packages packages "Merge the npm dependencies of each root, and show conflicts",
+    }
+    "Channek only" {
+        Capabilities capabilities "List the capabilities, their providers and readiness",
+        Resolve resolve "Show the exact call for a capability, and run nothing",
+        Invoke invoke "Call a capability. This runs plugin code",
+    }
+}
+
+/// For `--help`, as clap would list all commands under one heading.
+pub fn help_template() -> String {
+    let heading_style = *clap::builder::Styles::styled().get_header();
+    let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for (heading, commands) in GROUPS {
+        template += &format!("\n{heading_style}{heading}:{heading_style:#}\n");
+        template.extend(commands.iter().map(|(name, about)| format!("  {name:<13} {about}\n")));
+    }
+    template + &format!("\n{heading_style}Options:{heading_style:#}\n{{options}}{{after-help}}")
 }

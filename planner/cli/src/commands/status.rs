@@ -1,7 +1,7 @@
 //! `status`.
 
 use plugplan_planner::protocol::StatusAnswer;
-use plugplan_planner::{Code, Level};
+use plugplan_planner::{Code, Diagnostic, Level};
 
 use super::last_start;
 use super::list::render_diagnostic;
@@ -51,7 +51,10 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
         return page.line([plain("No problems")]);
     }
     for problem in answer.problems.iter().take(MAX_PROBLEMS_SHOWN) {
-        render_diagnostic(problem, page);
+        // Findings about code leave the plugin to their path.
+        let unnamed = problem.plugin_id.as_ref().filter(|id| !problem.message.contains(id.as_str()));
+        let message = unnamed.map_or_else(|| problem.message.clone(), |id| format!("{id}: {}", problem.message));
+        render_diagnostic(&Diagnostic { message, ..problem.clone() }, page);
         page.gap();
     }
     // A command that sets a list would undo an earlier fix to the same list.

@@ -1,7 +1,12 @@
-use plugplan_planner::protocol::{ToolsAnswer, ToolsRequest, Usable};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use plugplan_planner::protocol::{ToolStatus, ToolsAnswer, ToolsRequest, Usable};
 
 use crate::page::{Page, Span, count, dim, good, joined, plain, strong, warning};
 use crate::run::{Run, Status};
+
+const MAX_CAUSES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  plugplan tools\n  plugplan tools 'memory_*' --agent research")]
@@ -20,12 +25,18 @@ pub struct Args {
     /// Take these providers as logged in, in place of the auth store
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     auth_providers: Option<Vec<String>>,
+    /// Give the tools that cannot be used a row each too, as naming them does
+    #[arg(long)]
+    all: bool,
 }
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let Self { names, agent, allow, deny, auth_providers } = self;
-        run.answer(ToolsRequest { allow, deny, auth_providers, agent, names }, render)
+        let Self { names, agent, allow, deny, auth_providers, all } = self;
+        let shows_all = all || !names.is_empty();
+        run.answer(ToolsRequest { allow, deny, auth_providers, agent, names }, |answer, page| {
+            render(answer, shows_all, page)
+        })
     }
 }
 
@@ -37,15 +48,51 @@ pub fn usable(usable: Usable) -> Span<'static> {
     }
 }
 
-fn render(ToolsAnswer { plugin_ids, tools, conflicts, .. }: &ToolsAnswer, page: &mut Page) {
-    let heading = (!tools.is_empty()).then(|| ["TOOL", "PLUGIN", "USABLE", "CAUSE"].map(dim));
-    let rows = tools.iter().map(|tool| {
-        let key = tool.cause.key.as_ref().map(|key| format!(" ({key})")).unwrap_or_default();
-        let cause = if tool.usable == Usable::Yes { String::new() } else { format!("{}{key}", tool.cause.message) };
+fn obstacle(tool: &ToolStatus) -> String {
+    let key = tool.cause.key.as_ref().map(|key| format!(" ({key})")).unwrap_or_default();
+    format!("{}{key}", tool.cause.message)
+}
+
+/// One line for each cause.
+fn render_folded(tools: &[&ToolStatus], page: &mut Page) {
+    let mut by_cause = BTreeMap::<_, (usize, BTreeSet<_>)>::new();
+    for tool in tools {
+        let (number, plugins) = by_cause.entry(obstacle(tool)).or_default();
+        *number += 1;
+        plugins.insert(tool.plugin_id.as_str());
+    }
+    let mut causes = Vec::from_iter(by_cause);
+    causes.sort_by_key(|(_, (number, _))| Reverse(*number));
+    let has_doubts = tools.iter().any(|tool| tool.usable == Usable::Unknown);
+    page.line([
+        strong(if has_doubts { "Not usable, or not shown to be" } else { "Not usable" }),
+        dim(" (--all lists them)"),
+    ]);
+    for (cause, (number, plugins)) in causes.iter().take(MAX_CAUSES_SHOWN) {
+        page.line([
+            plain(format!("  {} of {}: ", count(*number, "tool"), joined(&Vec::from_iter(plugins), 4))),
+            dim(cause),
+        ]);
+    }
+    if causes.len() > MAX_CAUSES_SHOWN {
+        page.line([dim(format!("  and more, for {}", count(causes.len() - MAX_CAUSES_SHOWN, "other cause")))]);
+    }
+    page.gap();
+}
+
+fn render(ToolsAnswer { plugin_ids, tools, conflicts, .. }: &ToolsAnswer, shows_all: bool, page: &mut Page) {
+    let (shown, folded): (Vec<_>, Vec<_>) = tools.iter().partition(|tool| shows_all || tool.usable == Usable::Yes);
+    let heading =
+        (!shown.is_empty()).then(|| ["TOOL", "PLUGIN", "USABLE", if shows_all { "CAUSE" } else { "" }].map(dim));
+    let rows = shown.iter().map(|tool| {
+        let cause = if tool.usable == Usable::Yes { String::new() } else { obstacle(tool) };
         [strong(&tool.name), plain(&tool.plugin_id), usable(tool.usable), plain(cause)]
     });
     page.table(0, heading.into_iter().chain(rows));
     page.gap();
+    if !folded.is_empty() {
+        render_folded(&folded, page);
+    }
     for conflict in conflicts {
         let message = format!(
             ": {} all declare `{}`, and an agent gets only one of them",

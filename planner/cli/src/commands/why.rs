@@ -13,7 +13,7 @@ use crate::run::{Run, Status};
     after_help = "Examples:\n  plugplan why my-plugin\n  plugplan why memory_search --agent research\n  plugplan why discord --verbose"
 )]
 pub struct Args {
-    /// A plugin id, or a tool, command, channel, provider, package or folder name
+    /// A plugin, tool, /command, channel, provider, model, skill, package or folder
     name: String,
     /// For a tool: whose tool policy counts [default: the default agent]
     #[arg(long, value_name = "ID")]

@@ -23,16 +23,10 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
             other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
     answer.breaks = new_code_findings(today, &other);
-    answer.losses = new_losses(today, &other);
+    answer.losses = Loss::newly_in(other.hosted().unmet_uses(), &today.hosted().unmet_uses());
     answer.findings = new_findings(today, &other, &answer)?;
     add_core_tools(today, &other, &mut answer);
     Ok(answer)
-}
-
-fn new_losses(today: &Planner, other: &Planner) -> Vec<Loss> {
-    let [known, mut losses] = [today, other].map(|side| side.hosted().unmet_uses());
-    losses.retain(|loss| known.iter().all(|known| (known.kind, &known.name) != (loss.kind, &loss.name)));
-    losses
 }
 
 /// Those that no other part of `answer` tells of.

@@ -114,7 +114,8 @@ pub struct Offerings {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Loss {
-    /// `model`, `channel`, `memory slot`, `context engine`, or a kind of provider such as `speech provider`.
+    /// `model`, `channel`, `memory slot`, `context engine`, a kind of provider such as `speech provider`, or
+    /// `feature` for what the core uses unasked.
     pub kind: &'static str,
     /// As the config names it.
     pub name: String,
@@ -122,4 +123,12 @@ pub struct Loss {
     pub plugin_id: Option<String>,
     /// Why it is not served, at the key that uses it.
     pub cause: Cause,
+}
+
+impl Loss {
+    /// Those of `losses` that are not `known`.
+    pub(crate) fn newly_in(mut losses: Vec<Self>, known: &[Self]) -> Vec<Self> {
+        losses.retain(|loss| known.iter().all(|known| (known.kind, &known.name) != (loss.kind, &loss.name)));
+        losses
+    }
 }

@@ -13,7 +13,7 @@ use crate::state::State;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct WhyRequest {
-    /// A plugin id, or a tool, command, channel, provider, package or folder name.
+    /// A plugin, tool, `/command`, channel, provider, model, skill, package or folder.
     pub name: String,
     /// For a tool: whose tool policy counts.
     #[serde(default)]
@@ -48,7 +48,8 @@ pub struct Event {
 pub struct WhyAnswer {
     /// As in the request.
     pub name: String,
-    /// What the name was taken for: `plugin`, `tool`, `command`, `channel`, `provider`, `package` or `folder`.
+    /// What the name was taken for: `plugin`, `tool`, `command`, `channel`, `provider`, `model`, `skill`,
+    /// `package` or `folder`; or `core tool`, `core command`, `tool group` or `MCP server`.
     pub took_for: Option<&'static str>,
     /// The plugin to which the name leads.
     pub plugin_id: Option<String>,

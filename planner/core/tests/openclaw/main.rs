@@ -7,10 +7,12 @@ mod config;
 #[cfg(unix)]
 mod discovery;
 #[cfg(unix)]
+mod fixes;
 mod freshness;
 mod gateway;
 mod home;
 mod index;
+mod log;
 mod migration;
 mod owners;
 mod releases;

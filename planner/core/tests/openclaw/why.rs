@@ -155,3 +155,42 @@ fn a_config_path_does_not_enable_a_plugin_that_is_off_by_default() {
     assert_eq!(why["state"], "disabled");
     assert_eq!(why["fixes"][0]["edits"][0]["patch"][0]["path"], "/plugins/entries/beam/enabled");
 }
+
+#[test]
+fn it_knows_models_slash_commands_and_skills() {
+    let home = Home::new();
+    home.add(BUNDLED, "acme", json!({"providers": ["acme"], "modelSupport": {"modelPrefixes": ["acm-"]}}));
+    let pairing = json!({"commandAliases": [{"name": "pair", "kind": "runtime-slash"}], "skills": ["./guides"]});
+    home.add(GLOBAL, "pairing", pairing);
+    home.write(&format!("{GLOBAL}/pairing/guides/knots/SKILL.md"), "");
+    home.write("home/.openclaw/workspace/skills/baking/SKILL.md", "");
+    let own = json!({"baseUrl": "http://localhost", "models": []});
+    home.set_config(json!({
+        "agents": {"defaults": {"models": {"acme/big": {"alias": "Big"}}}},
+        "models": {"providers": {"own": own}},
+        "skills": {"entries": {"baking": {"enabled": false}}},
+    }));
+    let answers = ["ACME/small", "big", "acm-1", "own/x", "mistral/large", "/pair now", "/status", "knots", "/baking"]
+        .map(|name| home.why(name));
+    assert_eq!(
+        rows(&json!(answers), &["tookFor", "pluginId"])[..4],
+        ["model acme", "model acme", "model acme", "model null"]
+    );
+    assert_eq!(answers[3]["cause"]["code"], "described-provider");
+    assert_eq!(answers[4]["fixes"][0]["commands"], json!(["openclaw plugins install @openclaw/mistral-provider"]));
+    assert_eq!(
+        rows(&json!(answers[5..]), &["tookFor", "pluginId"]),
+        ["command pairing", "core command null", "skill pairing", "skill null"]
+    );
+    assert_eq!(answers[6]["cause"]["code"], "core-command");
+    assert_eq!(rows(&answers[8]["chain"], &["code"]), ["standalone-skill", "tool-switched-off"]);
+}
+
+#[test]
+fn an_allowlist_leads_with_the_extractors_that_it_drops() {
+    let home = Home::new();
+    home.add(BUNDLED, "reader", json!({"enabledByDefault": true, "contracts": {"webContentExtractors": ["article"]}}));
+    let losses = |keep: &[&str]| home.ask(json!({"op": "allowlist", "keep": keep}))["diff"]["losses"].take();
+    assert_eq!(rows(&losses(&[]), &["kind", "pluginId"]), ["feature reader"]);
+    assert_eq!(losses(&["reader"]), json!([]));
+}

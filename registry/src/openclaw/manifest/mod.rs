@@ -48,6 +48,8 @@ pub struct Manifest {
     pub schema_with_defaults: Option<String>,
     /// `setup.requiresRuntime` is `false`, so OpenClaw runs no setup code.
     pub setup_is_static: bool,
+    /// The folders that hold its skills, from its own.
+    pub skill_folders: Vec<String>,
     pub dropped: Vec<Dropped>,
 }
 

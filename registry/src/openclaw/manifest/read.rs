@@ -48,6 +48,7 @@ const SHAPE: Shape = Shape::Only(&[
     ("legacyPluginIds", All),
     ("autoEnableWhenConfiguredProviders", All),
     ("requiresPlugins", All),
+    ("skills", All),
     ("commandAliases", All),
     ("cliCommands", All),
     (
@@ -133,6 +134,7 @@ fn normalize(value: &Value, id: &str, official: Option<OfficialPlugin>, release:
     let root = Cursor::root(value, &dropped);
     let mut manifest =
         Manifest { id: id.to_owned(), version: root.at("version").text().map(str::to_owned), ..Manifest::default() };
+    manifest.skill_folders = value["skills"].texts().map(str::to_owned).collect();
     read_defaults(&root, &mut manifest);
     read_activation(&root.at("activation"), &mut manifest);
     read_contracts(&root.at("contracts"), official, &mut manifest);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use plugplan_planner::protocol::{PluginOutcome, State, ToolsRequest, Usable, WhyAnswer, WhyRequest};
+use plugplan_planner::protocol::{Fix, PluginOutcome, State, ToolsRequest, Usable, WhyAnswer, WhyRequest};
 use plugplan_planner::{Host, Planner, Result};
 use plugplan_registry::json::{self, Lenient, Syntax};
 use plugplan_registry::openclaw::MANIFEST_FILE;
@@ -62,15 +62,17 @@ pub fn add_fixes(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {
     unsearched.sort_by_key(|Explained { outcome, why, .. }| {
         (why.dropped.is_empty() && outcome.state != State::Idle, outcome.origin == "bundled")
     });
-    for plugin in unsearched.into_iter().take(searches) {
-        plugin.why.fixes = planner.ask(why_request(&plugin.outcome, false))?.fixes;
-        plugin.has_all_fixes = true;
+    let requests = Vec::from_iter(unsearched.iter().take(searches).map(|plugin| why_request(&plugin.outcome, false)));
+    for (plugin, why) in unsearched.into_iter().zip(planner.why_each(&requests)?) {
+        (plugin.why.fixes, plugin.has_all_fixes) = (why.fixes, true);
     }
-    // A patch can repeat what the config says, and a page gets passed around.
-    for fix in plugins.iter_mut().flat_map(|plugin| &mut plugin.why.fixes) {
-        fix.edits.iter_mut().for_each(|edit| edit.patch.0.clear());
-    }
+    plugins.iter_mut().for_each(|plugin| drop_patches(&mut plugin.why.fixes));
     Ok(())
+}
+
+/// A patch can repeat what the config says, and a page gets passed around.
+pub fn drop_patches(fixes: &mut [Fix]) {
+    fixes.iter_mut().flat_map(|fix| &mut fix.edits).for_each(|edit| edit.patch.0.clear());
 }
 
 pub fn add_descriptions(planner: &Planner, plugins: &mut [Explained]) -> Result<()> {

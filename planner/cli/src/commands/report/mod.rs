@@ -22,9 +22,10 @@ const USUAL_FILE: &str = "plugplan-report.html";
 const FRAME: &str = include_str!("page/frame.html");
 const STYLE: &str = include_str!("page/style.css");
 /// Joined into one script, so each sees what the earlier ones declare.
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("page/elements.js"),
     include_str!("page/address.js"),
+    include_str!("page/fixes.js"),
     include_str!("page/findings.js"),
     include_str!("page/search.js"),
     include_str!("page/heading.js"),
@@ -105,7 +106,8 @@ impl Report {
         explained::add_fixes(planner, &mut plugins)?;
         explained::add_descriptions(planner, &mut plugins)?;
         explained::add_doubtful_tools(planner, &mut plugins)?;
-        let check = planner.ask(CheckRequest::default())?;
+        let mut check = planner.ask(CheckRequest::default())?;
+        check.findings.iter_mut().for_each(|finding| explained::drop_patches(&mut finding.fixes));
         let host = planner.host();
         Ok(Self {
             title: format!("{} plugin plan", host.name),

@@ -9,7 +9,7 @@ use plugplan_registry::openclaw::{Field, Plugin, PluginNo};
 use plugplan_registry::text;
 
 use super::inquiry::Inquiry;
-use super::{boot, diff, outcome};
+use super::{boot, diff, outcome, uses};
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::dependencies::required;
 use crate::openclaw::rules::enablement::as_written;
@@ -86,6 +86,7 @@ pub fn allowlist(installation: &Installation, request: &AllowlistRequest) -> Res
     let after = Inquiry::without_code(&restricted);
     let mut diff = DiffAnswer::between(&outcome::outcome(&today), &outcome::outcome(&after));
     diff::place_causes(&after, &mut diff);
+    diff.losses = uses::new_losses(&today, &after);
     diff.boot_faults = boot::new_faults(installation, &restricted);
     let kept = |(plugin, cause): (PluginNo, Cause)| Kept {
         plugin_id: installation.catalog.plugin(plugin).id().to_owned(),

@@ -79,7 +79,16 @@ fn estimate(plugin: Plugin<'_>, files: Option<usize>) -> Option<f64> {
 /// What the config says to the plugin itself.
 fn own_use<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Cause> {
     let explainer = &inquiry.explainer;
-    let is_the_configs = |reason: &Reason| !matches!(reason, Reason::StartupHint | Reason::ToolContract);
+    let channels = &inquiry.evaluation().channels;
+    let is_the_configs = |reason: &Reason| match reason {
+        Reason::StartupHint | Reason::ToolContract => false,
+        // A channel's plugin starts for being switched on, as its installer leaves it.
+        Reason::ConfiguredChannel => plugin.values(Field::Channels).any(|id| {
+            channels.written(id).is_requested()
+                || inquiry.evaluation().process.ambient_channels.iter().any(|it| it.id == id)
+        }),
+        _ => true,
+    };
     if let Some(reason) = inquiry.startup().reasons(plugin).iter().find(is_the_configs) {
         return Some(explainer.reason_cause(plugin, reason));
     }

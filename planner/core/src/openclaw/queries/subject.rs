@@ -3,14 +3,18 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, Field, Fields, Plugin};
+use plugplan_registry::json::Lenient;
+use plugplan_registry::openclaw::{ArchivedFolder, ArchivedRejected, Field, Fields, Plugin, skills};
 use plugplan_registry::{paths, text};
+use serde_json::Value;
 
 use super::inquiry::Inquiry;
 use super::tools::with_agent_tools;
 use crate::Result;
+use crate::openclaw::rules::models::{MODEL_OWNER_FIELDS, ModelOwners};
 use crate::openclaw::rules::tools::usability::{Tool, tools_of};
 use crate::openclaw::settings::policy::NamedPlugin;
+use crate::openclaw::settings::selections::choice::{ModelRef, keyed};
 use crate::suggest::near_matches;
 
 /// What a name is tried as once no plugin or tool has it.
@@ -29,6 +33,10 @@ pub enum Subject<'a> {
 
 /// `agent` chooses among the owners of a tool.
 pub fn subject<'a>(inquiry: &Inquiry<'a>, name: &str, agent: Option<&str>) -> Result<Subject<'a>> {
+    if let Some(command) = slash_command(name) {
+        let search = Search { inquiry, name: command, folded: &text::fold(command) };
+        return Ok(search.by_slash_command().unwrap_or(Subject::Nothing));
+    }
     let search = Search { inquiry, name, folded: &text::fold(name) };
     if let Some(subject) = search.by_id() {
         return Ok(subject);
@@ -42,8 +50,23 @@ pub fn subject<'a>(inquiry: &Inquiry<'a>, name: &str, agent: Option<&str>) -> Re
         .or_else(|| search.by_folder())
         .or_else(|| search.by_rejected_tool())
         .or_else(|| search.by_undeclared_tool())
-        .or_else(|| search.by_registered_command());
+        .or_else(|| search.by_registered_command())
+        .or_else(|| search.by_model())
+        .or_else(|| search.by_skill());
     Ok(found.unwrap_or(Subject::Nothing))
+}
+
+/// `pair` of `/pair approve`. `None` for a path.
+pub fn slash_command(name: &str) -> Option<&str> {
+    name.split_whitespace().next()?.strip_prefix('/').filter(|command| !command.is_empty() && !command.contains('/'))
+}
+
+/// The model that `name` is an alias of in the config, or else `name` itself.
+pub fn as_model<'a: 'n, 'n>(inquiry: &Inquiry<'a>, name: &'n str) -> ModelRef<'n> {
+    let mut listed = inquiry.evaluation().selections.agents.scopes().flat_map(|scope| keyed(&scope["models"]));
+    let aliased =
+        listed.find(|model| model.at["alias"].text().is_some_and(|alias| text::fold(alias) == text::fold(name)));
+    aliased.unwrap_or(ModelRef { text: text::trim(name), at: &Value::Null })
 }
 
 /// The ids, tools, commands, channels and providers that `name` may be a slip for.
@@ -129,6 +152,38 @@ impl<'a> Search<'a, '_> {
             "provider",
             declaring(&Vec::from_iter(Fields::all().iter().filter(is_provider_contract)), self.folded),
         )
+    }
+
+    fn by_slash_command(&self) -> Option<Subject<'a>> {
+        let catalog = self.inquiry.catalog;
+        if catalog.release().tables.chat_commands.contains(self.folded) {
+            return None;
+        }
+        let declaring = [Field::SlashCommands, Field::CommandAliases, Field::OnCommands]
+            .into_iter()
+            .flat_map(|field| catalog.declaring(field, self.folded));
+        // Each skill is a command too.
+        (self.likeliest("command", declaring.collect()))
+            .or_else(|| self.by_registered_command())
+            .or_else(|| self.by_skill())
+            .or_else(|| self.in_any_folder("folder", |folder| folder.root.strip_prefix('/') == Some(self.name)))
+    }
+
+    fn by_model(&self) -> Option<Subject<'a>> {
+        let (catalog, model) = (self.inquiry.catalog, as_model(self.inquiry, self.name));
+        let owners = match model.parts() {
+            Some((provider, _)) => {
+                MODEL_OWNER_FIELDS.iter().flat_map(|field| catalog.declaring(*field, &provider)).collect()
+            }
+            None => Vec::from_iter(ModelOwners::new(catalog).of(model)),
+        };
+        self.likeliest("model", owners)
+    }
+
+    fn by_skill(&self) -> Option<Subject<'a>> {
+        let brings_it =
+            |plugin: &Plugin<'a>| skills::is_of_plugin(*plugin, &self.inquiry.installation.files, self.folded);
+        self.likeliest("skill", self.inquiry.catalog.plugins().filter(brings_it).collect())
     }
 
     fn by_former_id(&self) -> Option<Subject<'a>> {

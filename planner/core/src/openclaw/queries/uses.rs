@@ -20,6 +20,7 @@ pub fn unmet_uses(inquiry: &Inquiry<'_>) -> Vec<Loss> {
     uses.test_channels();
     uses.test_slots();
     uses.test_providers();
+    uses.test_extractors();
     uses.unmet
 }
 
@@ -112,6 +113,17 @@ impl<'a> Uses<'a, '_> {
         }
     }
 
+    /// The core's own tools call for these, though no config names them.
+    fn test_extractors(&mut self) {
+        for (name, field) in [
+            ("reading web pages as articles, in web_fetch", Field::WebContentExtractors),
+            ("reading PDF files", Field::DocumentExtractors),
+        ] {
+            let owners = self.inquiry.catalog.plugins().filter(|plugin| plugin.fields().contains(field));
+            self.test(("feature", name, &Value::Null), owners, State::is_on);
+        }
+    }
+
     fn test_providers(&mut self) {
         let (catalog, selections) = (self.inquiry.catalog, &self.inquiry.evaluation().selections);
         for (kind, field, choices) in [
@@ -124,6 +136,11 @@ impl<'a> Uses<'a, '_> {
             }
         }
     }
+}
+
+/// The uses that `after` cannot serve, and `before` can.
+pub fn new_losses(before: &Inquiry<'_>, after: &Inquiry<'_>) -> Vec<Loss> {
+    Loss::newly_in(unmet_uses(after), &unmet_uses(before))
 }
 
 /// The lists by which a plugin supplies a model that is not for chat.

@@ -80,6 +80,9 @@ pub struct Tables {
     /// Each `provider/model` that a migration renames, with its new name. One name stands for a family of Claude.
     pub renamed_models: Rows,
 
+    /// The core's own slash commands, without the slash.
+    pub chat_commands: Words,
+
     /// The tools in the core's catalog.
     pub core_tools: Words,
     /// Those that the core builds before it asks plugins for theirs.

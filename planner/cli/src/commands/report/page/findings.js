@@ -6,12 +6,13 @@ const findingsByPlugin = Map.groupBy(report.findings, (finding) => finding.plugi
 const pluginIds = new Set(report.plugins.map(({ id }) => id));
 
 /** @param {Finding} finding */
-function findingItem({ level, code, message, path, line, column, help }) {
+function findingItem({ level, code, message, path, line, column, help, fixes, pluginId }) {
   return element(
     `li.finding.${level}`,
     prose("p", message),
     element("code.faint", place(path, line, column)),
     prose("p.faint.help", help ? `Help: ${help}` : `${code}: ${report.meanings[code]}`),
+    fixes.length > 0 && element("ul.plain", fixItem(fixes[0], pluginId)),
   );
 }
 

@@ -1,7 +1,5 @@
 // A plugin's `why`, as its row shows it once opened.
 
-const MAX_NAMES_SHOWN = 12;
-
 /** @type {(title: string, items: HTMLElement[], list?: string) => Child} */
 const section = (title, items, list = "ul.plain") =>
   items.length > 0 && element("section", element("h3", title), element(list, ...items));
@@ -11,23 +9,6 @@ function causeItem({ message, path, line, key, field }, root) {
   const file = path?.startsWith(`${root}/`) ? path.slice(`${root}/`.length) : path;
   const where = [key ?? field, file && place(file, line)].filter(Boolean).join(" in ");
   return element("li", prose("p", message), where && element("code.faint", where));
-}
-
-/** @param {Protocol["why"]["fixes"][number]} fix @param {string} id */
-function fixItem({ description, edits, starts, stops }, id) {
-  const others = starts.filter((other) => other !== id);
-  const files = edits.map(({ path }) => `in ${place(path)}`);
-  const steps = element(
-    "div",
-    prose("p", description),
-    ...files.map((file) => element("p", element("code.faint", file))),
-  );
-  return element(
-    "li",
-    element("div.copyable", steps, copyButton([description, ...files].join("\n"))),
-    others.length > 0 && element("p.faint", `Also starts ${joined(others, MAX_NAMES_SHOWN)}`),
-    stops.length > 0 && element("p.stops", `Stops ${joined(stops, MAX_NAMES_SHOWN)}`),
-  );
 }
 
 /**

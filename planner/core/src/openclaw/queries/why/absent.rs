@@ -7,7 +7,7 @@ use crate::openclaw::queries::dropped::dropped;
 use crate::openclaw::queries::fixes::install_fix;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::known_names::official_named;
-use crate::openclaw::queries::subject::similar_names;
+use crate::openclaw::queries::subject::{as_model, similar_names, slash_command};
 use crate::openclaw::rules::installs::installs;
 use crate::protocol::{Cause, Fix, State, WhyAnswer};
 use crate::{Code, Diagnostic};
@@ -60,6 +60,10 @@ pub fn copies(inquiry: &Inquiry<'_>, id: &str) -> Vec<Cause> {
 }
 
 pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
+    // A model is missing for want of its provider. A package's name has a slash too.
+    let provider =
+        as_model(inquiry, name).parts().filter(|_| !name.starts_with(['@', '.', '~'])).map(|(provider, _)| provider);
+    let name = slash_command(name).or(provider.as_deref()).unwrap_or(name);
     let mut answer = WhyAnswer {
         near_matches: similar_names(inquiry, name).into_iter().map(str::to_owned).collect(),
         ..WhyAnswer::default()
@@ -71,13 +75,22 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))
     } else {
         answer.dropped = dropped_tool_declarations(inquiry);
-        let caveat = "A tool whose name a plugin computes, and does not list in contracts.tools, is refused by OpenClaw \
-                      and cannot be found here.";
-        answer.caveats.push(caveat.to_owned());
-        Cause::new(Code::UnknownName, "no plugin, tool, command, channel, provider, package or folder has this name")
+        answer.caveats.extend(nameless_tools(inquiry));
+        Cause::new(
+            Code::UnknownName,
+            "no plugin, tool, command, channel, provider, model, skill, package or folder has this name",
+        )
     };
     answer.chain.push(answer.cause.clone());
     answer
+}
+
+fn nameless_tools(inquiry: &Inquiry<'_>) -> Option<String> {
+    let mut read = inquiry.catalog.plugins().filter_map(|plugin| inquiry.startup().code_of(plugin));
+    let id = read.find(|code| code.nameless_dropped_call().is_some())?.plugin.id();
+    Some(format!(
+        "It may be a tool of {id}, which computes the names of tools that it does not declare. OpenClaw drops those."
+    ))
 }
 
 /// A tool whose declaration is dropped has no owner, so those plugins are the suspects.

@@ -9,21 +9,20 @@ use crate::protocol::State;
 const SETUP_FILES: [&str; 4] = ["setup-api.js", "setup-api.mjs", "setup-api.ts", "dist/setup-api.js"];
 
 pub fn caveats<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, state: State) -> Vec<String> {
-    let mut caveats = vec![if plugin.folder().bundle.is_some() {
-        "A bundle has no code to import. Its skills, commands and MCP servers are read while it is enabled, whether or \
-         not it starts."
-    } else if let Some(code) = inquiry.startup().code_of(plugin) {
-        if code.facts.registered.hands_api_on || !code.facts.unread.is_empty() {
-            "Part of its code was not read, so it may fail or register more than is shown."
-        } else {
-            "Its code was read, not run, so it may still throw for a reason that only a run shows."
-        }
-    } else if state == State::Starts {
-        "Only the plugin's code shows whether it imports without an error, and which hooks and tools it then registers."
-    } else {
-        "Hooks, services and routes are registered in code, which no manifest shows. They exist only once the plugin is \
-         loaded."
-    }];
+    let (code, mut caveats) = (inquiry.startup().code_of(plugin), Vec::new());
+    if plugin.folder().bundle.is_some() {
+        caveats.push(
+            "A bundle has no code to import. Its skills, commands and MCP servers are read while it is enabled, whether \
+             or not it starts.",
+        );
+    }
+    if code.is_some_and(|code| code.facts.registered.hands_api_on || !code.facts.unread.is_empty()) {
+        caveats.push("Part of its code was not read, so it may fail or register more than is shown.");
+    }
+    let registered = code.map(|code| &code.facts.registered);
+    if state == State::OnDemand && registered.is_some_and(|it| !it.hooks.is_empty() || !it.services.is_empty()) {
+        caveats.push("Its hooks and services do not run until something loads it.");
+    }
     if state != State::Starts && !plugin.is_bundled() && may_enable_itself(inquiry, plugin) {
         caveats.push("It has setup code, which may auto-enable it. That cannot be known without running it.");
     }

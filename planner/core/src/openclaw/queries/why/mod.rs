@@ -2,6 +2,7 @@
 
 mod absent;
 mod caveats;
+mod no_plugin;
 mod unowned_tools;
 
 use foldhash::HashSet;
@@ -25,12 +26,13 @@ pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
         Subject::Plugin { took_for, plugin, tool, also } => WhyAnswer {
             took_for: Some(took_for),
             also: also.iter().map(|other| other.id().to_owned()).collect(),
-            ..why_plugin(inquiry, plugin, tool, request)?
+            ..why_plugin(inquiry, plugin, took_for, tool, request)?
         },
         Subject::Rejected { took_for, rejected, folder } => {
             WhyAnswer { took_for: Some(took_for), ..absent::why_rejected(inquiry, rejected, folder) }
         }
         Subject::Nothing => unowned_tools::why_unowned_tool(inquiry, request)?
+            .or_else(|| no_plugin::why_without_plugin(inquiry, &request.name))
             .unwrap_or_else(|| absent::why_unknown(inquiry, &request.name)),
     };
     answer.name.clone_from(&request.name);
@@ -43,6 +45,7 @@ pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
 fn why_plugin<'a>(
     inquiry: &Inquiry<'a>,
     plugin: Plugin<'a>,
+    took_for: &str,
     tool: Option<Tool<'a>>,
     request: &WhyRequest,
 ) -> Result<WhyAnswer> {
@@ -68,8 +71,12 @@ fn why_plugin<'a>(
     if state != State::Fails && remedies::to_lift_refusal(inquiry, plugin).is_some() {
         goals.push(Goal::Work { plugin_id: plugin.id() });
     }
-    if state != State::Starts {
-        goals.push(Goal::Start { plugin_id: plugin.id() });
+    match took_for {
+        // These are there while their plugin is on, whether or not it starts.
+        "model" | "skill" if state.is_on() => goals.clear(),
+        "model" | "skill" => goals.push(Goal::Load { plugin_id: plugin.id() }),
+        _ if state != State::Starts => goals.push(Goal::Start { plugin_id: plugin.id() }),
+        _ => {}
     }
     if let Some(tool) = tool {
         let status =

@@ -5,6 +5,7 @@ use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 use serde_json::Value;
 
+use super::no_plugin::answer;
 use crate::openclaw::queries::fixes::remedies::to_pass_policy;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::tools::with_agent_tools;
@@ -23,15 +24,6 @@ pub fn why_unowned_tool<'a>(inquiry: &Inquiry<'a>, request: &WhyRequest) -> Resu
             .or_else(|| group(inquiry, policy, &name))
             .or_else(|| mcp(inquiry, policy, &name))
     })
-}
-
-fn answer(took_for: &'static str, chain: Vec<Cause>) -> WhyAnswer {
-    WhyAnswer {
-        took_for: Some(took_for),
-        cause: chain.last().cloned().unwrap_or_default(),
-        chain,
-        ..WhyAnswer::default()
-    }
 }
 
 fn add_obstacle<'a>(answer: &mut WhyAnswer, inquiry: &Inquiry<'a>, name: &str, obstacle: Option<PolicyObstacle<'a>>) {
