@@ -5,28 +5,13 @@ import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
+import { cargoBuild } from "./cargo.mjs";
 import { typeScript } from "./types.mjs";
 
 const require = createRequire(import.meta.url);
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
-/** @returns {{library: string, command: string}} The paths of what cargo built. */
-function buildNative() {
-  const args = ["build", "--package=plugplan", "--package=plugplan-node", "--message-format=json-render-diagnostics"];
-  const output = execFileSync("cargo", [...args, ...process.argv.slice(2)], {
-    encoding: "utf8",
-    maxBuffer: 1 << 26,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const lines = output.trim().split("\n");
-  const messages = lines.map((line) => JSON.parse(line));
-  return {
-    library: messages.findLast(({ target }) => target?.kind.includes("cdylib")).filenames[0],
-    command: messages.findLast(({ executable }) => executable).executable,
-  };
-}
-
-const { library, command } = buildNative();
+const { library, command } = cargoBuild(["--package=plugplan", "--package=plugplan-node", ...process.argv.slice(2)]);
 const native = `dist/${process.platform}-${process.arch}`;
 rmSync("dist", { recursive: true, force: true });
 mkdirSync(native, { recursive: true });
