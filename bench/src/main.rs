@@ -4,22 +4,32 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use plugplan_bench::command::{cargo, plugplan, target_folder, whole_command};
+use plugplan_bench::command::{Measured, cargo, plugplan, target_folder, whole_command};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE, workspace_root};
-use plugplan_planner::Planner;
 use serde_json::Value;
 
 /// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
 const ROWS: [(&str, &str, &str, u32); 6] = [
-    ("Open with no index", "cold", "load", 20),
-    ("Open with a fresh index", "warm", "load", 100),
-    ("Open after one edit", "edited", "load", 50),
+    ("Open with no index", "cold", "load", 30),
+    ("Open with a fresh index", "warm", "load", 200),
+    ("Open after one edit", "edited", "load", 100),
     ("Trigger plan", "trigger", "trigger", 100),
     ("Startup plan for a new config", "startup", "startup", 20),
     ("Tool discovery", "tools", "tools", 20),
+];
+
+const LIST_TARGETS: [(usize, &str); 3] = [(83, "700×"), (1_063, "350×"), (10_063, "200×")];
+
+const BESIDE_LIST: [(&[&str], &str); 6] = [
+    (&["status"], "At most 1.5×"),
+    (&["plan", "startup"], "At most 1.5×"),
+    (&["why", "canvas"], "At most 1.5×"),
+    (&["tools"], "At most 1.5×"),
+    (&["check", "--json"], "At most 1.5×"),
+    (&["report"], "At most 10×"),
 ];
 
 fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
@@ -30,10 +40,7 @@ fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
 
 fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
     // First, because it leaves the state database that every real installation has.
-    let their_list = whole_command(
-        peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]),
-        3,
-    )?;
+    let their_list = whole_command(peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]), 3)?;
     let timed = peer
         .command(home)
         .arg(workspace_root().join("bench/openclaw/time.mjs"))
@@ -45,7 +52,6 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
         return Err(io::Error::other(format!("OpenClaw finds {} plugins, not {plugins}", theirs["plugins"])));
     }
     cargo(&["bench", "-q", "-p", "plugplan-bench", "--bench", "planning", "--", &format!("^{plugins}/")])?;
-    let ratio = |theirs: Duration, ours: Duration| theirs.as_secs_f64() / ours.as_secs_f64();
     for (work, name, their_name, target) in ROWS {
         let theirs = Duration::from_secs_f64(theirs[their_name].as_f64().unwrap_or_default() / 1e6);
         let ours = criterion_median(plugins, name)?;
@@ -55,24 +61,42 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
         "| {plugins} | The bare `stat` calls of a fresh open | | {:.2?} | | |",
         criterion_median(plugins, "stat-floor")?
     );
+    compare_commands(peer, home, plugins, &their_list)
+}
 
-    let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), (50_000 / plugins).max(15));
+fn ratio(slower: Duration, faster: Duration) -> f64 {
+    slower.as_secs_f64() / faster.as_secs_f64()
+}
+
+fn their_command(peer: &Peer, home: &Path, args: &[&str], runs: usize) -> io::Result<Measured> {
+    whole_command(peer.offline_command(home).arg(peer.package.join("openclaw.mjs")).args(args), runs)
+}
+
+/// Whole processes: `list` and `check` beside OpenClaw's, and the others beside our `list`.
+fn compare_commands(peer: &Peer, home: &Path, plugins: usize, their_list: &Measured) -> io::Result<()> {
+    let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), (30_000 / plugins).max(9));
+    let row = |work: &str, other: &Measured, own: &Measured, ratio: String, target: &str| {
+        println!("| {plugins} | {work} | {other} | {own} | {ratio}× | {target} |");
+    };
     let list = ours(&["list", "--json"])?;
-    let target =
-        [(83, "300×"), (1_063, "150×")].iter().find(|(size, _)| *size == plugins).map_or("", |(_, target)| target);
-    println!(
-        "| {plugins} | `list --json`, the whole command | {their_list} | {list} | {:.0}× | {target} |",
-        ratio(their_list.median, list.median)
-    );
-    // The dearest `why`: one of its fixes edits a manifest, so it runs discovery again.
-    let outcome = Planner::open(&plugplan_bench::options(peer, home)).and_then(|planner| planner.outcome());
-    let plugins_now = outcome.map_err(io::Error::other)?.plugins;
-    let unhinted = plugins_now
-        .iter()
-        .find(|plugin| plugin.origin == "global" && plugin.code == plugplan_planner::Code::NoStartupHint);
-    let installed = unhinted.map_or("", |plugin| &plugin.id);
-    for args in [&["plan", "startup"][..], &["why", "canvas"], &["why", installed], &["tools"], &["check", "--json"]] {
-        println!("| {plugins} | `{}`, the whole command | | {} | | |", args.join(" "), ours(args)?);
+    let target = LIST_TARGETS.iter().find(|(size, _)| *size == plugins).map_or("", |(_, target)| target);
+    row("`list --json`", their_list, &list, format!("{:.0}", ratio(their_list.median, list.median)), target);
+    for (args, target) in BESIDE_LIST {
+        let own = ours(args)?;
+        let work = format!("`{}`, beside our `list --json`", args.join(" "));
+        row(&work, &list, &own, format!("{:.1}", ratio(own.median, list.median)), target);
+    }
+    // Each of these takes minutes on a large installation.
+    if plugins < 100 {
+        let check = ours(&["check"])?;
+        for args in [["config", "validate"], ["plugins", "doctor"]] {
+            let theirs = their_command(peer, home, &args, 1)?;
+            let work = format!("`check`, beside `openclaw {}`", args.join(" "));
+            row(&work, &theirs, &check, format!("{:.0}", ratio(theirs.median, check.median)), "");
+        }
+        let (nothing, version) = (whole_command(&mut Command::new("true"), 300)?, ours(&["--version"])?);
+        let times = format!("{:.1}", ratio(version.median, nothing.median));
+        row("`--version`, beside `true`", &nothing, &version, times, "At most 2×");
     }
     Ok(())
 }
@@ -82,7 +106,7 @@ fn main() -> io::Result<()> {
     let peer = Peer::install(REFERENCE_RELEASE)?;
     cargo(&["build", "--release", "-p", "plugplan"])?;
     cargo(&["bench", "--no-run", "-p", "plugplan-bench", "--bench", "planning"])?;
-    println!("| Plugins | Work | OpenClaw | plugplan | Ratio | Target |\n| ---: | --- | ---: | ---: | ---: | ---: |");
+    println!("| Plugins | Work | Against | plugplan | Ratio | Target |\n| ---: | --- | ---: | ---: | ---: | ---: |");
     for installed in INSTALLED_COUNTS {
         let plugins = installed + BUNDLED_COUNT;
         if chosen.is_empty() || chosen.contains(&plugins.to_string()) {

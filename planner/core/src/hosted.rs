@@ -26,6 +26,12 @@ pub(crate) trait Hosted: Send + Sync {
         self.inputs()
     }
 
+    /// How many plugins [`Self::outcome`] has, and the ids of those that start.
+    fn starting(&self) -> (usize, Vec<String>) {
+        let plugins = self.outcome().plugins;
+        (plugins.len(), plugins.into_iter().filter(|it| it.state == State::Starts).map(|it| it.id).collect())
+    }
+
     fn outcome_without_code(&self) -> Outcome {
         self.outcome()
     }

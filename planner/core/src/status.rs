@@ -1,40 +1,38 @@
-//! `status`, for any host: the outcome and `check`, cut down to what an operator must act on.
+//! `status`, for any host: `check` and the log, cut down to what an operator must act on.
 
 use crate::planner::Planner;
-use crate::protocol::{CheckRequest, InstallationInfo, LastStart, Outcome, State, StatusAnswer};
+use crate::protocol::{CheckRequest, InstallationInfo, LastStart, StatusAnswer};
 use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Result, Topic};
 
 pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
-    let (checked, outcome) = (planner.ask(CheckRequest::default())?, planner.outcome()?);
+    let (checked, (plugins, starts)) = (planner.ask(CheckRequest::default())?, planner.hosted().starting());
     let (mut findings, last_start) = (checked.findings, planner.hosted().last_start()?);
     if let Some(start) = &last_start {
-        let news = start.faults.iter().filter(|fault| is_news(fault, start, &findings, &outcome));
+        let news = start.faults.iter().filter(|fault| is_news(fault, start, &findings, &starts));
         findings.extend(Vec::from_iter(news.cloned()));
     }
     let problems = worst_first(&findings).into_iter().map(|at| findings[at].clone()).collect();
-    let starting = outcome.plugins.iter().filter(|plugin| plugin.state == State::Starts);
     Ok(StatusAnswer {
         installation: installation(planner),
         boots: checked.boots,
-        plugins: outcome.plugins.len(),
-        starts: starting.map(|plugin| plugin.id.clone()).collect(),
+        plugins,
+        starts,
         problems,
         last_start,
     })
 }
 
 /// Whether a fault in the log may come again at the next start, and no finding tells of it.
-fn is_news(fault: &Diagnostic, start: &LastStart, findings: &[Diagnostic], outcome: &Outcome) -> bool {
+fn is_news(fault: &Diagnostic, start: &LastStart, findings: &[Diagnostic], starts: &[String]) -> bool {
     use Code::*;
     let is_told =
         |codes: &[Code]| findings.iter().any(|it| it.plugin_id == fault.plugin_id && codes.contains(&it.code));
-    let starts = |id: &String| outcome.plugins.iter().any(|plugin| plugin.id == *id && plugin.state == State::Starts);
     match fault.code {
         // The files show what is wrong with a config, and whether that has been mended.
         StartFailed if fault.message.contains("Invalid config") && !start.changed_since.is_empty() => false,
         StartFailed => findings.iter().all(|finding| finding.code.topic() != Topic::BootFaults),
-        _ if !fault.plugin_id.as_ref().is_none_or(starts) => false,
+        _ if !fault.plugin_id.as_ref().is_none_or(|id| starts.contains(id)) => false,
         // Each of OpenClaw's commands writes to the same log.
         LoadFailed => fault.plugin_id.as_ref().is_none_or(|id| !start.imported.contains(id)),
         RegistrationRefused => !is_told(&[ToolUndeclared, ToolConflict, HookNeedsGrant, HookIgnored, CommandDropped]),

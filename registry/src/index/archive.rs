@@ -243,6 +243,10 @@ impl<U: Stored, T: Stored> Sealed<U, T> {
         self.root().slots[unit].job.to_native()
     }
 
+    pub(super) fn checksum(&self) -> u64 {
+        self.bytes()[16..].first_chunk().map_or(0, |field| u64::from_le_bytes(*field))
+    }
+
     pub(super) fn unit_count(&self) -> usize {
         self.root().slots.len()
     }

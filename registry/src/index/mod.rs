@@ -28,6 +28,8 @@ use crate::files::{current_user, is_absent, open_without_waiting};
 use crate::own_folder::{OwnFolder, is_root_visiting};
 use crate::{Cache, Code, Environment, Error, Files, Host, Options, Result, paths};
 
+const PARALLEL_FROM_STAMPS: usize = 800;
+
 /// How one host finds its plugins.
 pub trait Source {
     const HOST: Host;
@@ -208,8 +210,11 @@ impl<U: Stored, T: Stored> Index<U, T> {
 
     fn refreshed<S: Source<Unit = U, Tables = T>>(self, source: &S, options: &Options) -> Result<Self> {
         let sealed = &self.sealed;
+        // A few plugins can have thousands of files of code between them.
+        let stamp_count: usize = (0..sealed.unit_count()).map(|unit| sealed.stamps(unit).count()).sum();
+        let threshold = if stamp_count >= PARALLEL_FROM_STAMPS { 2 } else { usize::MAX };
         let outdated_units =
-            parallel::map_with(sealed.unit_count(), 200, |disk, unit| sealed.stamps(unit).outdated_on(disk));
+            parallel::map_with(sealed.unit_count(), threshold, |disk, unit| sealed.stamps(unit).outdated_on(disk));
         let outer = sealed.provenance().stamps.outdated();
         let (mut changed, mut recent) = (Vec::from_iter(source.changed(sealed.tables())?), Vec::new());
         for outdated in outdated_units.iter().chain([&outer]).flatten() {
@@ -276,6 +281,12 @@ impl<U: Stored, T: Stored> Index<U, T> {
 
     pub fn units(&self) -> impl Iterator<Item = &Archived<U>> {
         (0..self.sealed.unit_count()).map(|unit| self.sealed.unit(unit))
+    }
+
+    /// Tells this state of the files from any other. `None` where the index was just built, as a file that was saved a
+    /// moment before could change again under the same stamp.
+    pub fn settled_checksum(&self) -> Option<u64> {
+        self.opening.stale.is_none().then(|| self.sealed.checksum())
     }
 
     pub fn opening(&self) -> &Opening {

@@ -270,6 +270,10 @@ impl ArchivedStamps {
         self.stamps.iter().map(|stamp| joined(&self.base, &stamp.path, PathBuf::new()))
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.stamps.len()
+    }
+
     /// When the last of the files was changed, counted from the Unix epoch.
     pub fn last_change(&self) -> Duration {
         Duration::from_micros(self.last_change.to_native())

@@ -228,6 +228,10 @@ impl Catalog {
         self.index.opening()
     }
 
+    pub(super) fn settled_checksum(&self) -> Option<u64> {
+        self.index.settled_checksum()
+    }
+
     /// Every path whose change could make the catalog stale.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         self.index.inputs().chain(self.extras().state_stamps.paths())

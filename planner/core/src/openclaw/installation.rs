@@ -9,8 +9,10 @@ use foldhash::HashMap;
 use plugplan_registry::openclaw::agents::{Agent, Agents};
 use plugplan_registry::openclaw::code::CodeIndex;
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
-use plugplan_registry::openclaw::{Catalog, Config, Discovery, Plugin, Site, state};
+use plugplan_registry::openclaw::{Catalog, Config, Discovery, Memo, Plugin, Site, state};
 use plugplan_registry::{Environment, Files};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::rules::evaluation::{Access, Evaluation};
@@ -37,6 +39,8 @@ pub struct Installation {
     process: GatewayProcess,
     /// For each plugin.
     pub(super) access: Vec<EnumSet<Access>>,
+    /// False for a what-if, whose verdicts are not kept.
+    is_as_on_disk: bool,
     plugins_are_on: bool,
     runtime_blocks: OnceLock<Value>,
     pub(super) boot_faults: OnceLock<Vec<Diagnostic>>,
@@ -57,7 +61,8 @@ impl Installation {
         let admission = load::admit(&mut config, &site);
         let catalog = Catalog::open(&Discovery::new(&site, &config, options)?, options, &environment)?;
         let kept = Options { environment: Some(environment), config_value: None, ..options.clone() };
-        Self::assemble(kept.into(), site.into(), options.files.clone(), (config, admission), catalog).mended()
+        let opened = Self::assemble(kept.into(), site.into(), options.files.clone(), (config, admission), catalog);
+        Ok(Self { is_as_on_disk: true, ..opened.mended()? })
     }
 
     fn assemble(
@@ -82,6 +87,7 @@ impl Installation {
             code: Arc::default(),
             process,
             access,
+            is_as_on_disk: false,
             plugins_are_on,
             runtime_blocks: OnceLock::new(),
             boot_faults: OnceLock::new(),
@@ -128,6 +134,23 @@ impl Installation {
     /// What the plugins' code says.
     pub(super) fn code(&self) -> &CodeIndex {
         self.code.get_or_init(|| CodeIndex::open(&self.catalog, &self.site, &self.options))
+    }
+
+    /// What `work` gives, which is kept in the cache under `name` for as long as nothing changes. It may rest on the
+    /// config, the environment, the manifests and `code`, and on nothing else.
+    pub(super) fn kept<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        code: Option<&CodeIndex>,
+        work: impl Fn() -> T,
+    ) -> T {
+        // Rules change between builds of one version too.
+        const BUILD: u64 = const_random::const_random!(u64);
+        let Self { options, site, config, catalog, is_as_on_disk, .. } = self;
+        if !is_as_on_disk {
+            return work();
+        }
+        Memo { name: format!("{name} by {BUILD:x}"), options, site, config, catalog, code }.or_work_out(work)
     }
 
     pub(super) fn evaluate(&self) -> Evaluation<'_> {

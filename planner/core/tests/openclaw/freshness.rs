@@ -153,3 +153,47 @@ fn a_root_that_moves_behind_its_link_is_noticed() {
     symlink(home.path("moved"), home.path("store")).unwrap();
     assert_eq!(home.list()["plugins"][0]["rootDir"], json!(home.path("moved/a")));
 }
+
+#[test]
+fn a_kept_verdict_follows_each_thing_that_it_rests_on() {
+    let mut home = Home::new();
+    let add_clock = |home: &Home, hour: &str| {
+        home.add(
+            GLOBAL,
+            "clock",
+            json!({"configSchema": {"properties": {"hour": {"type": hour}}}, "activation": {"onStartup": true}}),
+        );
+    };
+    let token = json!({"source": "env", "provider": "default", "id": "DOOR"});
+    let entries = json!({"clock": {"enabled": true, "config": {"hour": 1}}});
+    let config = json!({"gateway": {"mode": "local", "auth": {"mode": "token", "token": token}}, "plugins": {"entries": entries}});
+    // Only the first answers after a change are worked out; the last is a kept one.
+    let found = |home: &Home| {
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        let answers = [(); 3].map(|()| home.ask(json!({"op": "check"})));
+        assert_eq!([&answers[1], &answers[2]], [&answers[0]; 2]);
+        rows(&answers[2]["findings"], &["code", "line"])
+    };
+    add_clock(&home, "number");
+    home.write(CONFIG, config.to_string());
+    assert_eq!(found(&home), ["secret-unavailable 1"]);
+    home.write(CONFIG, format!("\n{config}"));
+    assert_eq!(found(&home), ["secret-unavailable 2"]);
+    home.set_variable("DOOR", "open-sesame-0123456789");
+    assert_eq!(found(&home), [""; 0]);
+    add_clock(&home, "string");
+    assert_eq!(found(&home), ["config-invalid 2"]);
+    add_clock(&home, "number");
+    home.write(&format!("{GLOBAL}/clock/index.js"), r#"import "./part.js"; export default { register() {} };"#);
+    home.write(&format!("{GLOBAL}/clock/part.js"), "");
+    assert_eq!(found(&home), [""; 0]);
+    home.write(&format!("{GLOBAL}/clock/part.js"), "let = = ;");
+    assert_eq!(found(&home), ["code-syntax 1"]);
+
+    let kept = Vec::from_iter(
+        std::fs::read_dir(home.path("cache/plugplan"))
+            .unwrap()
+            .map(|entry| String::from_utf8_lossy(&std::fs::read(entry.unwrap().path()).unwrap()).into_owned()),
+    );
+    assert!(kept.iter().any(|file| file.contains("code-syntax")) && !kept.concat().contains("sesame"));
+}

@@ -142,6 +142,10 @@ impl CodeIndex {
         }
     }
 
+    pub(in crate::openclaw) fn settled_checksum(&self) -> Option<u64> {
+        self.index.as_ref().map_or(Some(0), Index::settled_checksum)
+    }
+
     /// Every path whose change would make it stale, besides the catalog's.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         self.index.iter().flat_map(Index::inputs)

@@ -17,7 +17,7 @@ pub struct Document {
     /// The JSON Pointer at which the file is included; empty for the main file.
     pub mount: String,
     /// Empty where the value came from elsewhere.
-    source: Arc<str>,
+    pub(in crate::openclaw) source: Arc<str>,
     /// Parsed again on first need, as a value is many times as large as its text.
     value: Arc<OnceLock<Value>>,
 }

@@ -11,10 +11,10 @@ use plugplan_planner::protocol::{CheckAnswer, CheckRequest, HostInfo, PlanReques
 use plugplan_planner::{Code, Error, Host, Planner};
 use plugplan_registry::paths;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 
 use super::graph::model::{Source, sources};
-use crate::page::{defused, short_path, steers_terminal};
+use crate::page::{defused, short_path};
 use crate::run::{Run, Status};
 use explained::Explained;
 
@@ -124,23 +124,39 @@ impl Report {
         })
     }
 
-    fn html(&self) -> String {
-        let mut data = serde_json::to_value(self).expect("answers have only string keys");
-        spell_out_controls(&mut data);
-        // With no `<` in it, no text can end the block or open a comment.
-        let data = data.to_string().replace('<', "\\u003c");
+    fn html(&self) -> io::Result<Vec<u8>> {
         let frame = FRAME.replace("/* style */", STYLE).replace("/* script */", &SCRIPTS.concat());
-        frame.replacen("\"/* data */\"", &data, 1)
+        let (before, after) = frame.split_once("\"/* data */\"").expect("the frame has a place for the data");
+        let mut page = before.as_bytes().to_vec();
+        self.serialize(&mut Serializer::with_formatter(&mut page, ForPage))?;
+        page.extend_from_slice(after.as_bytes());
+        Ok(page)
     }
 }
 
-/// Such characters would hide or reorder text in a browser as they do in a terminal.
-fn spell_out_controls(value: &mut Value) {
-    match value {
-        Value::String(text) if text.contains(steers_terminal) => *text = defused(text.replace('\n', " ")).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(spell_out_controls),
-        Value::Object(members) => members.values_mut().for_each(spell_out_controls),
-        _ => {}
+/// Spells out the characters that would hide or reorder text in a browser as they do in a terminal. It writes no `<`,
+/// so no text can end the block or open a comment.
+struct ForPage;
+
+impl Formatter for ForPage {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        if fragment.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte) & (byte != b'<')) {
+            return writer.write_all(fragment.as_bytes());
+        }
+        writer.write_all(defused(fragment).replace('\\', r"\\").replace('<', r"\u003c").as_bytes())
+    }
+
+    fn write_char_escape<W: ?Sized + Write>(&mut self, writer: &mut W, escape: CharEscape) -> io::Result<()> {
+        let character = match escape {
+            CharEscape::LineFeed => ' ',
+            CharEscape::Tab => '\t',
+            CharEscape::CarriageReturn => '\r',
+            CharEscape::Backspace => '\x08',
+            CharEscape::FormFeed => '\x0c',
+            CharEscape::AsciiControl(byte) => byte.into(),
+            other => return CompactFormatter.write_char_escape(writer, other),
+        };
+        self.write_string_fragment(writer, &character.to_string())
     }
 }
 
@@ -151,7 +167,7 @@ impl Args {
         if run.wants_json() {
             crate::json::write_line(&mut contents, &report);
         } else {
-            contents = report.html().into_bytes();
+            contents = report.html()?;
         }
         let usual = || (io::stdout().is_terminal() && !run.wants_json()).then(|| USUAL_FILE.into());
         match self.output.or_else(usual) {

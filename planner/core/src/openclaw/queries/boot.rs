@@ -23,10 +23,11 @@ const PARALLEL_FROM: usize = 16;
 impl Installation {
     /// The faults for which the gateway would refuse to start. Empty if it boots.
     pub fn boot_faults(&self) -> &[Diagnostic] {
-        self.boot_faults.get_or_init(|| {
+        let work_out = || {
             let inquiry = Inquiry::without_code(self);
             faults(&inquiry, &boot::schema_checks(inquiry.evaluation()))
-        })
+        };
+        self.boot_faults.get_or_init(|| self.kept("boot faults", None, work_out))
     }
 
     /// Whether the checks that need the plugins refuse the config.

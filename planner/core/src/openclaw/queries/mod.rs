@@ -23,6 +23,7 @@ mod why;
 use std::path::{Path, PathBuf};
 
 use plugplan_registry::ConfigEdit;
+use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::release::Fit;
 
 use super::installation::Installation;
@@ -30,6 +31,9 @@ use crate::hosted::Hosted;
 use crate::protocol::*;
 use crate::{Cache, Diagnostic, Host, Result};
 use inquiry::Inquiry;
+
+/// Into how many parts a list of requests is cut for threads.
+const SHARES: usize = 8;
 
 impl Hosted for Installation {
     fn info(&self) -> HostInfo {
@@ -80,8 +84,15 @@ impl Hosted for Installation {
     }
 
     fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
-        let inquiry = Inquiry::new(self);
-        requests.iter().map(|request| why::why(&inquiry, request)).collect()
+        // Both are made on first need, and threads would wait for each other to do that.
+        let _ = (self.code(), self.boot_faults());
+        // An inquiry serves one thread.
+        let shares = Vec::from_iter(requests.chunks(requests.len().div_ceil(SHARES).max(1)));
+        let answers = parallel::map(shares.len(), 2, |at| {
+            let inquiry = Inquiry::new(self);
+            shares[at].iter().map(|request| why::why(&inquiry, request)).collect::<Vec<_>>()
+        });
+        answers.into_iter().flatten().collect()
     }
 
     fn show(&self, name: &str) -> Result<ShowAnswer> {
@@ -99,6 +110,10 @@ impl Hosted for Installation {
 
     fn outcome(&self) -> Outcome {
         outcome::outcome(&Inquiry::new(self))
+    }
+
+    fn starting(&self) -> (usize, Vec<String>) {
+        outcome::starting(&Inquiry::new(self))
     }
 
     fn outcome_without_code(&self) -> Outcome {

@@ -49,6 +49,15 @@ pub fn outcome(inquiry: &Inquiry<'_>) -> Outcome {
     Outcome { plugins }
 }
 
+/// How many plugins [`outcome`] has, and the ids of those that start, with no words made.
+pub fn starting(inquiry: &Inquiry<'_>) -> (usize, Vec<String>) {
+    let catalog = inquiry.catalog;
+    let rejected = catalog.rejected().filter_map(|(rejected, _)| rejected.cause.plugin_id.as_deref());
+    let blocked = HashSet::from_iter(rejected.filter(|id| catalog.with_id(id).is_none()));
+    let starting = catalog.plugins().filter(|plugin| inquiry.state(*plugin) == State::Starts);
+    (catalog.len() + blocked.len(), starting.map(|plugin| plugin.id().to_owned()).collect())
+}
+
 fn plugin_outcome<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, tools: &AgentTools<'a, '_>) -> PluginOutcome {
     let (state, cause) = inquiry.state_and_cause(plugin);
     let Cause { code, message, .. } = inquiry.explainer.state_cause(plugin, cause);

@@ -36,7 +36,10 @@ const MAX_FINDINGS_WITH_FIXES: usize = 10;
 
 pub fn check(installation: &Installation, request: &CheckRequest) -> Result<CheckAnswer> {
     match (&request.paths[..], &request.release) {
-        ([], None) => Ok(check_installation(&Inquiry::new(installation))),
+        ([], None) => {
+            Ok(installation
+                .kept("check", Some(installation.code()), || check_installation(&Inquiry::new(installation))))
+        }
         ([], Some(_)) => Err(Error::bad_request("a release can be named only with the path of a plugin")
             .with_help("`plugplan diff --upgrade` shows what another release would do to the installation")),
         _ => {
