@@ -52,6 +52,11 @@ jobs:
           npm install --offline --ignore-scripts ../npm/*.tgz
           npx --no plugplan plan startup --host-dir ../../fixtures/openclaw/host --home ../../fixtures/openclaw/home
           node --eval 'require("plugplan").open({ hostDir: "../../fixtures/openclaw/host" }).why("browser")'
+      - name: Pack the OpenClaw plugin, which holds this platform's command
+        working-directory: planner/gateway
+        run: |
+          npm ci --ignore-scripts
+          mv "$(npm pack --silent | tail -n 1)" ../../target/npm/plugplan-${{ matrix.platform }}-openclaw-plugin.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

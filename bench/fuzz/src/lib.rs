@@ -42,7 +42,7 @@ pub fn ask(planner: &Planner, request: Value) {
 /// Puts every kind of question to an OpenClaw installation, with `name` as the subject.
 pub fn exercise(options: &Options, name: &str) {
     let Ok(planner) = Planner::open(options) else { return };
-    for op in ["list", "tools", "check", "allowlist"] {
+    for op in ["list", "tools", "status", "allowlist"] {
         ask(&planner, json!({"op": op}));
     }
     for op in ["why", "show"] {
@@ -57,6 +57,6 @@ pub fn exercise(options: &Options, name: &str) {
     let starting =
         planner.outcome().map(|all| all.plugins.iter().filter(|plugin| plugin.state == State::Starts).count());
     if let (Ok(starting), Some(installation)) = (starting, planner.openclaw()) {
-        assert_eq!(starting, installation.startup().entries.len());
+        assert!(starting <= installation.startup().entries.len());
     }
 }

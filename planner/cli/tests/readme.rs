@@ -15,7 +15,7 @@ fn the_first_command_plans_the_demo() {
     let line = blocks("sh").next().unwrap().lines().next().unwrap();
     let args: Vec<_> = line.split_once(" -- ").unwrap().1.split_whitespace().collect();
     let output = Sandbox::empty().command(&args).current_dir("../..").output().unwrap();
-    assert!(String::from_utf8(output.stdout).unwrap().starts_with("8 plugins load at startup"));
+    assert!(String::from_utf8(output.stdout).unwrap().contains("Starts with 8 of 12 plugins"));
 }
 
 #[test]

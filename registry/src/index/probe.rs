@@ -22,6 +22,8 @@ const SYNC_MARGIN: Duration = Duration::from_secs(3);
 enum Question {
     Lstat,
     Stat,
+    /// As `Stat`, less the change time. Run as root, SQLite sets the owner of a database's log again at each read.
+    LogStat,
     Kind,
     RealPath,
     /// What reading the file gives. Asked only where `stat` cannot vouch for that, as it costs more.
@@ -64,6 +66,10 @@ fn digest(meta: &io::Result<Meta>) -> u64 {
     let (modified, changed) = (meta.modified.as_nanos() as u64, meta.changed.as_nanos() as u64);
     let fields = [meta.size, modified, changed, meta.inode, meta.mode.into(), meta.owner.into(), meta.links];
     xxh3_64(fields.map(u64::to_le_bytes).as_flattened())
+}
+
+fn log_digest(meta: Result<Meta, &io::Error>) -> u64 {
+    meta.map_or_else(error_digest, |meta| digest(&Ok(Meta { changed: Duration::ZERO, ..meta })))
 }
 
 fn kind_digest(meta: &io::Result<Meta>) -> u64 {
@@ -182,7 +188,7 @@ impl<'a> Probe<'a> {
     pub fn stat_log(&mut self, path: &Path) -> io::Result<Meta> {
         let meta = self.files.stat(path);
         let recent = meta.as_ref().is_ok_and(|meta| meta.size > 0 && meta.modified + SYNC_MARGIN > self.started);
-        self.push(path, Question::Stat, digest(&meta), recent);
+        self.push(path, Question::LogStat, log_digest(meta.as_ref().copied()), recent);
         meta
     }
 
@@ -300,6 +306,7 @@ impl ArchivedStamps {
             let answer = match stamp.question {
                 ArchivedQuestion::Lstat => digest(&disk.stat(folder, path, false)),
                 ArchivedQuestion::Stat => digest(&disk.stat(folder, path, true)),
+                ArchivedQuestion::LogStat => log_digest(disk.stat(folder, path, true).as_ref().copied()),
                 ArchivedQuestion::Kind => kind_digest(&disk.stat(folder, path, true)),
                 ArchivedQuestion::RealPath => path_digest(&Files::default().real(&buffer)),
                 ArchivedQuestion::Contents { limit } => {
