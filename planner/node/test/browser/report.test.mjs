@@ -235,12 +235,14 @@ test("a finding explains itself and leads to its plugin, whose fix names its fil
     await page.locator(".finding").count(),
   );
   await page.getByRole("link", { name: "spend-guard" }).first().click();
-  await page.getByRole("button", { name: "Copy" }).first().click();
-  await page.getByRole("button", { name: "Copied" }).waitFor();
-  assert.match(
-    await page.evaluate(() => navigator.clipboard.readText()),
-    /spend-guard.*\nin ~\/\.openclaw\/openclaw\.json$/,
-  );
+  const copied = async (at) => {
+    const button = page.locator("button.copy").nth(at);
+    await button.click();
+    await button.filter({ hasText: "Copied" }).waitFor();
+    return page.evaluate(() => navigator.clipboard.readText());
+  };
+  assert.match(await copied(0), /^openclaw config set plugins\.entries\.spend-guard\..* --strict-json$/);
+  assert.match(await copied(1), /onStartup.*\nin ~\/\.openclaw\/extensions\/spend-guard\/openclaw\.plugin\.json$/);
   await page.goBack();
   assert.equal(await tab(page, "Findings").getAttribute("aria-selected"), "true");
 });
