@@ -1,36 +1,17 @@
 //! File patterns. Channek names no dialect, so this is the common core: `*`, `**`, `?` and `{a,b}`.
 
-use regex_lite::Regex;
-
 /// A pattern for relative paths, with `*`, `**`, `?` and `{a,b}`.
-pub struct Glob(Option<Regex>);
+pub struct Glob(String);
 
 impl Glob {
-    /// A pattern with unbalanced braces matches nothing.
+    /// Any other character stands for itself.
     pub fn new(pattern: &str) -> Self {
-        let (mut rest, mut source, mut depth) = (pattern.trim_start_matches("./"), "(?s)^(?:".to_owned(), 0);
-        while let Some(first) = rest.chars().next() {
-            let token =
-                ["**/", "**"].into_iter().find(|token| rest.starts_with(token)).unwrap_or(&rest[..first.len_utf8()]);
-            depth += i32::from(token == "{") - i32::from(token == "}");
-            match token {
-                "**/" => source.push_str("(?:.*/)?"),
-                "**" => source.push_str(".*"),
-                "*" => source.push_str("[^/]*"),
-                "?" => source.push_str("[^/]"),
-                "{" => source.push_str("(?:"),
-                "}" => source.push(')'),
-                "," if depth > 0 => source.push('|'),
-                literal => source.push_str(&regex_lite::escape(literal)),
-            }
-            rest = &rest[token.len()..];
-        }
-        Self(Regex::new(&(source + ")$")).ok())
+        Self(pattern.trim_start_matches("./").replace('\\', r"\\").replace('[', r"\[").replace('!', r"\!"))
     }
 
     /// `path` is relative, with `/` between its parts.
     pub fn matches(&self, path: &str) -> bool {
-        self.0.as_ref().is_some_and(|regex| regex.is_match(path))
+        fast_glob::glob_match(&self.0, path)
     }
 }
 
