@@ -370,7 +370,8 @@ codes! {
         /// The release has no hook of that name, or the code asks for it with `registerHook` in place of `on`. A note
         /// for an unknown name in a branch that may never be taken.
         HookIgnored: Warning,
-        /// A command's name has a character that OpenClaw does not take.
+        /// A command's name has a character that OpenClaw does not take, or an earlier plugin declares that command of
+        /// `openclaw`.
         CommandDropped: Warning,
         /// A file is past a [limit](limits.md) or cannot be read, so nothing is known of it.
         CodeUnread: Warning,

@@ -36,6 +36,8 @@ pub struct Installation {
     pub(super) catalog: Catalog,
     /// Read on first need. A what-if with the same catalog shares it.
     code: Arc<OnceLock<CodeIndex>>,
+    /// For a what-if with another catalog: the code of the installation that it comes from, if that has been read.
+    code_basis: Option<CodeIndex>,
     process: GatewayProcess,
     /// For each plugin.
     pub(super) access: Vec<EnumSet<Access>>,
@@ -85,6 +87,7 @@ impl Installation {
             admission,
             catalog,
             code: Arc::default(),
+            code_basis: None,
             process,
             access,
             is_as_on_disk: false,
@@ -128,12 +131,14 @@ impl Installation {
         }
         let catalog = self.catalog.what_if(&discovery, &files)?;
         let options = Options { what_if: true, ..Options::clone(&self.options) };
-        Ok(Self::assemble(options.into(), site, files, (config, admission), catalog))
+        let other = Self::assemble(options.into(), site, files, (config, admission), catalog);
+        Ok(Self { code_basis: self.code.get().cloned(), ..other })
     }
 
     /// What the plugins' code says.
     pub(super) fn code(&self) -> &CodeIndex {
-        self.code.get_or_init(|| CodeIndex::open(&self.catalog, &self.site, &self.options))
+        let basis = self.code_basis.as_ref().map(|basis| (basis, &self.files));
+        self.code.get_or_init(|| CodeIndex::open(&self.catalog, &self.site, &self.options, basis))
     }
 
     /// What `work` gives, which is kept in the cache under `name` for as long as nothing changes. It may rest on the

@@ -101,3 +101,21 @@ fn a_variable_can_move_the_state_folder() {
         assert_eq!(home.startup(), ["p activation-startup-hint"], "{moved_by_config}");
     }
 }
+
+#[test]
+fn a_command_line_command_goes_to_the_plugin_that_is_imported_first() {
+    let home = Home::new();
+    let cli = json!([{"name": "memory", "description": "Memory", "hasSubcommands": true}]);
+    home.add(BUNDLED, "memory-core", json!({"kind": "memory", "enabledByDefault": true, "cliCommands": cli}));
+    home.add(GLOBAL, "graph", on_startup());
+    let calls = r#"api.registerCli(() => {}, { commands: ["graph", "memory"] });
+        api.registerCli(() => {}, { parentPath: ["nodes"], commands: ["memory"] });"#;
+    home.write(&format!("{GLOBAL}/graph/index.js"), format!("export default {{ register(api) {{ {calls} }} }};"));
+    let codes = |memory: &str| {
+        let plugins = json!({"entries": {"graph": {"enabled": true}}, "slots": {"memory": memory}});
+        home.set_config(json!({"gateway": {"mode": "local"}, "plugins": plugins}));
+        rows(&home.ask(json!({"op": "status"}))["problems"], &["code", "line"])
+    };
+    assert_eq!(codes("memory-core"), ["command-dropped 1"]);
+    assert_eq!(codes("none"), [""; 0]);
+}

@@ -12,7 +12,7 @@ use super::super::{Catalog, Plugin, PluginNo, Site};
 use super::facts::{ArchivedPluginCode, PluginCode};
 use super::sdk::{self, HostModule};
 use crate::index::{ArchivedStamps, Index, Job, Probe, Scan, Source};
-use crate::{Cache, Host, Options, Result};
+use crate::{Cache, Files, Host, Options, Result};
 
 /// The reading of one plugin.
 struct Reading<'a> {
@@ -98,8 +98,9 @@ pub struct CodeIndex {
 }
 
 impl CodeIndex {
-    /// Checks the stamps of what was read before, and reads what has changed.
-    pub fn open(catalog: &Catalog, site: &Site, options: &Options) -> Self {
+    /// Checks the stamps of what was read before, and reads what has changed. For a what-if, `basis` is the index of the
+    /// installation that it comes from, whose units are taken on trust, and the files that it pretends.
+    pub fn open(catalog: &Catalog, site: &Site, options: &Options, basis: Option<(&Self, &Files)>) -> Self {
         let (mut plugins, mut readings) = (Vec::new(), Vec::new());
         for plugin in catalog.plugins().filter(|plugin| !plugin.is_bundled() && plugin.folder().bundle.is_none()) {
             if let Some(entry) = plugin.source() {
@@ -111,6 +112,9 @@ impl CodeIndex {
             return Self { index: None };
         }
         let source = Readings { site, options, plugin_count: catalog.len(), plugins, readings };
+        if let Some((Self { index: Some(known) }, files)) = basis {
+            return Self { index: known.what_if(&source, files).ok() };
+        }
         let open = |cache| Index::open(&source, &Options { cache, ..options.clone() }, &options.environment());
         let cache = match &options.cache {
             Cache::File(path) => Cache::File(beside(path)),

@@ -139,6 +139,8 @@ pub struct Registered {
     pub hooks: Vec<Found<HookCall>>,
     /// `None` where a name is computed.
     pub commands: Vec<Found<Option<String>>>,
+    /// The commands that it adds directly below `openclaw`.
+    pub cli_commands: Vec<Found<String>>,
     /// `None` where an id is computed.
     pub services: Vec<Option<String>>,
     /// The methods that are called whatever the config says, so that loading throws where one is absent.

@@ -263,6 +263,11 @@ pub fn command_refusal(code: PluginCode<'_>, command: &ArchivedFound<Option<Stri
     Some(finding.with_help("start its name with a letter, and use only letters, digits, `-` and `_`"))
 }
 
+pub fn cli_command_taken(code: PluginCode<'_>, command: &ArchivedFound<String>, owner: Plugin<'_>) -> Diagnostic {
+    let message = format!("OpenClaw drops the command `openclaw {}`, as `{}` has it", command.what, owner.id());
+    at_place(code, Code::CommandDropped, Some(&command.place), message).with_help("give the command another name")
+}
+
 /// A file of which nothing is known.
 pub fn unread_file(code: PluginCode<'_>, unread: &ArchivedFound<String>) -> Diagnostic {
     at_place(code, Code::CodeUnread, Some(&unread.place), format!("this file was not checked: {}", unread.what))

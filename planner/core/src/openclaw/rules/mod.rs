@@ -5,6 +5,7 @@
 pub mod auto_enable;
 pub mod boot;
 pub mod channels;
+pub mod cli_commands;
 pub mod code;
 pub mod decided_by;
 pub mod dependencies;

@@ -52,6 +52,7 @@ impl<'a> Evaluator<'a, '_, '_> {
         let count = self.tools.len()
             + registered.hooks.len()
             + registered.commands.len()
+            + registered.cli_commands.len()
             + registered.services.len()
             + registered.methods.len();
         if self.path.in_handler || self.path.is_later || count >= MAX_FACTS {
@@ -71,6 +72,7 @@ impl<'a> Evaluator<'a, '_, '_> {
                 let place = self.place(site);
                 self.registered.commands.extend(names.into_iter().map(|what| Found { what, place: place.clone() }));
             }
+            "registerCli" => self.register_cli(site, argument(arguments, 1)),
             "registerService" => {
                 let ids = texts(self.get(first, "id"));
                 self.registered.services.extend(ids);
@@ -78,6 +80,20 @@ impl<'a> Evaluator<'a, '_, '_> {
             _ => return Value::Unknown,
         }
         Value::Undefined
+    }
+
+    fn register_cli(&mut self, site: Site, options: Value<'a>) {
+        if self.get(options, "parentPath") != Value::Undefined {
+            return;
+        }
+        let (listed, descriptors) = (self.get(options, "commands"), self.get(options, "descriptors"));
+        let (mut names, _) = self.items(listed);
+        for descriptor in self.items(descriptors).0 {
+            names.push(self.get(descriptor, "name"));
+        }
+        for what in names.into_iter().flat_map(texts).flatten().take(MAX_FACTS) {
+            self.registered.cli_commands.push(Found { what, place: self.place(site) });
+        }
     }
 
     fn register_hooks(&mut self, site: Site, names: Vec<Option<String>>, is_typed: bool) {

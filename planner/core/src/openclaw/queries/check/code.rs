@@ -4,6 +4,7 @@ use plugplan_registry::openclaw::code::ArchivedFaultKind;
 
 use crate::openclaw::explain::code as explain;
 use crate::openclaw::queries::inquiry::Inquiry;
+use crate::openclaw::rules::cli_commands;
 use crate::openclaw::rules::code::PluginCode;
 use crate::openclaw::rules::code::load::LoadFailure;
 use crate::openclaw::rules::code::tools::ToolRefusal;
@@ -70,6 +71,8 @@ fn findings<'a>(
     found.extend(code.facts.unread.iter().take(MAX_FAILURES).map(|unread| explain::unread_file(code, unread)));
     found.extend(explain::undeclared_tools(code));
     found.extend(code.facts.registered.commands.iter().filter_map(|command| explain::command_refusal(code, command)));
+    let taken = cli_commands::taken(inquiry.startup(), code);
+    found.extend(taken.into_iter().map(|(command, owner)| explain::cli_command_taken(code, command, owner)));
     let hooks = inquiry.explainer.tracer.hooks(code);
     found.extend(hooks.iter().filter_map(|hook| explain::hook_refusal(&inquiry.explainer, code, hook)));
     found
