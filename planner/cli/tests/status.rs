@@ -48,3 +48,22 @@ fn commands_quote_what_the_shell_would_read() {
     let install = json!(["openclaw plugins install @openclaw/discord"]);
     assert_eq!(sandbox.json(&["why", "discord"])["fixes"][0]["commands"], install);
 }
+
+#[test]
+fn a_named_log_gives_the_last_start_or_a_note() {
+    let sandbox = Sandbox::openclaw();
+    sandbox.write("gateway.log", "[gateway] http server listening (1 plugin: notes; 61.5s)\r\n");
+    let printed = sandbox.run(&["status", "--log", "gateway.log"]).stdout;
+    assert!(printed.contains("The last start loaded 1 plugin in 61.5 s  gateway.log\n`plugplan cost`"), "{printed}");
+    sandbox.write("gateway.log", "nothing of a start");
+    assert!(sandbox.run(&["status", "--log", "gateway.log"]).stderr.contains("tells of no start"));
+}
+
+#[test]
+fn cost_marks_its_estimates() {
+    let printed = Sandbox::openclaw().run(&["cost", "--all"]).stdout;
+    assert!(
+        printed.starts_with("8 plugins take ~0.3 s to load\n") && printed.contains("~ marks an estimate"),
+        "{printed}"
+    );
+}

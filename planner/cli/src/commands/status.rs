@@ -17,7 +17,13 @@ pub struct Args {}
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(plugplan_planner::ask::Status, render)
+        let has_named_log = run.options()?.log.is_some();
+        run.answer(plugplan_planner::ask::Status, |answer, page| {
+            if has_named_log && answer.last_start.is_none() {
+                run.remark("the log tells of no start in its last 32 MiB; it must be UTF-8, with a message a line");
+            }
+            render(answer, page);
+        })
     }
 }
 
