@@ -1,5 +1,6 @@
 //! What `status`, `why`, `assert` and `cost` take from the gateway's log.
 
+use plugplan_planner::Request;
 use serde_json::{Value, json};
 
 use crate::home::{GLOBAL, Home, on_startup, rows, strings};
@@ -126,4 +127,18 @@ fn cost_takes_the_trace_and_else_counts_the_files_of_a_plugin_and_its_dependenci
             "clock 22 true 2 null null"
         ]
     );
+}
+
+#[test]
+fn a_missing_or_shortened_line_is_an_error() {
+    let planner = home().open();
+    for log in [
+        "starting",
+        "listening (3 plugins: a, b)",
+        "listening (1 plugin: old)\nlistening (3 plugins: a, b",
+        "listening (2 plugins: chat, clo",
+    ] {
+        let request = Request::parse(json!({"op": "assert", "bootLog": log}).to_string().as_bytes()).unwrap();
+        assert!(planner.answer(&request).is_err(), "{log}");
+    }
 }

@@ -159,14 +159,20 @@ fn ending(message: &str) -> Option<Ending> {
     }
     // As in `(2 plugins: a, b; 4.7s)`, `(0 plugins, 0.4s)` and `(0 plugins)`.
     let (count, rest) = message.trim_start_matches("http server ").strip_prefix(LISTENS)?.split_once(" plugin")?;
+    let is_whole = rest.contains(')');
     let rest = rest.split(')').next()?.trim_start_matches('s');
     let (listed, duration) = match rest.strip_prefix(':') {
         Some(listed) => listed.split_once(';').unwrap_or((listed, "")),
         None => ("", rest.trim_start_matches([',', ';'])),
     };
+    let mut ids = Vec::from_iter(listed.split(',').map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned));
+    if !is_whole {
+        // The cut may have gone through the last id.
+        ids.pop();
+    }
     Some(Ending::Listening {
         count: count.parse().ok()?,
-        ids: listed.split(',').map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned).collect(),
+        ids,
         seconds: duration.trim().strip_suffix('s').and_then(amount),
     })
 }
