@@ -40,10 +40,7 @@ fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
 
 fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
     // First, because it leaves the state database that every real installation has.
-    let their_list = whole_command(
-        peer.command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list", "--json"]),
-        3,
-    )?;
+    let their_list = their_command(peer, home, &["plugins", "list", "--json"], 3)?;
     let timed = peer
         .command(home)
         .arg(workspace_root().join("bench/openclaw/time.mjs"))

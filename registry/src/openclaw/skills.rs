@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::agents::{self, Agents};
-use super::{Config, Plugin, Site};
+use super::{Config, Plugin, Site, agents};
 use crate::json::Lenient;
 use crate::{Files, paths};
 
 /// The skill among those that no plugin brings, from the folder that ranks highest.
 pub fn find_standalone(site: &Site, config: &Config, files: &Files, name: &str) -> Option<PathBuf> {
-    let agents = Agents::of(&config.value);
-    let workspaces = agents.all.iter().map(|agent| agents::workspace(site, config, &agents, agent));
+    let workspaces = agents::workspaces(site, config).into_iter();
     let mut folders =
         Vec::from_iter(workspaces.flat_map(|folder| [folder.join("skills"), folder.join(".agents/skills")]));
     folders.extend([site.home.join(".agents/skills"), site.root.join("skills")]);

@@ -17,7 +17,7 @@ use crate::openclaw::rules::import::loses_memory_slot;
 use crate::protocol::{Cause, CostAnswer, Fix, PluginCost, Reason, State};
 use crate::{Code, Result};
 
-// The estimate, in milliseconds. docs/operators.md says what it was fitted to.
+// The estimate, in milliseconds. docs/performance.md says what it was fitted to.
 const OF_A_BUNDLED_PLUGIN: f64 = 40.0;
 const OF_AN_INSTALLED_PLUGIN: f64 = 20.0;
 const OF_EACH_FILE: f64 = 0.78;

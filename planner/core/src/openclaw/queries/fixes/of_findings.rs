@@ -1,5 +1,7 @@
 //! The fixes for a finding of `check`.
 
+use std::cell::LazyCell;
+
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::{OfficialPlugin, Plugin};
 use plugplan_registry::paths;
@@ -32,7 +34,8 @@ pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, count_alike: CountA
             return for_failing_plugin(inquiry, finding, plugin);
         }
     }
-    let is_mended = |edited: &Installation| count_alike(edited, finding) < count_alike(inquiry.installation, finding);
+    let count_before = LazyCell::new(|| count_alike(inquiry.installation, finding));
+    let is_mended = |edited: &Installation| count_alike(edited, finding) < *count_before;
     let edits = config_remedies(inquiry, finding).into_iter();
     let edits = edits.filter_map(|remedy| try_one(inquiry.installation, remedy, is_mended));
     by_command(inquiry, finding).into_iter().chain(edits).collect()
