@@ -123,7 +123,9 @@ fn unreadable(path: &Path, error: &dyn std::fmt::Display) -> Error {
 
 /// The keys and values of a unit's `[Service]` sections.
 fn service_settings(source: &str) -> Vec<(String, String)> {
-    let lines = source.lines().map(str::trim).filter(|line| !line.starts_with(['#', ';']));
+    // systemd takes a lone carriage return for the end of a line too.
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let lines = source.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with(['#', ';']));
     let joined = lines.collect::<Vec<_>>().join("\n").replace("\\\n", " ");
     let (mut settings, mut is_in_service) = (Vec::new(), false);
     for line in joined.lines() {

@@ -30,6 +30,8 @@ fn a_unit_takes_the_place_of_the_shell() {
     home.write("home/vars", "B=b\n");
     assert_eq!(started(&home), ["a", "b"]);
     assert!(home.open().host().service.unwrap().ends_with(UNIT));
+    home.write(UNIT, unit.replace("\r\n", "\r"));
+    assert_eq!(started(&home), ["a", "b"]);
 
     home.write(&format!("{UNIT}.d/override.conf"), "[Service]\nEnvironment=\nEnvironment=C=c\n");
     assert_eq!(started(&home), ["b", "c"]);
