@@ -9,7 +9,7 @@ use plugplan_registry::openclaw::{Field, Plugin, PluginNo};
 use plugplan_registry::text;
 
 use super::inquiry::Inquiry;
-use super::{boot, diff, outcome, uses};
+use super::{boot, diff, outcome, tools, uses};
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::dependencies::required;
 use crate::openclaw::rules::enablement::as_written;
@@ -146,11 +146,8 @@ fn needed<'a>(inquiry: &Inquiry<'a>, keep: &[String]) -> Result<BTreeMap<PluginN
             need(plugin, &|| explainer.at_value(Code::HasSettings, "the config has settings for it", entry.value));
         }
     }
-    for at in evaluation.selections.granted_tools(evaluation.config) {
-        let name = text::fold(at.text().unwrap_or_default());
-        for plugin in catalog.declaring(Field::Tools, &name).chain(catalog.with_folded_id(&name)) {
-            need(plugin, &|| explainer.at_value(Code::ToolAllowed, "a tool policy names it", at));
-        }
+    for (plugin, cause) in tools::granted_plugins(inquiry) {
+        need(plugin, &|| cause.clone());
     }
     if evaluation.selections.agents.defaults["model"].is_null() {
         let cause = || Cause::new(Code::DefaultProvider, "the config names no default model, so OpenClaw uses this");

@@ -7,11 +7,11 @@ use plugplan_registry::index::parallel;
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::code::copied_files;
 use plugplan_registry::openclaw::{Field, Plugin, PluginNo};
-use plugplan_registry::text;
 
 use super::fixes::switch_off_fix;
 use super::inquiry::Inquiry;
 use super::last_start;
+use super::tools::granted_plugins;
 use crate::openclaw::rules::dependencies::required;
 use crate::openclaw::rules::import::loses_memory_slot;
 use crate::protocol::{Cause, CostAnswer, Fix, PluginCost, Reason, State};
@@ -98,19 +98,14 @@ fn own_use<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Cause> {
 
 /// The plugins that a tool policy names, or that another requires.
 fn indirect_uses(inquiry: &Inquiry<'_>) -> HashMap<PluginNo, Cause> {
-    let (catalog, evaluation) = (inquiry.catalog, inquiry.evaluation());
+    let catalog = inquiry.catalog;
     let mut uses = HashMap::default();
     for plugin in catalog.plugins().filter(|plugin| inquiry.state(*plugin).is_on()) {
         for needed in required(plugin, catalog).filter_map(|(_, needed)| needed) {
             uses.insert(needed.number, Cause::new(Code::Dependency, format!("`{}` requires it", plugin.id())));
         }
     }
-    for at in evaluation.selections.granted_tools(evaluation.config) {
-        let name = text::fold(at.text().unwrap_or_default());
-        for plugin in catalog.declaring(Field::Tools, &name).chain(catalog.with_folded_id(&name)) {
-            uses.insert(plugin.number, inquiry.explainer.at_value(Code::ToolAllowed, "a tool policy names it", at));
-        }
-    }
+    uses.extend(granted_plugins(inquiry).into_iter().map(|(plugin, cause)| (plugin.number, cause)));
     uses
 }
 

@@ -6,7 +6,7 @@ use plugplan_registry::openclaw::config::dotted;
 use serde_json::{Value, json};
 
 use super::patch::Change;
-use super::remedies::Remedy;
+use super::remedies::{Remedy, set_at};
 
 /// The lists of ids and tool names, whose items are no secrets.
 const LISTS_OF_NAMES: [&str; 3] = ["allow", "alsoAllow", "deny"];
@@ -48,8 +48,7 @@ impl<'a> WrittenKey<'a> {
     }
 
     pub fn set(&self, value: Value) -> Remedy {
-        let description = format!("set {} to {value}", dotted(self.pointer));
-        Remedy { description, change: Change::Set(self.pointer.to_owned(), value) }
+        set_at(self.pointer.to_owned(), value, "")
     }
 
     /// Puts `name` in place of [`Self::named`].

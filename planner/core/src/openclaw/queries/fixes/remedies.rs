@@ -29,7 +29,10 @@ pub struct Remedy {
 }
 
 pub(super) fn set(keys: &[&str], value: impl Into<Value>, remark: &str) -> Remedy {
-    let (pointer, value) = (json::pointer(keys.iter().copied()), value.into());
+    set_at(json::pointer(keys.iter().copied()), value.into(), remark)
+}
+
+pub(super) fn set_at(pointer: String, value: Value, remark: &str) -> Remedy {
     Remedy { description: format!("set {} to {value}{remark}", dotted(&pointer)), change: Change::Set(pointer, value) }
 }
 
