@@ -1,6 +1,6 @@
 //! JSON output that is safe on a terminal.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -28,7 +28,9 @@ pub fn write_line(buffer: &mut Vec<u8>, value: &impl Serialize) {
 }
 
 pub fn print(value: &impl Serialize) -> io::Result<()> {
-    let mut buffer = Vec::with_capacity(32 << 10);
-    write_line(&mut buffer, value);
-    io::stdout().write_all(&buffer)
+    // Writing as it goes spares the memory for a whole answer, whose pages cost more than the writes.
+    let mut output = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    value.serialize(&mut Serializer::with_formatter(&mut output, Escaping))?;
+    output.write_all(b"\n")?;
+    output.flush()
 }

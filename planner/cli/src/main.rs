@@ -10,11 +10,12 @@ mod run;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, FromArgMatches, Parser};
 
 use crate::args::Shared;
 use crate::commands::Command;
 
+const NAME: &str = "plugplan";
 const EXAMPLES: &str = "\
 Examples:
   plugplan                           Whether the gateway starts, and what is wrong
@@ -28,7 +29,7 @@ Exit status: 0 success; 1 a check, an assertion or `diff --exit-code` found some
 
 /// Says which plugins a host loads for an event, and why, without running any plugin code.
 #[derive(Parser)]
-#[command(name = "plugplan", version, help_template = commands::help_template(), after_help = EXAMPLES, max_term_width = 120)]
+#[command(name = NAME, version, help_template = commands::help_template(), after_help = EXAMPLES, max_term_width = 120)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -36,8 +37,26 @@ pub struct Cli {
     pub shared: Shared,
 }
 
+impl Cli {
+    /// clap copies every shared flag into every command, which takes a tenth of a run. So this first tries a parser that
+    /// has only the commands which the arguments name. The whole one gives the help and the errors.
+    fn parse_quickly() -> Self {
+        let words = Vec::from_iter(std::env::args_os());
+        let mut parser = Shared::augment_args(clap::Command::new(NAME)).version(env!("CARGO_PKG_VERSION"));
+        for command in Command::named_in(&words) {
+            parser = parser.subcommand(command);
+        }
+        match parser.try_get_matches_from(&words).and_then(|mut matches| Self::from_arg_matches_mut(&mut matches)) {
+            Ok(cli) => cli,
+            Err(version) if version.kind() == clap::error::ErrorKind::DisplayVersion => version.exit(),
+            Err(_) => Self::parse(),
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let Cli { shared, command } = Cli::parse();
+    let Cli { shared, command } = Cli::parse_quickly();
+    plugplan_registry::index::parallel::start_threads();
     let run = run::Run::new(shared);
     let command = command.unwrap_or(commands::Command::Status(commands::status::Args {}));
     command.execute(&run).unwrap_or_else(|failure| run.report(&failure))

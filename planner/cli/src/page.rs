@@ -28,7 +28,9 @@ pub fn steers_terminal(c: char) -> bool {
 /// The text with each such character spelt out.
 pub fn defused<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
     let text = text.into();
-    if !text.contains(steers_terminal) {
+    // Without a branch for each byte, this test runs on many at once.
+    let is_plain_ascii = text.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte));
+    if is_plain_ascii || !text.contains(steers_terminal) {
         return text;
     }
     text.chars().map(|c| if steers_terminal(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
@@ -109,9 +111,17 @@ impl Page {
         Self { text: String::new(), is_coloured: AutoStream::choice(&io::stderr()) != ColorChoice::Never }
     }
 
+    /// An empty page for the same stream.
+    pub fn blank(&self) -> Self {
+        Self { text: String::new(), is_coloured: self.is_coloured }
+    }
+
     fn push(&mut self, Span { style, text }: &Span<'_>) {
-        let style = if self.is_coloured && !text.is_empty() { *style } else { Style::new() };
-        let _ = write!(self.text, "{style}{text}{style:#}");
+        if self.is_coloured && !text.is_empty() {
+            let _ = write!(self.text, "{style}{text}{style:#}");
+        } else {
+            self.text.push_str(text);
+        }
     }
 
     fn end_line(&mut self) {

@@ -42,6 +42,11 @@ pub fn print_json<A: Serialize>(planner: &Planner, answer: &A) -> io::Result<()>
     crate::json::print(&Response { answer, host: planner.host() })
 }
 
+/// For what a command holds at its end. The process is about to end, and freeing it piece by piece would only delay that.
+pub fn leave_to_the_system<T>(held: T) {
+    std::mem::forget(held);
+}
+
 pub struct Run {
     shared: Shared,
 }
@@ -83,9 +88,9 @@ impl Run {
         render: impl FnOnce(&Q::Answer, &mut Page),
     ) -> Status {
         let planner = self.open()?;
-        self.print(&planner, &planner.ask(question)?, render)?;
-        // The process is about to end, and unmapping the index would only delay that.
-        std::mem::forget(planner);
+        let answer = planner.ask(question)?;
+        self.print(&planner, &answer, render)?;
+        leave_to_the_system((planner, answer));
         Ok(ExitCode::SUCCESS)
     }
 

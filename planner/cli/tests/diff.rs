@@ -30,7 +30,11 @@ fn a_what_if_writes_nothing() {
     sandbox.write("new/openclaw.plugin.json", "{id: 'new', configSchema: {}, activation: {onStartup: true}}");
     sandbox.write("new/index.js", "export default () => {};");
     let indexes = || std::fs::read_dir(sandbox.path("own/cache/plugplan")).unwrap().count();
-    sandbox.run(&["plan", "startup"]);
+    // Today's own verdicts are kept once its stamps are old enough, which must not happen during the diff.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    for _ in 0..3 {
+        sandbox.run(&["check"]);
+    }
     let of_today = indexes();
     assert_eq!(sandbox.json(&["diff", "--install", "new"])["starts"][0]["pluginId"], "new");
     assert_eq!(indexes(), of_today);

@@ -5,7 +5,26 @@ use std::path::{Path, PathBuf};
 use plugplan_registry::ConfigEdit;
 
 use crate::protocol::*;
-use crate::{Code, Diagnostic, Error, Host, Result};
+use crate::{Code, Diagnostic, Error, Host, Level, Result, Topic};
+
+/// What the files say of an installation, as far as `status` needs it.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Health {
+    pub boots: bool,
+    pub findings: Vec<Diagnostic>,
+    /// How many plugins the outcome has.
+    pub plugins: usize,
+    pub starts: Vec<String>,
+}
+
+impl Health {
+    pub fn new(checked: CheckAnswer, plugins: usize, starts: Vec<String>) -> Self {
+        let mut findings = checked.findings;
+        // There can be thousands of these, and none explains a line of the log.
+        findings.retain(|finding| finding.level != Level::Note || finding.code.topic() != Topic::Manifests);
+        Self { boots: checked.boots, findings, plugins, starts }
+    }
+}
 
 /// An installation of some host. A method with a default is one that only some hosts have a use for.
 pub(crate) trait Hosted: Send + Sync {
@@ -26,10 +45,10 @@ pub(crate) trait Hosted: Send + Sync {
         self.inputs()
     }
 
-    /// How many plugins [`Self::outcome`] has, and the ids of those that start.
-    fn starting(&self) -> (usize, Vec<String>) {
+    fn health(&self) -> Result<Health> {
         let plugins = self.outcome().plugins;
-        (plugins.len(), plugins.into_iter().filter(|it| it.state == State::Starts).map(|it| it.id).collect())
+        let starts = plugins.iter().filter(|it| it.state == State::Starts).map(|it| it.id.clone()).collect();
+        Ok(Health::new(self.check(&CheckRequest::default())?, plugins.len(), starts))
     }
 
     fn outcome_without_code(&self) -> Outcome {

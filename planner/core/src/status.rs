@@ -1,26 +1,21 @@
 //! `status`, for any host: `check` and the log, cut down to what an operator must act on.
 
+use crate::hosted::Health;
 use crate::planner::Planner;
-use crate::protocol::{CheckRequest, InstallationInfo, LastStart, StatusAnswer};
+use crate::protocol::{InstallationInfo, LastStart, StatusAnswer};
 use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Result, Topic};
 
 pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
-    let (checked, (plugins, starts)) = (planner.ask(CheckRequest::default())?, planner.hosted().starting());
-    let (mut findings, last_start) = (checked.findings, planner.hosted().last_start()?);
+    let Health { boots, mut findings, plugins, starts } = planner.hosted().health()?;
+    let last_start = planner.hosted().last_start()?;
     if let Some(start) = &last_start {
         let news = start.faults.iter().filter(|fault| is_news(fault, start, &findings, &starts));
         findings.extend(Vec::from_iter(news.cloned()));
     }
-    let problems = worst_first(&findings).into_iter().map(|at| findings[at].clone()).collect();
-    Ok(StatusAnswer {
-        installation: installation(planner),
-        boots: checked.boots,
-        plugins,
-        starts,
-        problems,
-        last_start,
-    })
+    let (order, mut unplaced) = (worst_first(&findings), Vec::from_iter(findings.into_iter().map(Some)));
+    let problems = order.into_iter().filter_map(|at| unplaced[at].take()).collect();
+    Ok(StatusAnswer { installation: installation(planner), boots, plugins, starts, problems, last_start })
 }
 
 /// Whether a fault in the log may come again at the next start, and no finding tells of it.

@@ -26,7 +26,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::probe::{ArchivedStamps, Stamps};
 
 /// Raise this when the layout changes, and when a manifest would be read differently.
-pub const FORMAT: u64 = 3;
+pub const FORMAT: u64 = 4;
 const MAGIC: &[u8; 8] = b"plugplan";
 const HEADER: usize = 32;
 const ALIGNMENT: usize = 16;
@@ -47,8 +47,13 @@ impl<T> Stored for T where
 {
 }
 
+/// An archived `T` of which [`owned`] can make a copy. Derive rkyv's `Deserialize` to get it.
+pub trait Loadable<T>: Deserialize<T, HighDeserializer<Panic>> {}
+
+impl<T, A: Deserialize<T, HighDeserializer<Panic>>> Loadable<T> for A {}
+
 /// An owned copy of something in an index.
-pub fn owned<T>(archived: &impl Deserialize<T, HighDeserializer<Panic>>) -> T {
+pub fn owned<T>(archived: &impl Loadable<T>) -> T {
     let Ok(value) = rkyv::deserialize(archived);
     value
 }

@@ -18,17 +18,18 @@ use std::sync::Arc;
 use rkyv::Archived;
 use serde::Serialize;
 
-pub use archive::{FORMAT, Stored, owned};
+pub use archive::{FORMAT, Loadable, Stored, owned};
 use archive::{Provenance, Sealed, Unusable};
 pub use postings::{ArchivedPosting, ArchivedPostings, Postings, PostingsBuilder};
 pub use probe::{ArchivedStamps, Outdated, Probe, Stamps};
 pub use scan::{Job, Scan};
+use shortcut::Shortcut;
 
 use crate::files::{current_user, is_absent, open_without_waiting};
 use crate::own_folder::{OwnFolder, is_root_visiting};
 use crate::{Cache, Code, Environment, Error, Files, Host, Options, Result, paths};
 
-const PARALLEL_FROM_STAMPS: usize = 800;
+const PARALLEL_FROM_STAMPS: usize = 200;
 
 /// How one host finds its plugins.
 pub trait Source {
@@ -50,6 +51,11 @@ pub trait Source {
     /// An input that no stamp of the scan covers, if it has changed.
     fn changed(&self, _tables: &Archived<Self::Tables>) -> Result<Option<PathBuf>> {
         Ok(None)
+    }
+
+    /// Whether [`Self::changed`] will take long enough for a thread of its own.
+    fn is_slow_to_check(&self, _tables: &Archived<Self::Tables>) -> bool {
+        false
     }
 
     /// Whether every position that the tables hold is in range. Readers index by them without a check.
@@ -212,12 +218,18 @@ impl<U: Stored, T: Stored> Index<U, T> {
         let sealed = &self.sealed;
         // A few plugins can have thousands of files of code between them.
         let stamp_count: usize = (0..sealed.unit_count()).map(|unit| sealed.stamps(unit).count()).sum();
-        let threshold = if stamp_count >= PARALLEL_FROM_STAMPS { 2 } else { usize::MAX };
-        let outdated_units =
-            parallel::map_with(sealed.unit_count(), threshold, |disk, unit| sealed.stamps(unit).outdated_on(disk));
-        let outer = sealed.provenance().stamps.outdated();
-        let (mut changed, mut recent) = (Vec::from_iter(source.changed(sealed.tables())?), Vec::new());
-        for outdated in outdated_units.iter().chain([&outer]).flatten() {
+        let threshold = (PARALLEL_FROM_STAMPS * sealed.unit_count() / stamp_count.max(1)).max(2);
+        // The last item stands for what was looked at outside the units.
+        let stamps_of = |at| if at < sealed.unit_count() { sealed.stamps(at) } else { &sealed.provenance().stamps };
+        let check_stamps = || {
+            parallel::map_with(sealed.unit_count() + 1, threshold, Shortcut::default, |disk, at| {
+                stamps_of(at).outdated_on(disk)
+            })
+        };
+        let (other_change, outdated_units) =
+            parallel::both(source.is_slow_to_check(sealed.tables()), || source.changed(sealed.tables()), check_stamps);
+        let (mut changed, mut recent) = (Vec::from_iter(other_change?), Vec::new());
+        for outdated in outdated_units.iter().flatten() {
             match outdated {
                 Outdated::Changed(path) => changed.push(path.clone()),
                 Outdated::Recent(path) => recent.push(path.clone()),
@@ -281,6 +293,11 @@ impl<U: Stored, T: Stored> Index<U, T> {
 
     pub fn units(&self) -> impl Iterator<Item = &Archived<U>> {
         (0..self.sealed.unit_count()).map(|unit| self.sealed.unit(unit))
+    }
+
+    /// Of all its bytes, the stamps among them.
+    pub fn checksum(&self) -> u64 {
+        self.sealed.checksum()
     }
 
     /// Tells this state of the files from any other. `None` where the index was just built, as a file that was saved a

@@ -160,13 +160,19 @@ impl<'a> Probe<'a> {
         meta
     }
 
-    /// Whether a folder that has been stamped holds this name. Only a failure to tell needs a stamp of its own.
+    /// Whether a folder that has been stamped holds this name.
     pub fn has_child(&mut self, path: &Path) -> bool {
+        self.glance_at_child(path).is_ok()
+    }
+
+    /// As [`Self::lstat_child`], for a caller who relies on nothing but the kind, which cannot change while the folder
+    /// does not. Only a failure to tell needs a stamp of its own.
+    pub fn glance_at_child(&mut self, path: &Path) -> io::Result<Meta> {
         let meta = self.files.lstat(path);
         if meta.as_ref().is_err_and(|error| !is_absent(error)) {
             self.push_meta(path, Question::Lstat, &meta);
         }
-        meta.is_ok()
+        meta
     }
 
     pub fn stat(&mut self, path: &Path) -> io::Result<Meta> {
@@ -248,9 +254,14 @@ impl<'a> Probe<'a> {
         }
     }
 
+    /// Whether a file has changed so lately that its stamp will not be trusted.
+    pub fn has_seen_recent_change(&self) -> bool {
+        self.seen.stamps.iter().any(|stamp| stamp.recent)
+    }
+
     /// Every path that has been looked at.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.seen.stamps.iter().map(|stamp| joined(&self.seen.base, &stamp.path, PathBuf::new()))
+        self.seen.stamps.iter().map(|stamp| joined(&self.seen.base, &stamp.path))
     }
 
     pub fn finish(self) -> Stamps {
@@ -258,12 +269,20 @@ impl<'a> Probe<'a> {
     }
 }
 
-fn joined(base: &str, path: &str, mut buffer: PathBuf) -> PathBuf {
-    buffer.clear();
-    buffer.as_mut_os_string().push(base);
-    if !path.is_empty() {
-        buffer.push(path);
+fn joined(base: &str, path: &str) -> PathBuf {
+    join_in(&mut String::new(), base, path).into()
+}
+
+/// The whole path of a stamp. That of a file outside the base is stored whole.
+fn join_in<'a>(buffer: &'a mut String, base: &'a str, path: &'a str) -> &'a str {
+    if path.is_empty() {
+        return base;
     }
+    if base.is_empty() || Path::new(path).is_absolute() {
+        return path;
+    }
+    buffer.clear();
+    buffer.extend([base, "/", path]);
     buffer
 }
 
@@ -273,7 +292,7 @@ impl ArchivedStamps {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.stamps.iter().map(|stamp| joined(&self.base, &stamp.path, PathBuf::new()))
+        self.stamps.iter().map(|stamp| joined(&self.base, &stamp.path))
     }
 
     pub(super) fn count(&self) -> usize {
@@ -297,28 +316,27 @@ impl ArchivedStamps {
 
     pub(super) fn outdated_on(&self, disk: &mut Shortcut) -> Option<Outdated> {
         // Most plugin folders lie side by side.
-        let folder = self.base.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let (mut buffer, mut outdated) = (PathBuf::with_capacity(256), None);
+        let folder = memchr::memrchr(b'/', self.base.as_bytes()).map_or("", |at| &self.base[..at]);
+        let (mut buffer, mut outdated) = (String::with_capacity(256), None);
         // Backwards, so that a changed file is named rather than the folder that changed with it.
         for stamp in self.stamps.iter().rev() {
-            buffer = joined(&self.base, &stamp.path, buffer);
-            let path = buffer.to_str().unwrap_or_default();
+            let path = join_in(&mut buffer, &self.base, &stamp.path);
             let answer = match stamp.question {
                 ArchivedQuestion::Lstat => digest(&disk.stat(folder, path, false)),
                 ArchivedQuestion::Stat => digest(&disk.stat(folder, path, true)),
                 ArchivedQuestion::LogStat => log_digest(disk.stat(folder, path, true).as_ref().copied()),
                 ArchivedQuestion::Kind => kind_digest(&disk.stat(folder, path, true)),
-                ArchivedQuestion::RealPath => path_digest(&Files::default().real(&buffer)),
+                ArchivedQuestion::RealPath => path_digest(&Files::default().real(Path::new(path))),
                 ArchivedQuestion::Contents { limit } => {
-                    contents_digest(&Files::default().read(&buffer, limit.to_native().into()))
+                    contents_digest(&Files::default().read(Path::new(path), limit.to_native().into()))
                 }
-                ArchivedQuestion::Listing => contents_digest(&Files::default().list(&buffer)),
+                ArchivedQuestion::Listing => contents_digest(&Files::default().list(Path::new(path))),
             };
             if answer != stamp.answer {
-                return Some(Outdated::Changed(buffer));
+                return Some(Outdated::Changed(path.into()));
             }
             if stamp.recent {
-                outdated = Some(Outdated::Recent(buffer.clone()));
+                outdated = Some(Outdated::Recent(path.into()));
             }
         }
         outdated

@@ -65,6 +65,11 @@ impl<U: Stored> Scan<'_, U> {
         hashes.iter().map(|hash| self.numbers[hash]).collect()
     }
 
+    /// Whether no earlier index has left anything to reuse.
+    pub fn is_from_scratch(&self) -> bool {
+        self.reusable.is_empty() && self.units.is_empty()
+    }
+
     pub fn unit(&self, number: u32) -> &Archived<U> {
         self.units[number as usize].1.found()
     }

@@ -45,6 +45,9 @@ pub(super) fn publish(path: &Path, bytes: &[u8], private: bool) -> io::Result<()
         if private { own_folder::create_private(folder) } else { std::fs::create_dir_all(folder) }?;
         drafts.tempfile_in(folder)
     })?;
+    // ext4 makes a rename over a file wait while it finds blocks for the new one, unless it has them already.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fallocate(draft.as_file(), rustix::fs::FallocateFlags::empty(), 0, bytes.len() as u64);
     draft.write_all(bytes)?;
     draft.persist(path)?;
     remove_abandoned_drafts(folder);

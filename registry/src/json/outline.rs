@@ -23,27 +23,39 @@ pub(super) struct Outline<'a> {
     /// The last of several equal keys is the one that counts.
     by_key: HashMap<Cow<'a, str>, Member>,
     items: Vec<Member>,
+    /// The value itself. `None` if the text ends or breaks within it.
+    pub whole: Option<Member>,
 }
 
 /// The tokens from some offset on, without comments. They end at the first error.
 struct Tokens<'a> {
     scanner: Scanner<'a>,
     offset: usize,
+    has_ended: bool,
 }
 
 impl<'a> Tokens<'a> {
     fn new(source: &'a str, offset: usize) -> Self {
-        Self { scanner: Scanner::new(&source[offset..], &Default::default()), offset }
+        Self { scanner: Scanner::new(&source[offset..], &Default::default()), offset, has_ended: false }
     }
 
     /// The next token that is no comment, comma or colon, and where it starts.
     fn next(&mut self) -> Option<(Token<'a>, usize)> {
         loop {
-            match self.scanner.scan().ok()?? {
-                Token::CommentLine(_) | Token::CommentBlock(_) | Token::Comma | Token::Colon => {}
-                token => return Some((token, self.offset + self.scanner.token_start())),
+            match self.scanner.scan() {
+                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_) | Token::Comma | Token::Colon)) => {}
+                Ok(Some(token)) => return Some((token, self.offset + self.scanner.token_start())),
+                Ok(None) | Err(_) => {
+                    self.has_ended = true;
+                    return None;
+                }
             }
         }
+    }
+
+    /// Where the latest token ends.
+    fn end(&self) -> usize {
+        self.offset + self.scanner.token_end()
     }
 
     /// Moves past the next value. `None` at the end of the object or list that holds it.
@@ -58,7 +70,7 @@ impl<'a> Tokens<'a> {
                 _ => {}
             }
             if depth == 0 {
-                return Some(Member { start, value_start: start, end: self.offset + self.scanner.token_end() });
+                return Some(Member { start, value_start: start, end: self.end() });
             }
         }
     }
@@ -74,20 +86,17 @@ impl<'a> Tokens<'a> {
     }
 }
 
-/// The value that `source` holds, if it is whole.
-pub(super) fn root(source: &str) -> Option<Member> {
-    Tokens::new(source, 0).value()
-}
-
 impl<'a> Outline<'a> {
-    /// Of the value that starts at `offset`.
+    /// Of the first value from `offset` on.
     pub fn read(source: &'a str, offset: usize) -> Self {
         let (mut tokens, mut outline) = (Tokens::new(source, offset), Self::default());
-        match tokens.next() {
-            Some((Token::OpenBrace, _)) => outline.by_key.extend(std::iter::from_fn(|| tokens.member())),
-            Some((Token::OpenBracket, _)) => outline.items.extend(std::iter::from_fn(|| tokens.value())),
+        let Some((first, start)) = tokens.next() else { return outline };
+        match first {
+            Token::OpenBrace => outline.by_key.extend(std::iter::from_fn(|| tokens.member())),
+            Token::OpenBracket => outline.items.extend(std::iter::from_fn(|| tokens.value())),
             _ => {}
         }
+        outline.whole = (!tokens.has_ended).then(|| Member { start, value_start: start, end: tokens.end() });
         outline
     }
 

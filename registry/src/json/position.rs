@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use foldhash::HashMap;
 use jsonc_parser::ast::Value;
 
-use super::outline::{self, Member, Outline};
+use super::outline::{Member, Outline};
 
 /// A place in a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,12 +54,10 @@ pub struct Located<'a> {
 impl<'a> Located<'a> {
     pub fn new(source: &'a str) -> Self {
         let source = source.trim_start_matches('\u{feff}');
-        Self {
-            lines: Lines::of(source),
-            whole: outline::root(source),
-            outlines: RefCell::default(),
-            tree: OnceCell::new(),
-        }
+        let top = Outline::read(source, 0);
+        let whole = top.whole;
+        let outlines = HashMap::from_iter(whole.map(|whole| (whole.value_start, top)));
+        Self { lines: Lines::of(source), whole, outlines: outlines.into(), tree: OnceCell::new() }
     }
 
     /// The text, less any byte order mark. Offsets count into this.

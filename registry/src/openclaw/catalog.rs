@@ -11,7 +11,7 @@ use super::manifest::{ArchivedManifest, Named};
 use super::release::Release;
 use super::state::State;
 use super::{ArchivedFolder, Discovery, Field, Fields, Folder};
-use crate::index::{ArchivedPosting, ArchivedStamps, Index, Opening, Postings, PostingsBuilder, Stamps};
+use crate::index::{ArchivedPosting, ArchivedStamps, Index, Opening, Postings, PostingsBuilder, Stamps, owned};
 use crate::{Diagnostic, Environment, Files, Options, Result, text};
 
 /// A plugin's place in the order of ids, which is the order of trigger plans.
@@ -203,8 +203,9 @@ impl Catalog {
     }
 
     /// The catalog as it would be for another config, or with `files` in place.
-    pub fn what_if(&self, discovery: &Discovery<'_>, files: &Files) -> Result<Self> {
-        self.index.what_if(discovery, files).map(|index| Self { index, release: discovery.release() })
+    pub fn what_if(&self, mut discovery: Discovery<'_>, files: &Files) -> Result<Self> {
+        discovery.known_state = Some(owned(&self.extras().state));
+        self.index.what_if(&discovery, files).map(|index| Self { index, release: discovery.release() })
     }
 
     pub fn is_for(&self, discovery: &Discovery<'_>) -> bool {
@@ -226,6 +227,10 @@ impl Catalog {
 
     pub fn opening(&self) -> &Opening {
         self.index.opening()
+    }
+
+    pub(super) fn checksum(&self) -> u64 {
+        self.index.checksum()
     }
 
     pub(super) fn settled_checksum(&self) -> Option<u64> {

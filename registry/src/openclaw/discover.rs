@@ -12,10 +12,11 @@ use super::entry::is_code_file;
 use super::examine::{Gates, Inspection, Subject};
 use super::manifest::Named;
 use super::release::Release;
-use super::state::{self, InstallRecord};
-use super::{Config, Folder, Origin, Site, agents, host, npm, site, state_cache};
+use super::row_cache::kept_rows;
+use super::state::{self, InstallRecord, State};
+use super::{Config, Folder, Origin, Site, agents, host, npm, site};
 use crate::files::{Kind, is_absent};
-use crate::index::{Probe, Scan, Source, owned};
+use crate::index::{Probe, Scan, Source, owned, parallel};
 use crate::json::{self, Lenient, Syntax};
 use crate::{Code, Diagnostic, Error, Host, Options, Result, paths, text};
 
@@ -44,6 +45,8 @@ pub struct Discovery<'a> {
     chosen_workspace: bool,
     /// The install records that are still in the config.
     old_records: Vec<InstallRecord>,
+    /// For a what-if: the database's rows, as the installation that it comes from has read them.
+    pub(super) known_state: Option<State>,
 }
 
 impl<'a> Discovery<'a> {
@@ -116,11 +119,19 @@ impl<'a> Discovery<'a> {
             },
             chosen_workspace: options.workspace.is_some(),
             old_records: config.install_records.clone(),
+            known_state: None,
         })
     }
 
     pub(super) fn release(&self) -> &'static Release {
         self.site.release
+    }
+
+    fn state(&self) -> Result<State> {
+        match &self.known_state {
+            Some(state) => Ok(state.clone()),
+            None => kept_rows("rows", &self.site.database(), self.options, state::read),
+        }
     }
 
     /// Paths whose appearance would change what is found, and that the index does not name.
@@ -160,7 +171,7 @@ impl Source for Discovery<'_> {
         let database = self.site.database();
         let mut state_probe = Probe::new(scan.probe.unrecorded(), Path::new(""));
         state::stamp(&database, &mut state_probe);
-        let state = state_cache::read(&database, self.options)?;
+        let is_from_scratch = scan.is_from_scratch();
 
         let bundled =
             self.bundled.iter().chain(&self.sources).filter_map(|folder| scan.probe.real(folder).ok()).collect();
@@ -175,25 +186,16 @@ impl Source for Discovery<'_> {
         for written in &self.missing_load_paths {
             walk.unreadable(Path::new(written), Origin::Config, &io::ErrorKind::NotFound.into());
         }
-        let configured = self.load_paths.iter().chain(&self.roots).map(|path| NamedPath {
-            path: path.clone(),
-            requires_built: false,
-            is_recorded: false,
-        });
-        let configured = walk.named_paths(configured.collect(), Origin::Config);
-        let workspaces = self
-            .workspaces
-            .iter()
-            .map(|workspace| walk.children(&workspace_plugins(workspace), Origin::Workspace))
-            .collect();
-        let mut shared = walk.bundled_plugins();
+        // SQLite takes about as long to open the database as the bundled plugins take to read.
+        let (mut folders, state) = parallel::both(is_from_scratch, || walk.all_but_global_plugins(), || self.state());
+        let state = state?;
         let unstored = self.old_records.iter().filter(|old| state.records.iter().all(|stored| stored.id != old.id));
         let records = walk.install_records(state.records.iter().chain(unstored).cloned().collect());
-        shared.extend(walk.global_plugins(&records));
+        folders.shared.extend(walk.global_plugins(&records));
 
         let Walk { scan, diagnostics, missed_a_path, .. } = walk;
         let preferences = self.catalogs.iter().flat_map(|file| channel_preferences(file, &mut scan.probe)).collect();
-        let admitted = admit::admit(&FoundFolders { configured, workspaces, shared }, scan, &self.site.release.quirks);
+        let admitted = admit::admit(&folders, scan, &self.site.release.quirks);
         let installed_ids = records.into_iter().map(|record| record.id).collect();
         let extras = Extras { state, state_stamps: state_probe.finish(), installed_ids, preferences, missed_a_path };
         Ok(catalog::compile(admitted, diagnostics, extras, self.site.release))
@@ -201,10 +203,12 @@ impl Source for Discovery<'_> {
 
     /// A running gateway writes its database all the time, so a new stamp only prompts a look at the rows.
     fn changed(&self, tables: &Archived<Tables>) -> Result<Option<PathBuf>> {
-        let database = self.site.database();
-        let differs = tables.extras.state_stamps.outdated().is_some()
-            && state_cache::read(&database, self.options)? != owned(&tables.extras.state);
-        Ok(differs.then_some(database))
+        let differs = tables.extras.state_stamps.outdated().is_some() && self.state()? != owned(&tables.extras.state);
+        Ok(differs.then(|| self.site.database()))
+    }
+
+    fn is_slow_to_check(&self, tables: &Archived<Tables>) -> bool {
+        tables.extras.state_stamps.outdated().is_some()
     }
 
     fn is_coherent(tables: &Archived<Tables>, units: usize) -> bool {
@@ -253,6 +257,16 @@ impl<'a> Walk<'a, '_, '_> {
                 && self.discovery.sources.as_ref().is_some_and(|sources| !job.real.starts_with(sources)),
         };
         self.scan.examine(jobs).into_iter().zip(jobs).map(found).collect()
+    }
+
+    /// The others depend on the install records.
+    fn all_but_global_plugins(&mut self) -> FoundFolders {
+        let Discovery { load_paths, roots, workspaces, .. } = self.discovery;
+        let named = |path: &PathBuf| NamedPath { path: path.clone(), requires_built: false, is_recorded: false };
+        let configured = self.named_paths(load_paths.iter().chain(roots).map(named).collect(), Origin::Config);
+        let in_workspace = |workspace: &PathBuf| self.children(&workspace_plugins(workspace), Origin::Workspace);
+        let workspaces = workspaces.iter().map(in_workspace).collect();
+        FoundFolders { configured, workspaces, shared: self.bundled_plugins() }
     }
 
     /// The plugins directly inside `folder`.

@@ -16,8 +16,8 @@ pub(super) struct EntryRules {
     pub prefers_built: bool,
     /// A TypeScript entry with no compiled file is refused.
     pub requires_built: bool,
-    /// The entry's `.js` twin will do where the entry is missing.
-    pub accepts_twin: bool,
+    /// The entry's `.js` twin will do where the entry is missing, and its mode, owner and contents do not count.
+    pub is_bundled: bool,
 }
 
 pub(super) struct EntryFault {
@@ -44,8 +44,8 @@ fn relative(root: &Root<'_, '_>, entry: &str) -> PathBuf {
     paths::resolve(root.path, &cleaned).strip_prefix(root.path).map_or(cleaned, Path::to_owned)
 }
 
-fn look(root: &mut Root<'_, '_>, path: &Path) -> Result<Option<Found>, EntryFault> {
-    match root.find(path) {
+fn look(root: &mut Root<'_, '_>, path: &Path, rules: &EntryRules) -> Result<Option<Found>, EntryFault> {
+    match if rules.is_bundled { root.find_unstamped(path) } else { root.find(path) } {
         Inside::File(path, meta) => Ok(Some((path, meta))),
         Inside::Absent => Ok(None),
         Inside::Refused(reason) => {
@@ -78,21 +78,22 @@ pub(super) fn resolve(
     rules: &EntryRules,
 ) -> Result<Found, EntryFault> {
     let or_twin = |root: &mut Root<'_, '_>, path: &Path, found: Option<Found>| {
-        let twin = if found.is_none() && rules.accepts_twin { look(root, &path.with_extension("js"))? } else { None };
+        let twin =
+            if found.is_none() && rules.is_bundled { look(root, &path.with_extension("js"), rules)? } else { None };
         found.or(twin).ok_or_else(|| {
             let message = format!("the entry {} does not exist", path.display());
             EntryFault { code: Code::EntryMissing, message }
         })
     };
     let entry = relative(root, entry);
-    let source = look(root, &entry)?;
+    let source = look(root, &entry, rules)?;
     if let Some(runtime) = runtime.map(|runtime| relative(root, runtime)) {
-        let found = look(root, &runtime)?;
+        let found = look(root, &runtime, rules)?;
         return or_twin(root, &runtime, found);
     }
     let built = if rules.prefers_built { built_files(&entry) } else { Vec::new() };
     for file in &built {
-        if let Some(found) = look(root, file)? {
+        if let Some(found) = look(root, file, rules)? {
             return Ok(found);
         }
     }

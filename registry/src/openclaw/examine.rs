@@ -184,7 +184,7 @@ impl Examiner<'_, '_> {
         let rules = EntryRules {
             prefers_built: matches!(self.job.origin, Origin::Config | Origin::Global),
             requires_built: self.job.requires_built,
-            accepts_twin: self.job.is_bundled(),
+            is_bundled: self.job.is_bundled(),
         };
         entry::resolve(&mut self.root, entry, runtime, &rules)
             .map_err(|fault| self.package.fault(fault.code, &self.job.shown, key, fault.message).into())

@@ -37,16 +37,26 @@ impl<'a, 'p> Root<'a, 'p> {
 
     /// Looks at `relative`, which has no `.` or `..` left but leading ones. No link may lie on the way.
     pub fn find(&mut self, relative: impl AsRef<Path>) -> Inside {
-        let relative = relative.as_ref();
+        self.walk_to(relative.as_ref(), true)
+    }
+
+    /// As [`Self::find`], for a file of which it matters only that it is there.
+    pub fn find_unstamped(&mut self, relative: &Path) -> Inside {
+        self.walk_to(relative, !self.allows_hard_links)
+    }
+
+    fn walk_to(&mut self, relative: &Path, stamps_the_file: bool) -> Inside {
         let mut path = PathBuf::with_capacity(self.path.as_os_str().len() + relative.as_os_str().len() + 1);
         path.push(self.path);
         let mut last = None;
-        for component in relative.components() {
+        let mut components = relative.components().peekable();
+        while let Some(component) = components.next() {
             let Component::Normal(name) = component else {
                 return Inside::Refused("it lies outside the plugin folder".into());
             };
             path.push(name);
-            match self.probe.lstat_child(&path) {
+            let is_stamped = stamps_the_file || components.peek().is_some();
+            match if is_stamped { self.probe.lstat_child(&path) } else { self.probe.glance_at_child(&path) } {
                 Ok(meta) if meta.kind == Kind::Link => return Inside::Refused("a symbolic link leads to it".into()),
                 Ok(meta) => last = Some(meta),
                 Err(error) if is_absent(&error) => return Inside::Absent,

@@ -1,19 +1,16 @@
-//! The rows of OpenClaw's databases that planning uses.
+//! The rows of OpenClaw's state database that planning uses.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
-use super::Site;
-use super::agents::{Agent, Agents, MAIN_AGENT, agent_folder};
 use crate::index::Probe;
 use crate::json::Lenient;
 use crate::sqlite::{query, sibling};
 use crate::{Code, Error, Result};
 
 const FIRST_SCHEMA_WITHOUT_INDEX_TABLE: i32 = 13;
-const AGENT_DATABASE: &str = "openclaw-agent.sqlite";
 
 /// The rows that discovery and policy use.
 #[derive(Debug, Clone, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -84,51 +81,8 @@ fn install_records(json: &str) -> Option<Vec<InstallRecord>> {
     records.iter().map(|(id, record)| InstallRecord::read(id, record)).collect()
 }
 
-fn machine_state(connection: &Connection, key: &str, member: &str) -> rusqlite::Result<Option<String>> {
+pub(super) fn machine_state(connection: &Connection, key: &str, member: &str) -> rusqlite::Result<Option<String>> {
     const QUERY: &str = "SELECT CAST(value_json ->> ?2 AS TEXT) FROM config_machine_state \
                          WHERE state_key = ?1 AND json_valid(value_json)";
     Ok(connection.query_row(QUERY, [key, member], |row| row.get(0)).optional()?.flatten())
-}
-
-/// The providers for which `agent` has a stored auth profile. Only their names leave SQLite.
-pub fn auth_providers(site: &Site, agent: Option<&Agent<'_>>) -> Result<Vec<String>> {
-    fn providers(connection: &Connection, table: &str, cell: &str, row: &str) -> rusqlite::Result<Vec<String>> {
-        let query = format!(
-            "SELECT p.value ->> 'provider' FROM {table}, json_each({cell}, '$.profiles') p \
-             WHERE {row} AND p.type = 'object' AND json_type(p.value, '$.provider') = 'text'"
-        );
-        connection.prepare(&query)?.query_map([], |row| row.get(0))?.collect()
-    }
-    let shared = query(&site.database(), "config_machine_state", |connection| {
-        let moved = machine_state(connection, "auth.sharedStore", "$.location")?.as_deref() == Some("state-db");
-        moved
-            .then(|| providers(connection, "config_machine_state", "value_json", "state_key = 'authProfiles.store'"))
-            .transpose()
-    })?
-    .flatten();
-    let folders = [shared.is_none().then(|| older_shared_folder(site)), agent.map(|agent| agent_folder(site, agent))];
-    let mut found = shared.unwrap_or_default();
-    for folder in folders.into_iter().flatten() {
-        let own = query(&folder.join(AGENT_DATABASE), "auth_profile_store", |connection| {
-            providers(connection, "auth_profile_store", "store_json", "store_key = 'primary'")
-        })?;
-        found.extend(own.into_iter().flatten());
-    }
-    found.sort();
-    found.dedup();
-    Ok(found)
-}
-
-fn older_shared_folder(site: &Site) -> PathBuf {
-    let main = Agent { id: MAIN_AGENT.into(), settings: &Value::Null };
-    site.environment.filled("OPENCLAW_AGENT_DIR").map_or_else(|| agent_folder(site, &main), |path| site.user_path(path))
-}
-
-/// The files, besides the state database, that [`auth_providers`] may read.
-pub fn auth_databases(site: &Site, agents: &Agents<'_>) -> Vec<PathBuf> {
-    let folders = agents.all.iter().map(|agent| agent_folder(site, agent)).chain([older_shared_folder(site)]);
-    folders
-        .map(|folder| folder.join(AGENT_DATABASE))
-        .flat_map(|database| [sibling(&database, "-wal"), database])
-        .collect()
 }

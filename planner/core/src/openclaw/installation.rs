@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use enumset::EnumSet;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use plugplan_registry::openclaw::agents::{Agent, Agents};
 use plugplan_registry::openclaw::code::CodeIndex;
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
-use plugplan_registry::openclaw::{Catalog, Config, Discovery, Memo, Plugin, Site, state};
+use plugplan_registry::openclaw::{Catalog, Config, Discovery, Memo, Plugin, PluginNo, Site, logins};
 use plugplan_registry::{Environment, Files};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,6 +23,9 @@ use super::rules::trigger::{TriggerKind, TriggerOptions, TriggerPlan};
 use super::settings::load::{self, Admission};
 use super::settings::process::GatewayProcess;
 use crate::{Diagnostic, Options, Result};
+
+/// A plugin's folder, the channel if the schema is a channel's, and the settings.
+pub(super) type CheckedSettings = (PathBuf, Option<String>, Value);
 
 /// An OpenClaw installation as it was when opened.
 pub struct Installation {
@@ -46,7 +49,11 @@ pub struct Installation {
     plugins_are_on: bool,
     runtime_blocks: OnceLock<Value>,
     pub(super) boot_faults: OnceLock<Vec<Diagnostic>>,
-    /// By agent id. Read on first need, and never stored in the index.
+    /// The schemas that have taken their settings, shared with the what-ifs. No fix edits a schema.
+    pub(super) passed_checks: Arc<Mutex<HashSet<CheckedSettings>>>,
+    /// The plugins that start. Each fix is compared with them.
+    pub(super) starting: OnceLock<Vec<PluginNo>>,
+    /// By agent id. Read on first need.
     logins: Mutex<HashMap<Option<String>, Arc<[String]>>>,
 }
 
@@ -94,6 +101,8 @@ impl Installation {
             plugins_are_on,
             runtime_blocks: OnceLock::new(),
             boot_faults: OnceLock::new(),
+            passed_checks: Arc::default(),
+            starting: OnceLock::new(),
             logins: Mutex::default(),
         }
     }
@@ -124,15 +133,16 @@ impl Installation {
         let discovery = Discovery::new(&self.site, &config, &self.options)?;
         let is_same = plugin_files.is_none() && self.catalog.is_for(&discovery);
         let (site, files) = (Arc::clone(&self.site), plugin_files.unwrap_or_else(|| self.files.clone()));
+        let passed_checks = Arc::clone(&self.passed_checks);
         if is_same {
             let same =
                 Self::assemble(Arc::clone(&self.options), site, files, (config, admission), self.catalog.clone());
-            return Ok(Self { code: Arc::clone(&self.code), ..same });
+            return Ok(Self { code: Arc::clone(&self.code), passed_checks, ..same });
         }
-        let catalog = self.catalog.what_if(&discovery, &files)?;
+        let catalog = self.catalog.what_if(discovery, &files)?;
         let options = Options { what_if: true, ..Options::clone(&self.options) };
         let other = Self::assemble(options.into(), site, files, (config, admission), catalog);
-        Ok(Self { code_basis: self.code.get().cloned(), ..other })
+        Ok(Self { code_basis: self.code.get().cloned(), passed_checks, ..other })
     }
 
     /// What the plugins' code says.
@@ -229,7 +239,7 @@ impl Installation {
         let mut known = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
         let id = agent.map(|agent| agent.id.to_string());
         if !known.contains_key(&id) {
-            known.insert(id.clone(), state::auth_providers(&self.site, agent)?.into());
+            known.insert(id.clone(), logins::providers(&self.site, agent, &self.options)?.into());
         }
         Ok(Arc::clone(&known[&id]))
     }
@@ -251,7 +261,7 @@ impl Installation {
         if let Ok(discovery) = Discovery::new(&self.site, &self.config, &self.options) {
             paths.extend_from_slice(discovery.unrecorded_inputs());
         }
-        paths.extend(state::auth_databases(&self.site, &Agents::of(&self.config.value)));
+        paths.extend(logins::databases(&self.site, &Agents::of(&self.config.value)));
         paths
     }
 }

@@ -131,6 +131,18 @@ fn only_what_changed_is_read_again_and_the_file_is_named() {
 }
 
 #[test]
+fn a_bundled_entry_that_goes_is_noticed_by_its_folder() {
+    let home = Home::new();
+    home.add(BUNDLED, "a", json!({}));
+    home.write(&format!("{BUNDLED}/a/package.json"), r#"{"openclaw": {"extensions": ["./lib/main.js"]}}"#);
+    home.write(&format!("{BUNDLED}/a/lib/main.js"), "");
+    settle(&home);
+    assert_eq!(rows(&home.list()["plugins"], &["id"]), ["a"]);
+    std::fs::remove_file(home.path(BUNDLED).join("a/lib/main.js")).unwrap();
+    assert_eq!(rows(&home.list()["diagnostics"], &["code"]), ["entry-missing"]);
+}
+
+#[test]
 fn a_file_that_changes_during_the_scan_is_seen_by_the_next_open() {
     let mut home = Home::new();
     home.add(GLOBAL, "a", json!({}));
@@ -172,6 +184,7 @@ fn a_kept_verdict_follows_each_thing_that_it_rests_on() {
         std::thread::sleep(std::time::Duration::from_millis(30));
         let answers = [(); 3].map(|()| home.ask(json!({"op": "check"})));
         assert_eq!([&answers[1], &answers[2]], [&answers[0]; 2]);
+        assert_eq!(home.ask(json!({"op": "status"}))["problems"], answers[0]["findings"]);
         rows(&answers[2]["findings"], &["code", "line"])
     };
     add_clock(&home, "number");

@@ -96,6 +96,19 @@ fn a_stored_login_makes_a_tool_usable() {
     put(&connection, "auth.sharedStore", json!({"location": "state-db"}));
     put(&connection, "authProfiles.store", json!({"profiles": {"acme:me": {"provider": "acme", "key": "s3cret"}}}));
     assert_eq!(usable(), ["a t true yes usable"]);
+
+    // The logins of a database that is at rest are kept in the cache, by name alone.
+    drop(connection);
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    assert_eq!([usable(), usable()], [["a t true yes usable"]; 2]);
+    let read = |entry: std::io::Result<fs::DirEntry>| fs::read(entry.unwrap().path()).unwrap();
+    let kept = Vec::from_iter(fs::read_dir(home.path("cache/plugplan")).unwrap().flat_map(read));
+    let kept = String::from_utf8_lossy(&kept);
+    assert!(kept.contains("logins of") && !kept.contains("s3cret"));
+    let connection = Connection::open(home.path(FOLDER).join("openclaw.sqlite")).unwrap();
+    put(&connection, "authProfiles.store", json!({"profiles": {}}));
+    drop(connection);
+    assert_eq!(usable(), ["a t false unknown login-unknown"]);
 }
 
 #[test]

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use rkyv::{Archive, Archived, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::super::release::tables::Rows;
-use super::super::{Catalog, Plugin, PluginNo, Site};
-use super::facts::{ArchivedPluginCode, PluginCode};
-use super::sdk::{self, HostModule};
+use super::super::{Catalog, Plugin, Site};
+use super::facts::{ArchivedHostImport, ArchivedPluginCode, PluginCode};
+use super::sdk::HostExports;
 use crate::index::{ArchivedStamps, Index, Job, Probe, Scan, Source};
 use crate::{Cache, Files, Host, Options, Result};
 
@@ -44,19 +43,39 @@ impl Job for Reading<'_> {
 
 #[derive(Archive, Serialize)]
 struct Tables {
-    /// By plugin, its unit.
-    units: Vec<Option<u32>>,
-    /// The host's modules that any plugin imports, in byte order. `None` where no package tells.
-    host_modules: Option<Vec<HostModule>>,
+    /// By plugin. `None` where its code is not read.
+    rows: Vec<Option<Row>>,
+    /// The [`entries_digest`] of the catalog.
+    entries: u64,
 }
 
-/// The plugins whose code is read: all but the bundled ones, which are built with their host, and bundles.
+#[derive(Archive, Serialize, Clone)]
+struct Row {
+    unit: u32,
+    /// The positions of the unit's `host_imports` that the host does not export.
+    lacking_imports: Vec<u32>,
+}
+
+/// The plugins whose code is read, each with its entry: all but the bundled ones, which are built with their host, and
+/// bundles.
+fn entries(catalog: &Catalog) -> impl Iterator<Item = (Plugin<'_>, &str)> {
+    let own = catalog.plugins().filter(|plugin| !plugin.is_bundled() && plugin.folder().bundle.is_none());
+    own.filter_map(|plugin| Some((plugin, plugin.source()?)))
+}
+
+/// The same for two catalogs that have the same code under the same numbers.
+fn entries_digest(catalog: &Catalog) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    for (plugin, entry) in entries(catalog) {
+        (plugin.number, plugin.folder().root.as_str(), entry).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
 struct Readings<'a> {
+    catalog: &'a Catalog,
     site: &'a Site,
     options: &'a Options,
-    plugin_count: usize,
-    plugins: Vec<PluginNo>,
-    readings: Vec<Reading<'a>>,
 }
 
 impl Source for Readings<'_> {
@@ -70,27 +89,36 @@ impl Source for Readings<'_> {
     }
 
     fn inputs(&self) -> String {
-        let mut hasher = Xxh3Default::new();
-        (self.plugin_count, &self.plugins, &self.readings).hash(&mut hasher);
-        format!("plugins {:016x}\nhost {:?}", hasher.finish(), self.site.host)
+        let Self { catalog, site, .. } = self;
+        format!("catalog {:016x}\nhost {:?}\nrules {}", catalog.checksum(), site.host, site.release.version())
     }
 
     fn discover(&self, scan: &mut Scan<'_, PluginCode>) -> Result<Tables> {
-        let (mut units, mut imported) = (vec![None; self.plugin_count], BTreeSet::new());
-        for (&plugin, unit) in self.plugins.iter().zip(scan.examine(&self.readings)) {
-            units[plugin as usize] = Some(unit);
-            imported.extend(scan.unit(unit).host_imports.iter().map(|import| import.path.to_string()));
+        let mut readings = Vec::new();
+        for (plugin, entry) in entries(self.catalog) {
+            readings.push(Reading { root: &plugin.folder().root, entry, catalogs_stamps: plugin.stamps() });
         }
-        let host = self.site.host.as_ref().filter(|_| !imported.is_empty());
-        Ok(Tables { units, host_modules: host.and_then(|host| sdk::read(&mut scan.probe, &host.folder, &imported)) })
+        let units = scan.examine(&readings);
+        let imports = units.iter().flat_map(|unit| scan.unit(*unit).host_imports.iter());
+        let imported = BTreeSet::from_iter(imports.map(|import| import.path.as_str()));
+        let imported = Vec::from_iter(imported.into_iter().map(str::to_owned));
+        let exports = HostExports::read(&mut scan.probe, self.site, &imported);
+
+        let mut rows = vec![None; self.catalog.len()];
+        for ((plugin, _), unit) in entries(self.catalog).zip(units) {
+            let imports = (0..).zip(scan.unit(unit).host_imports.iter());
+            let lacking_imports = imports.filter(|(_, import)| exports.lacks(import)).map(|(at, _)| at).collect();
+            rows[plugin.number as usize] = Some(Row { unit, lacking_imports });
+        }
+        Ok(Tables { rows, entries: entries_digest(self.catalog) })
     }
 
     fn is_coherent(tables: &Archived<Tables>, units: usize) -> bool {
-        tables.units.iter().flat_map(|unit| unit.as_ref()).all(|unit| (unit.to_native() as usize) < units)
+        tables.rows.iter().flat_map(|row| row.as_ref()).all(|row| (row.unit.to_native() as usize) < units)
     }
 }
 
-/// What the code of a catalog's plugins says, and what their host exports to them.
+/// What the code of a catalog's plugins says, and which of their imports the host lacks.
 #[derive(Clone)]
 pub struct CodeIndex {
     /// `None` where no plugin's code is read.
@@ -99,21 +127,15 @@ pub struct CodeIndex {
 
 impl CodeIndex {
     /// Checks the stamps of what was read before, and reads what has changed. For a what-if, `basis` is the index of the
-    /// installation that it comes from, whose units are taken on trust, and the files that it pretends.
+    /// installation that it comes from, whose units are taken on trust, and the files that it pretends, none of them code.
     pub fn open(catalog: &Catalog, site: &Site, options: &Options, basis: Option<(&Self, &Files)>) -> Self {
-        let (mut plugins, mut readings) = (Vec::new(), Vec::new());
-        for plugin in catalog.plugins().filter(|plugin| !plugin.is_bundled() && plugin.folder().bundle.is_none()) {
-            if let Some(entry) = plugin.source() {
-                plugins.push(plugin.number);
-                readings.push(Reading { root: &plugin.folder().root, entry, catalogs_stamps: plugin.stamps() });
-            }
-        }
-        if readings.is_empty() {
+        if entries(catalog).next().is_none() {
             return Self { index: None };
         }
-        let source = Readings { site, options, plugin_count: catalog.len(), plugins, readings };
+        let source = Readings { catalog, site, options };
         if let Some((Self { index: Some(known) }, files)) = basis {
-            return Self { index: known.what_if(&source, files).ok() };
+            let is_same = known.tables().entries == entries_digest(catalog);
+            return Self { index: if is_same { Some(known.clone()) } else { known.what_if(&source, files).ok() } };
         }
         let open = |cache| Index::open(&source, &Options { cache, ..options.clone() }, &options.environment());
         let cache = match &options.cache {
@@ -125,25 +147,22 @@ impl CodeIndex {
         Self { index: open(cache).or_else(|_| open(Cache::Off)).ok() }
     }
 
+    #[inline]
+    fn row(&self, plugin: Plugin<'_>) -> Option<&ArchivedRow> {
+        self.index.as_ref()?.tables().rows.get(plugin.number as usize)?.as_ref()
+    }
+
     /// `None` for a plugin whose code is not read.
     #[inline]
     pub fn of(&self, plugin: Plugin<'_>) -> Option<&ArchivedPluginCode> {
-        let index = self.index.as_ref()?;
-        Some(index.unit(index.tables().units.get(plugin.number as usize)?.as_ref()?.to_native()))
+        Some(self.index.as_ref()?.unit(self.row(plugin)?.unit.to_native()))
     }
 
-    /// Whether the host exports the module at `path`, and in it `name`. Ask only of what some plugin imports.
-    ///
-    /// The installed package tells. Without one, `listed` does: the `sdk` table of a release.
-    pub fn host_exports(&self, listed: Rows, path: &str, name: Option<&str>) -> bool {
-        let Some(modules) = self.index.as_ref().and_then(|index| index.tables().host_modules.as_ref()) else {
-            return listed.get(path).is_some_and(|names| name.is_none_or(|name| names.contains(name)));
-        };
-        let Ok(at) = modules.binary_search_by(|module| module.path.as_str().cmp(path)) else { return false };
-        match (modules[at].names.as_ref(), name) {
-            (Some(names), Some(name)) => names.binary_search_by(|known| known.as_str().cmp(name)).is_ok(),
-            _ => true,
-        }
+    /// The modules and names that the plugin imports and the host does not export. A name is left out where its whole
+    /// module is lacking.
+    pub fn lacking_imports<'a>(&'a self, plugin: Plugin<'a>) -> impl Iterator<Item = &'a ArchivedHostImport> {
+        let positions = self.row(plugin).map_or(&[][..], |row| &row.lacking_imports);
+        positions.iter().filter_map(move |at| self.of(plugin)?.host_imports.get(at.to_native() as usize))
     }
 
     pub(in crate::openclaw) fn settled_checksum(&self) -> Option<u64> {

@@ -27,6 +27,7 @@ pub(super) use parse::MAX_FILE_BYTES;
 
 use self::loading::Loading;
 use self::modules::{Modules, Target};
+use self::parse::Stack;
 use crate::index::Probe;
 
 /// How many facts of one sort are kept for a plugin.
@@ -39,8 +40,12 @@ pub fn read(probe: &mut Probe<'_>, root: &Path, entry: &Path) -> PluginCode {
     let mut loading = Loading::default();
     let mut code = PluginCode::default();
     if let Target::Own(entry) = modules.open(entry) {
-        loading.load(&mut modules, entry);
-        (code.entry, code.registered) = evaluate::evaluate(&mut modules, &mut loading, entry);
+        let is_alone = modules.get(entry).links.imports.is_empty();
+        let mut walk = || {
+            loading.load(&mut modules, entry);
+            evaluate::evaluate(&mut modules, &mut loading, entry)
+        };
+        (code.entry, code.registered) = if is_alone { walk() } else { Stack::SHARED.run(walk) };
         loading.finish(&modules);
     } else {
         code.registered.hands_api_on = true;

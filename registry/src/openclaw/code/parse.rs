@@ -20,12 +20,17 @@ const STACK_PER_OPENER: usize = 2560 * FRAME_FACTOR;
 /// The same for any other byte, as in `!!!!` or `new new new`.
 const STACK_PER_BYTE: usize = 256 * FRAME_FACTOR;
 const STACK_BASE: usize = (64 << 10) * FRAME_FACTOR;
+/// Any system grants this much address space.
+const UNCHECKED_STACK_BYTES: usize = 64 << 20;
 
 /// A stack that is large enough for any walk over one file's syntax tree.
 #[derive(Clone, Copy)]
 pub(super) struct Stack(usize);
 
 impl Stack {
+    /// Enough for most files. One such for a whole plugin spares it a new stack for each.
+    pub const SHARED: Self = Self(UNCHECKED_STACK_BYTES);
+
     /// The error says why the text is not read.
     pub fn for_text(text: &str) -> Result<Self, String> {
         let (openers, nesting) = count_openers(text.as_bytes());
@@ -36,7 +41,7 @@ impl Stack {
             .saturating_add(openers.saturating_mul(STACK_PER_OPENER))
             .saturating_add(STACK_BASE);
         // `stacker` panics where the system refuses the address space, so ask for it here first.
-        if size > 64 << 20 && Vec::<u8>::new().try_reserve_exact(size).is_err() {
+        if size > UNCHECKED_STACK_BYTES && Vec::<u8>::new().try_reserve_exact(size).is_err() {
             return Err("it is too large for this machine's memory".to_owned());
         }
         Ok(Self(size))

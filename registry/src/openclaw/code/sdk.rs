@@ -1,52 +1,86 @@
-//! What an installed `openclaw` package exports to plugins.
+//! What the host exports to plugins.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
+use foldhash::{HashMap, HashSet};
 use oxc_allocator::Allocator;
-use rkyv::{Archive, Serialize};
 
+use super::super::Site;
 use super::super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
+use super::super::release::tables::Rows;
+use super::facts::ArchivedHostImport;
 use super::modules::{Modules, Target};
 use crate::index::Probe;
 use crate::json::{self, Lenient, Shape, Syntax};
 use crate::paths;
 
-/// One module that the package exports.
-#[derive(Archive, Serialize)]
-pub(super) struct HostModule {
-    /// Below the package, such as `plugin-sdk/core`.
-    pub path: String,
-    /// In byte order. `None` where they are not all known.
-    pub names: Option<Vec<String>>,
+/// The one module of the SDK whose names no list has: older releases answer for it with a proxy (`root-alias.cjs`).
+const SDK_ROOT: &str = "plugin-sdk";
+
+/// By each module's path below the package, such as `plugin-sdk/core`, its names. `None` where they are not all known.
+type NamesByModule = HashMap<String, Option<HashSet<String>>>;
+
+pub(super) enum HostExports {
+    /// From the installed package.
+    Installed(NamesByModule),
+    /// From the release's table, where no package tells.
+    Listed(Rows),
 }
 
-/// Those of `wanted` that the package in `host` exports, in their order. `None` where it does not list its exports.
-pub(super) fn read(probe: &mut Probe<'_>, host: &Path, wanted: &BTreeSet<String>) -> Option<Vec<HostModule>> {
+impl HostExports {
+    /// It can be asked only about the modules in `imported`.
+    pub fn read(probe: &mut Probe<'_>, site: &Site, imported: &[String]) -> Self {
+        let host = site.host.as_ref().filter(|_| !imported.is_empty());
+        match host.and_then(|host| installed_modules(probe, &host.folder, imported)) {
+            Some(modules) => Self::Installed(modules),
+            None => Self::Listed(site.release.tables.sdk),
+        }
+    }
+
+    /// A name does not count as lacking where its whole module is.
+    pub fn lacks(&self, import: &ArchivedHostImport) -> bool {
+        let has_module = self.has(&import.path, None);
+        match import.name.as_deref() {
+            None => !has_module,
+            Some(name) => has_module && import.path != SDK_ROOT && !self.has(&import.path, Some(name)),
+        }
+    }
+
+    fn has(&self, path: &str, name: Option<&str>) -> bool {
+        match self {
+            Self::Listed(rows) => rows.get(path).is_some_and(|names| name.is_none_or(|name| names.contains(name))),
+            Self::Installed(modules) => match (modules.get(path), name) {
+                (None, _) => false,
+                (Some(Some(names)), Some(name)) => names.contains(name),
+                (Some(_), _) => true,
+            },
+        }
+    }
+}
+
+/// Those of `wanted` that the package in `host` exports. `None` where it does not list its exports.
+fn installed_modules(probe: &mut Probe<'_>, host: &Path, wanted: &[String]) -> Option<NamesByModule> {
     const SHAPE: Shape = Shape::Only(&[("exports", Shape::All)]);
     let bytes = probe.read(&host.join(PACKAGE_FILE), MAX_PACKAGE_BYTES).ok()?;
     let package = json::parse_part(&bytes, Syntax::Json, &SHAPE).ok()?;
     let exports = package["exports"].as_object()?;
     let arena = Allocator::default();
     let mut modules = Modules::new(&arena, host, probe);
-    let mut found = Vec::new();
+    let mut found = NamesByModule::default();
     for path in wanted {
         if let Some(export) = exports.get(&format!("./{path}")) {
             let file = export.text().or(export["default"].text()).map(|file| paths::resolve(host, file));
-            let names = file.and_then(|file| exported_names(&mut modules, &file));
-            found.push(HostModule { path: path.clone(), names });
+            found.insert(path.clone(), file.and_then(|file| exported_names(&mut modules, &file)));
         }
     }
     Some(found)
 }
 
-fn exported_names(modules: &mut Modules<'_, '_>, file: &Path) -> Option<Vec<String>> {
+fn exported_names(modules: &mut Modules<'_, '_>, file: &Path) -> Option<HashSet<String>> {
     let Target::Own(id) = modules.open(file) else { return None };
     let module = modules.get(id);
     if module.is_broken() || !module.has_module_syntax || !module.links.stars.is_empty() {
         return None;
     }
-    let mut names: Vec<_> = module.links.exports.keys().map(|&name| name.to_owned()).collect();
-    names.sort_unstable();
-    Some(names)
+    Some(module.links.exports.keys().map(|&name| name.to_owned()).collect())
 }

@@ -11,7 +11,7 @@ use plugplan_registry::paths;
 pub use text::{render_findings, render_tally};
 
 use crate::page::Page;
-use crate::run::{Run, Status};
+use crate::run::{Run, Status, leave_to_the_system};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -88,6 +88,7 @@ impl Args {
                 page.print()
             }
         };
+        leave_to_the_system((planner, answer));
         verdict(printed, has_failed)
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 use plugplan_planner::protocol::CheckAnswer;
 use plugplan_planner::{Diagnostic, Level, Planner};
+use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use plugplan_registry::text;
 
@@ -13,9 +14,21 @@ use crate::page::{Page, bad, count, defused, good, plain, strong};
 
 /// How much of a long line is shown on either side of the position, in characters.
 const CONTEXT: usize = 60;
+/// Each may take a read of a manifest.
+const FINDINGS_PER_THREAD: usize = 64;
 
 /// Each finding with its place, and for one in a manifest, the line.
 pub fn render_findings(planner: &Planner, findings: &[Diagnostic], page: &mut Page) {
+    let shares = Vec::from_iter(findings.chunks(FINDINGS_PER_THREAD));
+    let render = |at: usize| {
+        let mut part = page.blank();
+        render_share(planner, shares[at], &mut part);
+        part
+    };
+    parallel::map(shares.len(), 2, render).iter().for_each(|part| page.append(part));
+}
+
+fn render_share(planner: &Planner, findings: &[Diagnostic], page: &mut Page) {
     for in_one_file in findings.chunk_by(|left, right| left.path == right.path) {
         let path = Path::new(&in_one_file[0].path);
         let is_quoted = in_one_file.iter().any(|finding| finding.line.is_some()) && planner.may_quote(path);

@@ -15,7 +15,7 @@ use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 
 use super::graph::model::{Source, sources};
 use crate::page::{defused, short_path};
-use crate::run::{Run, Status};
+use crate::run::{Run, Status, leave_to_the_system};
 use explained::Explained;
 
 const USUAL_FILE: &str = "plugplan-report.html";
@@ -162,7 +162,8 @@ impl Formatter for ForPage {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let report = Report::of(&run.open()?)?;
+        let planner = run.open()?;
+        let report = Report::of(&planner)?;
         let mut contents = Vec::new();
         if run.wants_json() {
             crate::json::write_line(&mut contents, &report);
@@ -178,6 +179,7 @@ impl Args {
                 run.remark(&format!("wrote {}", short_path(&file.to_string_lossy())));
             }
         }
+        leave_to_the_system((planner, report));
         Ok(ExitCode::SUCCESS)
     }
 }

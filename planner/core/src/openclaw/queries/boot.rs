@@ -1,6 +1,7 @@
 //! The boot verdict: every fault for which the gateway would refuse to start.
 
 use std::path::PathBuf;
+use std::sync::PoisonError;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
@@ -8,6 +9,7 @@ use plugplan_registry::index::parallel;
 use plugplan_registry::json::{self, Shape, Syntax};
 use plugplan_registry::openclaw::release::Fit;
 use plugplan_registry::openclaw::{Field, Plugin};
+use serde_json::Value;
 
 use super::inquiry::Inquiry;
 use crate::Diagnostic;
@@ -54,15 +56,19 @@ impl Installation {
 
 /// The faults of `after` that `before` does not have. A schema is read only where its settings differ.
 pub fn new_faults(before: &Installation, after: &Installation) -> Vec<Diagnostic> {
+    fn key<'a>(check: &SchemaCheck<'a>) -> (&'a str, Option<&'a str>, &'a Value) {
+        (check.plugin.id(), check.channel, check.settings)
+    }
     let (before, after) = (Inquiry::without_code(before), Inquiry::without_code(after));
-    let key = |check: &SchemaCheck<'_>| {
-        (check.plugin.id().to_owned(), check.channel.map(str::to_owned), check.settings.clone())
-    };
     let done: HashSet<_> = boot::schema_checks(before.evaluation()).iter().map(key).collect();
     let mut due = boot::schema_checks(after.evaluation());
     due.retain(|check| !done.contains(&key(check)));
-    let known: HashSet<_> = faults(&before, &[]).into_iter().map(|fault| fault.message).collect();
-    faults(&after, &due).into_iter().filter(|fault| !known.contains(&fault.message)).collect()
+    let mut found = faults(&after, &due);
+    if !found.is_empty() {
+        let known: HashSet<_> = faults(&before, &[]).into_iter().map(|fault| fault.message).collect();
+        found.retain(|fault| !known.contains(&fault.message));
+    }
+    found
 }
 
 /// The faults, with no schema read but those of the plugin with that id.
@@ -152,7 +158,7 @@ fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagn
     let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
     let unknown = boot::unknown_names(inquiry.evaluation());
     let mut faults: Vec<_> = unknown.into_iter().map(|unknown| explainer.unknown_name_fault(unknown)).collect();
-    let results = parallel::map(checks.len(), PARALLEL_FROM, |at| run(installation, &checks[at]));
+    let results = parallel::map(checks.len(), PARALLEL_FROM, |at| run_once(installation, &checks[at]));
     for (check, result) in checks.iter().zip(results) {
         match result {
             CheckResult::Passes => {}
@@ -177,6 +183,20 @@ enum CheckResult {
     /// With the manifest and its bytes.
     Fails(SchemaFault, PathBuf, Vec<u8>),
     Unreadable(PathBuf, String),
+}
+
+/// A fix that adds the first `plugins` block has every plugin's settings checked, and ten fixes may do so.
+fn run_once(installation: &Installation, check: &SchemaCheck<'_>) -> CheckResult {
+    let passed = || installation.passed_checks.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (check.plugin.root().to_owned(), check.channel.map(str::to_owned), check.settings.clone());
+    if passed().contains(&key) {
+        return CheckResult::Passes;
+    }
+    let result = run(installation, check);
+    if matches!(result, CheckResult::Passes) {
+        passed().insert(key);
+    }
+    result
 }
 
 fn run(installation: &Installation, check: &SchemaCheck<'_>) -> CheckResult {

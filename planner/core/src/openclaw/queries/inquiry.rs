@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::agents::Agent;
 use plugplan_registry::openclaw::{Catalog, Plugin};
 
@@ -21,6 +22,17 @@ pub struct Inquiry<'a> {
     pub catalog: &'a Catalog,
     pub explainer: Explainer<'a>,
     dependencies: OnceCell<Dependencies>,
+}
+
+/// What `answer` gives for each item, on all cores. An inquiry serves one thread.
+pub fn for_each<'a, T: Sync, R: Send>(
+    installation: &'a Installation,
+    items: &[T],
+    answer: impl Fn(&Inquiry<'a>, &T) -> R + Sync,
+) -> Vec<R> {
+    // This is made on first need, and threads would wait for each other to do that.
+    installation.code();
+    parallel::map_with(items.len(), 2, || Inquiry::new(installation), |inquiry, at| answer(inquiry, &items[at]))
 }
 
 impl<'a> Inquiry<'a> {

@@ -23,17 +23,13 @@ mod why;
 use std::path::{Path, PathBuf};
 
 use plugplan_registry::ConfigEdit;
-use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::release::Fit;
 
 use super::installation::Installation;
-use crate::hosted::Hosted;
+use crate::hosted::{Health, Hosted};
 use crate::protocol::*;
 use crate::{Cache, Diagnostic, Host, Result};
 use inquiry::Inquiry;
-
-/// Into how many parts a list of requests is cut for threads.
-const SHARES: usize = 8;
 
 impl Hosted for Installation {
     fn info(&self) -> HostInfo {
@@ -84,15 +80,9 @@ impl Hosted for Installation {
     }
 
     fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
-        // Both are made on first need, and threads would wait for each other to do that.
-        let _ = (self.code(), self.boot_faults());
-        // An inquiry serves one thread.
-        let shares = Vec::from_iter(requests.chunks(requests.len().div_ceil(SHARES).max(1)));
-        let answers = parallel::map(shares.len(), 2, |at| {
-            let inquiry = Inquiry::new(self);
-            shares[at].iter().map(|request| why::why(&inquiry, request)).collect::<Vec<_>>()
-        });
-        answers.into_iter().flatten().collect()
+        // This is made on first need, and threads would wait for each other to do that.
+        self.boot_faults();
+        inquiry::for_each(self, requests, |inquiry, request| why::why(inquiry, request)).into_iter().collect()
     }
 
     fn show(&self, name: &str) -> Result<ShowAnswer> {
@@ -100,8 +90,9 @@ impl Hosted for Installation {
     }
 
     fn show_all(&self) -> Result<Vec<ShowAnswer>> {
-        let inquiry = Inquiry::new(self);
-        Ok(self.plugins().map(|plugin| list::show_plugin(&inquiry, plugin)).collect())
+        Ok(inquiry::for_each(self, &Vec::from_iter(self.plugins()), |inquiry, plugin| {
+            list::show_plugin(inquiry, *plugin)
+        }))
     }
 
     fn check(&self, request: &CheckRequest) -> Result<CheckAnswer> {
@@ -112,8 +103,11 @@ impl Hosted for Installation {
         outcome::outcome(&Inquiry::new(self))
     }
 
-    fn starting(&self) -> (usize, Vec<String>) {
-        outcome::starting(&Inquiry::new(self))
+    fn health(&self) -> Result<Health> {
+        Ok(self.kept("health", Some(self.code()), || {
+            let (plugins, starts) = outcome::starting(&Inquiry::new(self));
+            Health::new(check::of_installation(self), plugins, starts)
+        }))
     }
 
     fn outcome_without_code(&self) -> Outcome {
@@ -125,7 +119,7 @@ impl Hosted for Installation {
     }
 
     fn outcome_digest(&self) -> u64 {
-        outcome::digest(&Inquiry::without_code(self))
+        self.kept("outcome digest", None, || outcome::digest(&Inquiry::without_code(self)))
     }
 
     fn tools(&self, request: &ToolsRequest) -> Result<ToolsAnswer> {

@@ -19,7 +19,7 @@ use plugplan_registry::openclaw::{MANIFEST_FILE, Origin, Plugin};
 
 use super::boot;
 use super::fixes::{WrittenKey, fixes_of};
-use super::inquiry::Inquiry;
+use super::inquiry::{self, Inquiry};
 use super::known_names::with_way_to_get;
 use crate::openclaw::explain::usual_help;
 use crate::openclaw::installation::Installation;
@@ -36,10 +36,7 @@ const MAX_FINDINGS_WITH_FIXES: usize = 10;
 
 pub fn check(installation: &Installation, request: &CheckRequest) -> Result<CheckAnswer> {
     match (&request.paths[..], &request.release) {
-        ([], None) => {
-            Ok(installation
-                .kept("check", Some(installation.code()), || check_installation(&Inquiry::new(installation))))
-        }
+        ([], None) => Ok(of_installation(installation)),
         ([], Some(_)) => Err(Error::bad_request("a release can be named only with the path of a plugin")
             .with_help("`plugplan diff --upgrade` shows what another release would do to the installation")),
         _ => {
@@ -48,6 +45,10 @@ pub fn check(installation: &Installation, request: &CheckRequest) -> Result<Chec
             Ok(answer)
         }
     }
+}
+
+pub fn of_installation(installation: &Installation) -> CheckAnswer {
+    installation.kept("check", Some(installation.code()), || check_installation(&Inquiry::new(installation)))
 }
 
 fn add_usual_help(findings: &mut [Diagnostic]) {
@@ -73,7 +74,7 @@ fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
         add_near_match(inquiry, fault);
     }
     add_usual_help(&mut findings);
-    add_fixes(inquiry, &mut findings);
+    add_fixes(inquiry.installation, &mut findings);
     CheckAnswer { boots: faults.is_empty(), findings, releases: Vec::new() }
 }
 
@@ -97,9 +98,12 @@ fn add_near_match(inquiry: &Inquiry<'_>, fault: &mut Diagnostic) {
     }
 }
 
-fn add_fixes(inquiry: &Inquiry<'_>, findings: &mut [Diagnostic]) {
-    for at in worst_first(findings).into_iter().take(MAX_FINDINGS_WITH_FIXES) {
-        findings[at].fixes = fixes_of(inquiry, &findings[at], count_alike);
+fn add_fixes(installation: &Installation, findings: &mut [Diagnostic]) {
+    let mut worst = worst_first(findings);
+    worst.truncate(MAX_FINDINGS_WITH_FIXES);
+    let found = inquiry::for_each(installation, &worst, |inquiry, at| fixes_of(inquiry, &findings[*at], count_alike));
+    for (at, fixes) in worst.into_iter().zip(found) {
+        findings[at].fixes = fixes;
     }
 }
 

@@ -180,9 +180,13 @@ struct Cost {
 }
 
 fn starting_ids(installation: &Installation) -> Vec<&str> {
-    let inquiry = Inquiry::new(installation);
-    let starting = inquiry.catalog.in_startup_order().filter(|plugin| inquiry.state(*plugin) == State::Starts);
-    starting.map(|plugin| plugin.id()).collect()
+    let catalog = &installation.catalog;
+    let numbers = installation.starting.get_or_init(|| {
+        let inquiry = Inquiry::new(installation);
+        let starting = catalog.in_startup_order().filter(|plugin| inquiry.state(*plugin) == State::Starts);
+        starting.map(Plugin::number).collect()
+    });
+    numbers.iter().map(|number| catalog.plugin(*number).id()).collect()
 }
 
 fn finish(before: &Installation, after: &Installation, mut trail: Trail, by_hand: Option<String>) -> (Cost, Fix) {

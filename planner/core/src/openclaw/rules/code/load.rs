@@ -7,9 +7,6 @@ use plugplan_registry::openclaw::release::NativeLoading;
 
 use super::PluginCode;
 
-/// The one module of the SDK whose names no list has: older releases answer for it with a proxy (`root-alias.cjs`).
-const SDK_ROOT: &str = "plugin-sdk";
-
 /// A reason for which a plugin does not load.
 #[derive(Clone, Copy)]
 pub enum LoadFailure<'a> {
@@ -29,7 +26,7 @@ impl<'a> PluginCode<'a> {
     /// Every reason, about in the order in which the loader would meet them.
     pub fn failures(self) -> impl Iterator<Item = LoadFailure<'a>> {
         let faults = self.facts.faults.iter().filter(move |fault| self.is_fatal(&fault.what));
-        let imports = self.lacking_imports().filter(move |import| self.is_needed_to_load(import));
+        let imports = self.index.lacking_imports(self.plugin).filter(move |import| self.is_needed_to_load(import));
         let methods = self.facts.registered.methods.iter().filter(move |method| self.lacks_method(&method.what));
         (imports.map(LoadFailure::HostImport))
             .chain(faults.map(LoadFailure::Fault))
@@ -39,16 +36,7 @@ impl<'a> PluginCode<'a> {
 
     /// The names that the host lacks, and without which the plugin loads all the same. Each is `undefined` in it.
     pub fn undefined_imports(self) -> impl Iterator<Item = &'a ArchivedHostImport> {
-        self.lacking_imports().filter(move |import| !self.is_needed_to_load(import))
-    }
-
-    /// A name is left out where its whole module is lacking.
-    fn lacking_imports(self) -> impl Iterator<Item = &'a ArchivedHostImport> {
-        let exports = move |path, name| self.index.host_exports(self.release.tables.sdk, path, name);
-        self.facts.host_imports.iter().filter(move |import| match import.name.as_deref() {
-            None => !exports(&import.path, None),
-            Some(name) => import.path != SDK_ROOT && !exports(&import.path, Some(name)) && exports(&import.path, None),
-        })
+        self.index.lacking_imports(self.plugin).filter(move |import| !self.is_needed_to_load(import))
     }
 
     fn is_needed_to_load(self, import: &ArchivedHostImport) -> bool {

@@ -34,11 +34,13 @@ impl<'a> PluginCode<'a> {
     /// The tools that the code registers and the manifest lacks, each with its first call.
     pub fn undeclared_tools(self) -> IndexMap<&'a str, &'a Call> {
         let mut undeclared = IndexMap::new();
-        if self.facts.registered.tools.is_empty() {
+        let (calls, declared) = (&self.facts.registered.tools, self.plugin.values(Field::Tools));
+        // Most plugins register just what they declare, and in that order.
+        if calls.is_empty() || calls.iter().flat_map(names_of).eq(declared.clone()) {
             return undeclared;
         }
-        let declared: HashSet<_> = self.plugin.values(Field::Tools).collect();
-        for call in self.facts.registered.tools.iter() {
+        let declared = HashSet::from_iter(declared);
+        for call in calls.iter() {
             for name in names_of(call).filter(|name| !declared.contains(name)) {
                 undeclared.entry(name).or_insert(call);
             }
