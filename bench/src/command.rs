@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::workspace_root;
+use crate::{median, workspace_root};
 
 pub struct Measured {
     pub median: Duration,
@@ -52,8 +52,7 @@ pub fn whole_command(command: &mut Command, runs: usize) -> io::Result<Measured>
         peak = peak.max(run_once(command)?);
         times.push(start.elapsed());
     }
-    times.sort();
-    Ok(Measured { median: times[runs / 2], peak_mebibytes: peak.map(|bytes| bytes as f64 / f64::from(1 << 20)) })
+    Ok(Measured { median: median(times), peak_mebibytes: peak.map(|bytes| bytes as f64 / f64::from(1 << 20)) })
 }
 
 impl std::fmt::Display for Measured {

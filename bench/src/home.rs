@@ -64,7 +64,7 @@ fn manifest(rng: &mut Rng, id: &str, number: usize) -> Value {
 }
 
 pub fn lay_out(home: &Path, installed: usize) -> io::Result<()> {
-    let mut rng = Rng::with_seed(installed as u64);
+    let mut rng = Rng::with_seed(installed as u64 ^ (crate::seed() << 32));
     let mut entries = Map::new();
     for number in 0..installed {
         let id = format!("p{:06x}-{number}", rng.u32(..1 << 24));

@@ -7,8 +7,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use plugplan_bench::boot::{self, BootTimes};
 use plugplan_bench::command::{Measured, cargo, plugplan, target_folder, whole_command};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE, workspace_root};
+use plugplan_planner::ask::List;
+use plugplan_planner::{Code, Planner};
 use serde_json::Value;
 
 /// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
@@ -23,13 +26,16 @@ const ROWS: [(&str, &str, &str, u32); 6] = [
 
 const LIST_TARGETS: [(usize, &str); 3] = [(83, "700×"), (1_063, "350×"), (10_063, "200×")];
 
-const BESIDE_LIST: [(&[&str], &str); 6] = [
-    (&["status"], "At most 1.5×"),
-    (&["plan", "startup"], "At most 1.5×"),
-    (&["why", "canvas"], "At most 1.5×"),
-    (&["tools"], "At most 1.5×"),
-    (&["check", "--json"], "At most 1.5×"),
-    (&["report"], "At most 10×"),
+/// `IDLE` stands for a plugin that does not start, and whose fixes take an edit of its manifest.
+const BESIDE_LIST: [(&str, &str); 8] = [
+    ("status", "At most 1.5×"),
+    ("plan startup", "At most 1.5×"),
+    ("why canvas", "At most 1.5×"),
+    ("why IDLE", "At most 1.5×"),
+    ("tools", "At most 1.5×"),
+    ("check", "At most 1.5×"),
+    ("check --json", "At most 1.5×"),
+    ("report", "At most 10×"),
 ];
 
 fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
@@ -72,6 +78,22 @@ fn their_command(peer: &Peer, home: &Path, args: &[&str], runs: usize) -> io::Re
     whole_command(peer.offline_command(home).arg(peer.package.join("openclaw.mjs")).args(args), runs)
 }
 
+fn plugin_with_no_hint(peer: &Peer, home: &Path) -> io::Result<String> {
+    let listed = Planner::open(&plugplan_bench::options(peer, home)).and_then(|planner| planner.ask(List));
+    let mut plugins = listed.map_err(|error| io::Error::other(error.to_string()))?.plugins.into_iter();
+    let found = plugins.find(|plugin| plugin.origin == "global" && plugin.reason == Code::NoStartupHint);
+    found.map(|plugin| plugin.id).ok_or_else(|| io::Error::other("every installed plugin has a startup hint"))
+}
+
+fn compare_boot(peer: &Peer, installed: usize) -> io::Result<()> {
+    let (plugins, BootTimes { gateway, library, command }) = (installed + BUNDLED_COUNT, boot::time(peer, installed)?);
+    for (door, ours) in [("library", library), ("command", command)] {
+        let work = format!("The boot verdict and the imported set, by the {door}");
+        println!("| {plugins} | {work} | {gateway:.2?} | {ours:.2?} | {:.0}× | 2,000× |", ratio(gateway, ours));
+    }
+    Ok(())
+}
+
 /// Whole processes: `list` and `check` beside OpenClaw's, and the others beside our `list`.
 fn compare_commands(peer: &Peer, home: &Path, plugins: usize, their_list: &Measured) -> io::Result<()> {
     let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), (30_000 / plugins).max(9));
@@ -81,9 +103,10 @@ fn compare_commands(peer: &Peer, home: &Path, plugins: usize, their_list: &Measu
     let list = ours(&["list", "--json"])?;
     let target = LIST_TARGETS.iter().find(|(size, _)| *size == plugins).map_or("", |(_, target)| target);
     row("`list --json`", their_list, &list, format!("{:.0}", ratio(their_list.median, list.median)), target);
-    for (args, target) in BESIDE_LIST {
-        let own = ours(args)?;
-        let work = format!("`{}`, beside our `list --json`", args.join(" "));
+    let idle = plugin_with_no_hint(peer, home)?;
+    for (line, target) in BESIDE_LIST {
+        let own = ours(&Vec::from_iter(line.replace("IDLE", &idle).split(' ')))?;
+        let work = format!("`{line}`, beside our `list --json`");
         row(&work, &list, &own, format!("{:.1}", ratio(own.median, list.median)), target);
     }
     // Each of these takes minutes on a large installation.
@@ -111,6 +134,10 @@ fn main() -> io::Result<()> {
         let plugins = installed + BUNDLED_COUNT;
         if chosen.is_empty() || chosen.contains(&plugins.to_string()) {
             compare(&peer, &plugplan_bench::home(installed)?, plugins)?;
+            // A gateway takes many minutes to import hundreds of plugins.
+            if plugins < 100 {
+                compare_boot(&peer, installed)?;
+            }
         }
     }
     Ok(())

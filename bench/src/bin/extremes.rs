@@ -9,7 +9,9 @@ use plugplan_bench::command::{cargo, plugplan, whole_command};
 use serde_json::{Map, Value, json};
 
 /// The plugin `p0` exists in each installation, and does not start.
-const COMMANDS: [&str; 11] = [
+const COMMANDS: [&str; 13] = [
+    "status",
+    "cost",
     "list --json",
     "list",
     "plan startup",

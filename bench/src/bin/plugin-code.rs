@@ -63,9 +63,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             times.push(timed(|| planner.ask(Check::default())));
         }
     }
-    for (label, mut times) in labels.into_iter().zip(times) {
-        times.sort();
-        println!("| {label} | {:.1?} | fastest {:.1?} |", times[ROUNDS / 2], times[0]);
+    let medians = times.map(plugplan_bench::median);
+    for (label, time) in labels.into_iter().zip(medians) {
+        println!("| {label} | {time:.1?} | {:.1}× |", time.div_duration_f64(medians[0]));
     }
     Ok(())
 }

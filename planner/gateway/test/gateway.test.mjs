@@ -26,6 +26,17 @@ async function invoke(tool, args) {
   return (await fetch("http://127.0.0.1:18789/tools/invoke", { method: "POST", headers, body })).text();
 }
 
+/** In milliseconds. It is printed for docs/performance.md, and nothing depends on it. */
+async function medianTime(call) {
+  const times = [];
+  for (let run = 0; run < 11; run++) {
+    const start = performance.now();
+    await call();
+    times.push(Math.round(performance.now() - start));
+  }
+  return times.sort((left, right) => left - right)[5];
+}
+
 /** Says something as the owner, and gives the reply. */
 async function chat(message) {
   const socket = new WebSocket("ws://127.0.0.1:18789");
@@ -89,6 +100,9 @@ test("the packed plugin installs, reports at the start, and answers whatever is 
     await eventually("the health check", health, /the required plugin guard/);
     assert.match(await invoke("plugplan_why", { name: "guard" }), /guard: idle/);
     assert.match(await chat("/plugplan why guard"), /guard: idle/);
+
+    t.diagnostic(`plugplan_why: ${await medianTime(() => invoke("plugplan_why", { name: "guard" }))} ms`);
+    t.diagnostic(`plugplan_status: ${await medianTime(() => invoke("plugplan_status", {}))} ms`);
 
     const cache = join(home, ".cache/plugplan");
     for (const index of readdirSync(cache)) writeFileSync(join(cache, index), "damaged");
