@@ -108,7 +108,7 @@ impl Extreme {
             let folder = home.join(format!(".openclaw/extensions/p{number}"));
             fs::create_dir_all(&folder)?;
             fs::write(folder.join("openclaw.plugin.json"), manifest.to_string())?;
-            fs::write(folder.join("index.js"), "")?;
+            fs::write(folder.join("index.js"), plugplan_planner::testing::entry_code(&manifest))?;
         }
         fs::write(home.join(".openclaw/openclaw.json"), format!("{:#}", (self.config)(size)))
     }

@@ -39,11 +39,10 @@ fn registration(name: &str, refusal: Option<Diagnostic>) -> Registration {
 }
 
 fn tools(code: PluginCode<'_>) -> Vec<Registration> {
-    let (calls, undeclared) = (&code.facts.registered.tools, code.undeclared_tools());
+    let (calls, undeclared, refusals) = (&code.facts.registered.tools, code.undeclared_tools(), code.tool_refusals());
     let mut tools = Vec::new();
     for name in calls.iter().flat_map(names_of).collect::<IndexSet<_>>() {
-        let refusal =
-            undeclared.get(name).map(|call| ToolRefusal::Undeclared(call)).or_else(|| code.tool_refusal(name));
+        let refusal = undeclared.get(name).map(|call| ToolRefusal::Undeclared(call)).or(refusals.get(name).copied());
         tools.push(registration(name, refusal.map(|refusal| explain::code::tool_refusal(code, name, refusal))));
     }
     if calls.iter().any(|call| call.what.has_unknown) {

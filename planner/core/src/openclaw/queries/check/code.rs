@@ -61,8 +61,9 @@ fn findings<'a>(
 ) -> Vec<Diagnostic> {
     let mut found: Vec<_> = failures.take(MAX_FAILURES).map(|failure| explain::load_failure(code, failure)).collect();
     if found.is_empty() {
+        let refusals = code.tool_refusals();
         for tool in code.plugin.manifest().tools.iter() {
-            if let Some(refusal @ ToolRefusal::NeverRegistered) = code.tool_refusal(&tool.name) {
+            if let Some(&refusal @ ToolRefusal::NeverRegistered) = refusals.get(tool.name.as_str()) {
                 found.push(explain::tool_refusal(code, &tool.name, refusal));
             }
         }

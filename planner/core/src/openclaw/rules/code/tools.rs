@@ -1,6 +1,6 @@
 //! Which of a plugin's tools the gateway keeps (`registerTool`). It loads the plugin either way.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use plugplan_registry::openclaw::Field;
 use plugplan_registry::openclaw::code::{ArchivedFound, ToolCall};
@@ -27,20 +27,19 @@ pub fn names_of(call: &Call) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> PluginCode<'a> {
-    fn declares(self, name: &str) -> bool {
-        self.plugin.values(Field::Tools).any(|declared| declared == name)
+    /// Most plugins do, and in the same order, which spares a comparison of sets.
+    fn registers_what_it_declares(self) -> bool {
+        self.facts.registered.tools.iter().flat_map(names_of).eq(self.plugin.values(Field::Tools))
     }
 
     /// The tools that the code registers and the manifest lacks, each with its first call.
     pub fn undeclared_tools(self) -> IndexMap<&'a str, &'a Call> {
         let mut undeclared = IndexMap::new();
-        let (calls, declared) = (&self.facts.registered.tools, self.plugin.values(Field::Tools));
-        // Most plugins register just what they declare, and in that order.
-        if calls.is_empty() || calls.iter().flat_map(names_of).eq(declared.clone()) {
+        if self.facts.registered.tools.is_empty() || self.registers_what_it_declares() {
             return undeclared;
         }
-        let declared = HashSet::from_iter(declared);
-        for call in calls.iter() {
+        let declared: HashSet<_> = self.plugin.values(Field::Tools).collect();
+        for call in self.facts.registered.tools.iter() {
             for name in names_of(call).filter(|name| !declared.contains(name)) {
                 undeclared.entry(name).or_insert(call);
             }
@@ -54,18 +53,32 @@ impl<'a> PluginCode<'a> {
         self.facts.registered.tools.iter().find(|call| declares_none && call.what.has_unknown)
     }
 
-    /// Of a declared tool. `None` where the code gives it, or may do so.
-    pub fn tool_refusal(self, name: &str) -> Option<ToolRefusal<'a>> {
+    /// The declared tools that the code is sure not to give.
+    pub fn tool_refusals(self) -> HashMap<&'a str, ToolRefusal<'a>> {
         let registered = &self.facts.registered;
-        let gives_it = |call: &Call| names_of(call).any(|given| given == name);
-        let mut refusal = registered.is_exhaustive.then_some(ToolRefusal::NeverRegistered);
-        for call in registered.tools.iter().filter(|call| gives_it(call) || call.what.has_unknown) {
-            // A call that is kept may give it.
-            let undeclared = call.what.named.iter().find(|named| !self.declares(named))?;
-            if gives_it(call) {
-                refusal = Some(ToolRefusal::InDroppedCall(call, undeclared));
+        if registered.hands_api_on || self.registers_what_it_declares() {
+            return HashMap::default();
+        }
+        let declared: HashSet<_> = self.plugin.values(Field::Tools).collect();
+        let mut refusals = HashMap::default();
+        if registered.is_exhaustive {
+            refusals.extend(declared.iter().map(|name| (*name, ToolRefusal::NeverRegistered)));
+        }
+        let mut given = Vec::new();
+        for call in registered.tools.iter() {
+            match call.what.named.iter().find(|named| !declared.contains(named.as_str())) {
+                Some(undeclared) => {
+                    let lost = names_of(call).filter(|name| declared.contains(name));
+                    refusals.extend(lost.map(|name| (name, ToolRefusal::InDroppedCall(call, undeclared))));
+                }
+                // This call is kept, and may give any tool.
+                None if call.what.has_unknown => return HashMap::default(),
+                None => given.extend(names_of(call)),
             }
         }
-        refusal.filter(|_| !registered.hands_api_on)
+        for name in given {
+            refusals.remove(name);
+        }
+        refusals
     }
 }

@@ -1,10 +1,11 @@
 //! Whether a tool reaches an agent, and what stops it if not.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
-use plugplan_registry::openclaw::Plugin;
+use foldhash::HashMap;
 use plugplan_registry::openclaw::agents::Agent;
 use plugplan_registry::openclaw::manifest::{ArchivedSignals, ArchivedTool};
+use plugplan_registry::openclaw::{Plugin, PluginNo};
 use serde_json::Value;
 
 use super::clashes::{Clash, Clashes};
@@ -73,11 +74,20 @@ impl ToolDecision<'_> {
     }
 }
 
+/// What holds for all of one plugin's tools.
+struct PluginVerdict<'a> {
+    plugin: PluginNo,
+    obstacle: Option<ToolDecision<'a>>,
+    refusals: HashMap<&'a str, ToolRefusal<'a>>,
+}
+
 /// The tools of one agent.
 pub struct AgentTools<'a, 's> {
     startup: &'s Startup<'a>,
     pub policy: ToolPolicy<'a>,
     clashes: OnceCell<Clashes<'a>>,
+    /// Tools are asked about plugin by plugin.
+    latest_verdict: RefCell<Option<PluginVerdict<'a>>>,
     pub signal_facts: SignalFacts<'s>,
 }
 
@@ -88,21 +98,17 @@ impl<'a, 's> AgentTools<'a, 's> {
         let (settings, defaults) =
             (agent.map_or(&Value::Null, |agent| agent.settings), evaluation.selections.agents.defaults);
         let policy = ToolPolicy::new(evaluation.config, settings, defaults, evaluation.catalog.release());
-        Self { startup, policy, clashes: OnceCell::new(), signal_facts }
+        Self { startup, policy, clashes: OnceCell::new(), latest_verdict: RefCell::new(None), signal_facts }
     }
 
     pub fn decide(&self, plugin: Plugin<'a>, tool: Tool<'a>) -> ToolDecision<'a> {
-        if let Some(decision) = self.plugin_obstacle(plugin) {
+        if let Some(decision) = self.own_obstacle(plugin, tool.name()) {
             return decision;
         }
-
         let tool = match tool {
             Tool::Declared(tool) => tool,
             Tool::Undeclared(_, call) => return ToolDecision::Refused(ToolRefusal::Undeclared(call)),
         };
-        if let Some(refusal) = self.startup.code_of(plugin).and_then(|code| code.tool_refusal(&tool.name)) {
-            return ToolDecision::Refused(refusal);
-        }
         if let Some(obstacle) = self.policy.obstacle(plugin, tool) {
             return ToolDecision::Policy(obstacle);
         }
@@ -112,10 +118,21 @@ impl<'a, 's> AgentTools<'a, 's> {
     }
 
     fn is_built(&self, plugin: Plugin<'a>, tool: &'a ArchivedTool) -> bool {
-        self.plugin_obstacle(plugin).is_none()
-            && self.startup.code_of(plugin).and_then(|code| code.tool_refusal(&tool.name)).is_none()
+        self.own_obstacle(plugin, &tool.name).is_none()
             && self.policy.builds(plugin, tool)
             && self.judge_signals(plugin, tool).usable() != Usable::No
+    }
+
+    /// What keeps the plugin itself from giving the tool, whatever the agent.
+    fn own_obstacle(&self, plugin: Plugin<'a>, tool: &str) -> Option<ToolDecision<'a>> {
+        let mut latest = self.latest_verdict.borrow_mut();
+        latest.take_if(|verdict| verdict.plugin != plugin.number);
+        let verdict = latest.get_or_insert_with(|| PluginVerdict {
+            plugin: plugin.number,
+            obstacle: self.plugin_obstacle(plugin),
+            refusals: self.startup.code_of(plugin).map(PluginCode::tool_refusals).unwrap_or_default(),
+        });
+        verdict.obstacle.or_else(|| verdict.refusals.get(tool).copied().map(ToolDecision::Refused))
     }
 
     fn plugin_obstacle(&self, plugin: Plugin<'a>) -> Option<ToolDecision<'a>> {
