@@ -219,17 +219,18 @@ impl<U: Stored, T: Stored> Index<U, T> {
         // A few plugins can have thousands of files of code between them.
         let stamp_count: usize = (0..sealed.unit_count()).map(|unit| sealed.stamps(unit).count()).sum();
         let threshold = (PARALLEL_FROM_STAMPS * sealed.unit_count() / stamp_count.max(1)).max(2);
-        // The last item stands for what was looked at outside the units.
-        let stamps_of = |at| if at < sealed.unit_count() { sealed.stamps(at) } else { &sealed.provenance().stamps };
+        // What was looked at outside the units takes longest, so it comes first.
+        let stamps_of = |at| if at == 0 { &sealed.provenance().stamps } else { sealed.stamps(at - 1) };
         let check_stamps = || {
             parallel::map_with(sealed.unit_count() + 1, threshold, Shortcut::default, |disk, at| {
                 stamps_of(at).outdated_on(disk)
             })
         };
-        let (other_change, outdated_units) =
+        let (other_change, outdated) =
             parallel::both(source.is_slow_to_check(sealed.tables()), || source.changed(sealed.tables()), check_stamps);
         let (mut changed, mut recent) = (Vec::from_iter(other_change?), Vec::new());
-        for outdated in outdated_units.iter().flatten() {
+        let (outer, outdated_units) = outdated.split_at(1);
+        for outdated in outdated_units.iter().chain(outer).flatten() {
             match outdated {
                 Outdated::Changed(path) => changed.push(path.clone()),
                 Outdated::Recent(path) => recent.push(path.clone()),
@@ -267,7 +268,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
             progress: options.progress.as_ref(),
         };
         let tables = source.discover(&mut scan)?;
-        let (key, inputs, stamps) = (Self::key(source), source.inputs(), scan.probe.finish());
+        let (key, inputs, stamps) = (Self::key(source), source.inputs(), scan.probe.finish_without_repeats());
         let provenance = Provenance { key, inputs, user: current_user(), stamps };
         let mut index = Self::of(Sealed::build(provenance, &scan.units, tables));
         index.opening.stale = Some(stale);

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use foldhash::HashSet;
 use rkyv::{Archive, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
@@ -18,7 +19,7 @@ const FINE_CLOCK_MARGIN: Duration = Duration::from_millis(25);
 const COARSE_CLOCK_MARGIN: Duration = Duration::from_millis(2500);
 const SYNC_MARGIN: Duration = Duration::from_secs(3);
 
-#[derive(Archive, Serialize, Clone, Copy)]
+#[derive(Archive, Serialize, Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
     Lstat,
     Stat,
@@ -34,7 +35,7 @@ enum Question {
     Listing,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Clone, PartialEq, Eq, Hash)]
 struct Stamp {
     /// From the base of the [`Stamps`]; empty for the base itself.
     path: String,
@@ -262,6 +263,13 @@ impl<'a> Probe<'a> {
     /// Every path that has been looked at.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.seen.stamps.iter().map(|stamp| joined(&self.seen.base, &stamp.path))
+    }
+
+    /// As [`Self::finish`], for a probe that may have put one question several times.
+    pub(super) fn finish_without_repeats(mut self) -> Stamps {
+        let mut seen = HashSet::default();
+        self.seen.stamps.retain(|stamp| seen.insert(stamp.clone()));
+        self.seen
     }
 
     pub fn finish(self) -> Stamps {

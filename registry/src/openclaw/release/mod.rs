@@ -132,9 +132,7 @@ impl Release {
 
     /// The id of the channel that the core knows by `name`, whether or not its plugin is installed.
     pub fn known_channel(&self, name: &str) -> Option<&'static str> {
-        let name = text::fold(name);
-        let mut channels = self.tables.channel_aliases.iter();
-        channels.find(|(id, aliases)| *id == name || aliases.contains(&name)).map(|(id, _)| id)
+        self.tables.channel_aliases.key_for(&text::fold(name))
     }
 
     /// `name`, or the id of the known channel that it stands for.

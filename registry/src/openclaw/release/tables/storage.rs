@@ -4,6 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+/// Up to this many keys, comparing their lengths one by one is faster than a binary search.
+const MAX_SCANNED_KEYS: usize = 32;
+
 /// A type of which the tables hold one array.
 pub trait Stored: Sized + 'static {
     /// That array, for all releases.
@@ -19,6 +22,12 @@ impl Text {
     #[inline]
     pub fn as_str(self) -> &'static str {
         &super::generated::TEXT[self.0 as usize..][..self.1 as usize]
+    }
+
+    /// Most words differ in length, which shows without a look at the text.
+    #[inline]
+    fn is(self, word: &str) -> bool {
+        self.1 as usize == word.len() && self.as_str() == word
     }
 }
 
@@ -63,6 +72,9 @@ where
 {
     /// The value of `key`, in a list that is in byte order of key.
     pub(super) fn find(&self, key: &str) -> Option<T> {
+        if self.len() <= MAX_SCANNED_KEYS {
+            return self.iter().find(|(known, _)| known.is(key)).map(|(_, value)| *value);
+        }
         self.binary_search_by(|(known, _)| known.as_str().cmp(key)).ok().map(|at| self[at].1)
     }
 }
@@ -81,7 +93,7 @@ impl Words {
     /// Whether `word` is one of them, letter for letter.
     #[inline]
     pub fn contains(self, word: &str) -> bool {
-        self.0.iter().any(|known| known.1 as usize == word.len() && known.as_str() == word)
+        self.0.iter().any(|known| known.is(word))
     }
 }
 
@@ -98,6 +110,11 @@ impl Rows {
     /// The list of `key`.
     pub fn get(self, key: &str) -> Option<Words> {
         self.0.find(key)
+    }
+
+    /// The first key that is `name`, or has it in its list.
+    pub fn key_for(self, name: &str) -> Option<&'static str> {
+        self.0.iter().find(|(key, words)| key.is(name) || words.contains(name)).map(|(key, _)| key.as_str())
     }
 
     /// The first name in the list of `key`, for a table that maps one name to another.
