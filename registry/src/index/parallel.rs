@@ -1,6 +1,6 @@
 //! Spreads work over the cores, where there is enough of it to pay for waking them.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 /// From how many items on threads pay, when each takes about a microsecond or less.
@@ -9,12 +9,19 @@ const LIGHT_WORK: usize = 512;
 const BATCHES_PER_THREAD: usize = 16;
 const MAX_EARLY_THREADS: usize = 8;
 
+/// The system has refused the threads, after which any call of rayon would panic.
+static HAS_NO_POOL: AtomicBool = AtomicBool::new(false);
+
 /// For a program that ends within milliseconds: starts few threads, and starts them now, so that they are ready when there
 /// is work. The calling thread becomes one of them.
 pub fn start_threads() {
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_EARLY_THREADS));
-    // Without threads, the work is only slower.
-    let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+    let started = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+    HAS_NO_POOL.store(started.is_err(), Ordering::Relaxed);
+}
+
+fn thread_count() -> usize {
+    if HAS_NO_POOL.load(Ordering::Relaxed) { 1 } else { rayon::current_num_threads() }
 }
 
 pub(super) fn all<T: Sync>(items: &[T], holds: impl Fn(&T) -> bool + Sync) -> bool {
@@ -36,12 +43,12 @@ pub fn map_with<S, R: Send>(
     new_state: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, usize) -> R + Sync,
 ) -> Vec<R> {
-    if count < threshold {
+    if count < threshold || thread_count() == 1 {
         let mut state = new_state();
         return (0..count).map(|at| work(&mut state, at)).collect();
     }
     // Each gets at least as many items as paid for the second.
-    let threads = rayon::current_num_threads().min(2 * count / threshold);
+    let threads = thread_count().min(2 * count / threshold);
     let batch = (count / (threads * BATCHES_PER_THREAD)).max(1);
     let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let take_batches = || {
@@ -68,7 +75,7 @@ pub fn map_with<S, R: Send>(
 
 /// Does `here` on this thread and, if that `pays`, `apart` on another at the same time.
 pub(crate) fn both<H, A: Send>(pays: bool, here: impl FnOnce() -> H, apart: impl FnOnce() -> A + Send) -> (H, A) {
-    if !pays || rayon::current_num_threads() == 1 {
+    if !pays || thread_count() == 1 {
         return (here(), apart());
     }
     let mut result_apart = None;
