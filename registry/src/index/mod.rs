@@ -304,7 +304,7 @@ impl<U: Stored, T: Stored> Index<U, T> {
     /// Tells this state of the files from any other. `None` where the index was just built, as a file that was saved a
     /// moment before could change again under the same stamp.
     pub fn settled_checksum(&self) -> Option<u64> {
-        self.opening.stale.is_none().then(|| self.sealed.checksum())
+        self.opening.stale.is_none().then(|| self.checksum())
     }
 
     pub fn opening(&self) -> &Opening {

@@ -1,7 +1,7 @@
 //! Keeps what was read from one of OpenClaw's databases in a small index of its own.
 //!
 //! SQLite parses OpenClaw's whole schema on each open, which takes longer than checking a hundred plugins. Apart from
-//! the plugins' index, this one can follow every write of a running gateway at little cost.
+//! the plugins' index, this one costs little to store again after a write to the database.
 
 use std::path::Path;
 

@@ -100,8 +100,7 @@ impl Source for Readings<'_> {
         }
         let units = scan.examine(&readings);
         let imports = units.iter().flat_map(|unit| scan.unit(*unit).host_imports.iter());
-        let imported = BTreeSet::from_iter(imports.map(|import| import.path.as_str()));
-        let imported = Vec::from_iter(imported.into_iter().map(str::to_owned));
+        let imported = BTreeSet::from_iter(imports.map(|import| import.path.to_string()));
         let exports = HostExports::read(&mut scan.probe, self.site, &imported);
 
         let mut rows = vec![None; self.catalog.len()];

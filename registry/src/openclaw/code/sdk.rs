@@ -1,5 +1,6 @@
 //! What the host exports to plugins.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
@@ -29,7 +30,7 @@ pub(super) enum HostExports {
 
 impl HostExports {
     /// It can be asked only about the modules in `imported`.
-    pub fn read(probe: &mut Probe<'_>, site: &Site, imported: &[String]) -> Self {
+    pub fn read(probe: &mut Probe<'_>, site: &Site, imported: &BTreeSet<String>) -> Self {
         let host = site.host.as_ref().filter(|_| !imported.is_empty());
         match host.and_then(|host| installed_modules(probe, &host.folder, imported)) {
             Some(modules) => Self::Installed(modules),
@@ -59,7 +60,7 @@ impl HostExports {
 }
 
 /// Those of `wanted` that the package in `host` exports. `None` where it does not list its exports.
-fn installed_modules(probe: &mut Probe<'_>, host: &Path, wanted: &[String]) -> Option<NamesByModule> {
+fn installed_modules(probe: &mut Probe<'_>, host: &Path, wanted: &BTreeSet<String>) -> Option<NamesByModule> {
     const SHAPE: Shape = Shape::Only(&[("exports", Shape::All)]);
     let bytes = probe.read(&host.join(PACKAGE_FILE), MAX_PACKAGE_BYTES).ok()?;
     let package = json::parse_part(&bytes, Syntax::Json, &SHAPE).ok()?;
