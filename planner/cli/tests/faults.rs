@@ -128,7 +128,9 @@ fn a_closed_pipe_ends_quietly() {
 #[test]
 fn many_processes_may_build_at_once() {
     let (sandbox, plan) = crowded();
-    fs::remove_dir_all(sandbox.path("own")).unwrap();
+    // A process that finds the index finished would keep the history's digest beside it.
+    sandbox.run(&["history", "off"]);
+    fs::remove_dir_all(sandbox.path("own/cache")).unwrap();
     std::thread::scope(|scope| {
         for _ in 0..32 {
             scope.spawn(|| assert_eq!(sandbox.json(&["plan", "command", "go"]), plan));
