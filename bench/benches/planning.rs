@@ -44,7 +44,7 @@ fn opening(group: &mut BenchmarkGroup<'_, WallTime>, options: &Options, home: &P
     settle(options);
     group.bench_function("warm", |bencher| bencher.iter(|| open(options)));
 
-    let inputs = Planner::open(options).expect("it opens").inputs_without_code();
+    let inputs = Planner::open(options).expect("it opens").inputs();
     group.bench_function("stat-floor", |bencher| {
         bencher.iter(|| inputs.iter().filter(|path| fs::symlink_metadata(path).is_ok()).count())
     });

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use plugplan_planner::protocol::{Cause, State};
+pub use plugplan_registry::text::steers_terminal;
 use unicode_width::UnicodeWidthStr;
 
 /// One very long cell should not push a whole column aside.
@@ -18,11 +19,6 @@ const MAX_COLUMN_WIDTH: usize = 48;
 pub struct Span<'a> {
     style: Style,
     text: Cow<'a, str>,
-}
-
-/// Control characters, and those that reorder text.
-pub fn steers_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
 /// The text with each such character spelt out.

@@ -9,6 +9,7 @@ use plugplan_planner::{Code, Error, Host, Options, Planner};
 use serde::Serialize;
 
 use crate::args::Shared;
+use crate::findings::render_message;
 use crate::page::{Page, bad, dim, place, plain, short_path, warning};
 use crate::progress::Meter;
 
@@ -90,6 +91,26 @@ impl Run {
         let planner = self.open()?;
         let answer = planner.ask(question)?;
         self.print(&planner, &answer, render)?;
+        leave_to_the_system((planner, answer));
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// As [`Self::answer`], for a question whose answer takes for granted that the host starts.
+    pub fn answer_noting_boot_fault<Q: Question<Answer: Serialize>>(
+        &self,
+        question: Q,
+        render: impl FnOnce(&Q::Answer, &mut Page),
+    ) -> Status {
+        let planner = self.open()?;
+        let answer = planner.ask(question)?;
+        self.print(&planner, &answer, |answer, page| {
+            if let Some(fault) = planner.boot_faults().first() {
+                render_message(fault, page);
+                page.line([dim("What follows holds once that is fixed; `plugplan status` says how")]);
+                page.gap();
+            }
+            render(answer, page);
+        })?;
         leave_to_the_system((planner, answer));
         Ok(ExitCode::SUCCESS)
     }

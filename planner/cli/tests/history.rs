@@ -337,3 +337,28 @@ fn a_history_of_a_later_format_is_not_written_to() {
     deny(&sandbox, &[]);
     assert_eq!(sandbox.json(&["history"])["error"]["code"], "history-too-new");
 }
+
+#[test]
+fn a_plugin_whose_code_stops_loading_is_a_change() {
+    let sandbox = Sandbox::openclaw();
+    sandbox.add_plugin("guard", json!({"activation": {"onStartup": true}}));
+    deny(&sandbox, &[]);
+    sandbox.run(&["list"]);
+    sandbox.write("home/.openclaw/extensions/guard/index.js", "import './gone.js'; export default { register() {} };");
+    let listed = sandbox.json(&["list"]);
+    let row = listed["plugins"].as_array().unwrap().iter().find(|row| row["id"] == "guard").unwrap();
+    assert_eq!((&row["state"], &sandbox.json(&["why", "guard"])["state"]), (&json!("fails"), &json!("fails")));
+    assert_eq!(column(&sandbox, "stops"), json!([[], ["guard"]]));
+    assert_eq!(stopped_since(&sandbox, "1"), json!(["guard"]));
+}
+
+#[test]
+fn no_command_is_silent_on_a_gateway_that_will_not_start() {
+    let sandbox = Sandbox::openclaw();
+    sandbox.set_config(&json!({}));
+    sandbox.run(&["list"]);
+    sandbox.set_config(&json!({"zzzz": 1}));
+    for command in [&["list"][..], &["tools"], &["show", "browser"], &["diff", "--since", "1"]] {
+        assert!(sandbox.run(command).stdout.contains("will not start"), "{command:?}");
+    }
+}

@@ -1,5 +1,7 @@
 //! Checks expectations against the plans of any host.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use plugplan_registry::text;
 
@@ -51,9 +53,19 @@ struct Judge<'a> {
 impl<'a> Judge<'a> {
     /// `failure` says what was found instead. `name` is what `why` is asked about in that case.
     fn record(&mut self, expected: String, failure: Option<String>, name: Option<&str>) -> &mut Assertion {
+        self.record_for(self.request.agent.as_deref(), expected, failure, name)
+    }
+
+    fn record_for(
+        &mut self,
+        agent: Option<&str>,
+        expected: String,
+        failure: Option<String>,
+        name: Option<&str>,
+    ) -> &mut Assertion {
         let why = name.filter(|_| failure.is_some() && self.explained < MAX_EXPLAINED).and_then(|name| {
             self.explained += 1;
-            let request = WhyRequest { name: name.to_owned(), agent: self.request.agent.clone(), brief: false };
+            let request = WhyRequest { name: name.to_owned(), agent: agent.map(str::to_owned), brief: false };
             self.planner.hosted().why(&request).ok().map(Box::new)
         });
         self.results.push_mut(Assertion { expected, holds: failure.is_none(), found: failure, why })
@@ -118,27 +130,53 @@ impl<'a> Judge<'a> {
 
     fn tools(&mut self) -> Result<()> {
         let AssertRequest { usable, not_usable, agent, .. } = self.request;
-        if usable.is_empty() && not_usable.is_empty() {
-            return Ok(());
-        }
-        let request = ToolsRequest { agent: agent.clone(), ..ToolsRequest::default() };
-        let tools = self.planner.hosted().tools(&request)?.tools;
-        for (names, wanted, phrase) in [(usable, Usable::Yes, "usable"), (not_usable, Usable::No, "not usable")] {
+        let agents = match (agent, self.planner.openclaw()) {
+            (None, Some(openclaw)) => openclaw.agents_in_place_of_default(),
+            _ => Vec::new(),
+        };
+        for (names, wanted) in [(usable, Usable::Yes), (not_usable, Usable::No)] {
             for name in names {
-                let folded = text::fold(name);
-                let best = tools.iter().filter(|tool| text::fold(&tool.name) == folded).map(|tool| tool.usable).max();
-                let failure =
-                    Some(best.unwrap_or(Usable::No)).filter(|found| *found != wanted).map(|found| match found {
-                        Usable::Yes => "it is usable",
-                        Usable::No => "it is not",
-                        Usable::Unknown => "the files cannot tell",
-                    });
-                let misspelling = misspelling("tool", name, tools.iter().map(|tool| tool.name.as_str()));
-                let result =
-                    self.record(format!("the tool `{name}` is {phrase}"), failure.map(str::to_owned), Some(name));
-                result.found = result.found.take().or(misspelling);
+                if agents.is_empty() {
+                    self.tool(name, wanted, agent.as_deref())?;
+                }
+                agents.iter().try_for_each(|agent| self.tool(name, wanted, Some(agent)))?;
             }
         }
+        Ok(())
+    }
+
+    /// `name` may also stand for several tools, as a group does. Then each must be as wanted.
+    fn tool(&mut self, name: &str, wanted: Usable, agent: Option<&str>) -> Result<()> {
+        let tools_named = |names| {
+            let request = ToolsRequest { agent: agent.map(str::to_owned), names, ..ToolsRequest::default() };
+            self.planner.hosted().tools(&request).map(|answer| [answer.tools, answer.core_tools].concat())
+        };
+        let (matching, folded) = (tools_named(vec![name.to_owned()])?, text::fold(name));
+        let mut best = BTreeMap::new();
+        for tool in &matching {
+            let usable = best.entry(text::fold(&tool.name)).or_insert(tool.usable);
+            *usable = tool.usable.max(*usable);
+        }
+        if best.contains_key(&folded) {
+            best.retain(|other, _| *other == folded);
+        }
+        let mut failure = best.iter().find(|(_, found)| **found != wanted).map(|(tool, found)| {
+            let subject = if *tool == folded { "it".to_owned() } else { format!("`{tool}`") };
+            match found {
+                Usable::Yes => format!("{subject} is usable"),
+                Usable::No => format!("{subject} is not"),
+                Usable::Unknown => format!("the files cannot tell whether {subject} is"),
+            }
+        });
+        let mut remark = None;
+        if best.is_empty() {
+            remark = misspelling("tool", name, tools_named(Vec::new())?.iter().map(|tool| tool.name.as_str()));
+            failure = (wanted == Usable::Yes).then(|| "it is not".to_owned());
+        }
+        let phrase = if wanted == Usable::Yes { "usable" } else { "not usable" };
+        let whom = agent.map(|agent| format!(" for `{agent}`")).unwrap_or_default();
+        let result = self.record_for(agent, format!("the tool `{name}` is {phrase}{whom}"), failure, Some(name));
+        result.found = result.found.take().or(remark);
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use crate::{Code, Diagnostic, Error, Host, Level, Result, Topic};
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Health {
     pub boots: bool,
+    pub unchecked: Vec<Unchecked>,
     pub findings: Vec<Diagnostic>,
     /// How many plugins the outcome has.
     pub plugins: usize,
@@ -22,7 +23,7 @@ impl Health {
         let mut findings = checked.findings;
         // There can be thousands of these, and none explains a line of the log.
         findings.retain(|finding| finding.level != Level::Note || finding.code.topic() != Topic::Manifests);
-        Self { boots: checked.boots, findings, plugins, starts }
+        Self { boots: checked.boots, unchecked: checked.unchecked, findings, plugins, starts }
     }
 }
 
@@ -41,18 +42,10 @@ pub(crate) trait Hosted: Send + Sync {
     fn check(&self, request: &CheckRequest) -> Result<CheckAnswer>;
     fn outcome(&self) -> Outcome;
 
-    fn inputs_without_code(&self) -> Vec<PathBuf> {
-        self.inputs()
-    }
-
     fn health(&self) -> Result<Health> {
         let plugins = self.outcome().plugins;
         let starts = plugins.iter().filter(|it| it.state == State::Starts).map(|it| it.id.clone()).collect();
         Ok(Health::new(self.check(&CheckRequest::default())?, plugins.len(), starts))
-    }
-
-    fn outcome_without_code(&self) -> Outcome {
-        self.outcome()
     }
 
     /// What `check` finds in the code of the plugins.

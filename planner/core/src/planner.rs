@@ -86,12 +86,7 @@ impl Planner {
         Ok(self.hosted().outcome())
     }
 
-    /// The same as manifests and the config alone give it, as for `list`: every plugin's code is taken to be sound.
-    pub fn outcome_without_code(&self) -> Result<Outcome> {
-        Ok(self.hosted().outcome_without_code())
-    }
-
-    /// A number that changes when a plugin's version, state, reasons or tools do in [`Self::outcome_without_code`]. It
+    /// A number that changes when a plugin's version, state, reasons or tools do in [`Self::outcome`]. It
     /// costs far less than that.
     pub fn outcome_digest(&self) -> Result<u64> {
         Ok(self.hosted().outcome_digest())
@@ -100,11 +95,6 @@ impl Planner {
     /// Every path whose change could change an answer. Some do not exist.
     pub fn inputs(&self) -> Vec<PathBuf> {
         self.hosted().inputs()
-    }
-
-    /// The same for [`Self::outcome_without_code`], `list` and trigger plans. No plugin's code is read to tell.
-    pub fn inputs_without_code(&self) -> Vec<PathBuf> {
-        self.hosted().inputs_without_code()
     }
 
     /// Answers many `why` requests, for less than each costs alone.

@@ -7,7 +7,7 @@ use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Result, Topic};
 
 pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
-    let Health { boots, mut findings, plugins, starts } = planner.hosted().health()?;
+    let Health { boots, unchecked, mut findings, plugins, starts } = planner.hosted().health()?;
     let last_start = planner.hosted().last_start()?;
     if let Some(start) = &last_start {
         let news = start.faults.iter().filter(|fault| is_news(fault, start, &findings, &starts));
@@ -15,7 +15,7 @@ pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
     }
     let (order, mut unplaced) = (worst_first(&findings), Vec::from_iter(findings.into_iter().map(Some)));
     let problems = order.into_iter().filter_map(|at| unplaced[at].take()).collect();
-    Ok(StatusAnswer { installation: installation(planner), boots, plugins, starts, problems, last_start })
+    Ok(StatusAnswer { installation: installation(planner), boots, unchecked, plugins, starts, problems, last_start })
 }
 
 /// Whether a fault in the log may come again at the next start, and no finding tells of it.

@@ -1,5 +1,8 @@
 //! Did you mean.
 
+/// Each search is a pass over all known names, so of many wrong names only the first get one.
+pub(crate) const MAX_NAMES_TRACED: usize = 50;
+
 /// Up to three of `known` that `name` may be a slip for, likeliest first.
 pub fn near_matches<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let name = name.to_lowercase();

@@ -176,7 +176,7 @@ lints! {
     a_package_in_the_denylist: Warning "plugin-unknown" "is a package of the plugin `a`",
         config(json!({"plugins": {"deny": ["@x/y"]}})).file(format!("{FOLDER}/package.json"), r#"{"name": "@x/y"}"#),
         config(json!({"plugins": {"deny": ["b"]}})).plugin(lazy("b", json!({})));
-    an_entry_of_a_missing_plugin: Warning "plugin-unknown" "install @openclaw/discord",
+    an_entry_of_a_missing_plugin: Warning "plugin-unknown" "plugin @openclaw/discord",
         config(json!({"plugins": {"entries": {"discord": {"enabled": true}}}})),
         config(json!({"plugins": {"entries": {"discord": {"enabled": false}}}}));
     a_slot_of_the_wrong_kind: Warning "slot-wrong-kind" "memory",

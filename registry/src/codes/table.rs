@@ -187,6 +187,9 @@ codes! {
         NotInstalled,
         /// The name is that of one of OpenClaw's own tools.
         CoreTool,
+        /// The tool is OpenClaw's own or an MCP server's, and the policy admits it. Whether it is there depends on a
+        /// login, the model, the kind of session or the server.
+        ToolConditional,
         /// The name is one of OpenClaw's own slash commands.
         CoreCommand,
         /// The name is a skill that no plugin brings.
@@ -412,6 +415,9 @@ codes! {
         GatewayLoginMissing: Warning,
         /// The tables have no such key or choice, and the host is not exactly the release that they are from.
         ConfigUnchecked: Warning,
+        /// In `unchecked`: no file that was read sets this variable, and the gateway may get it from its login shell, a
+        /// wrapper, or a file that only its service manager can read.
+        VariableUnknown,
         /// The gateway moves, rewrites or drops this old key as it reads the config.
         KeyMigrated: Note,
         /// The next start stores a setting that makes the one after it enable more plugins.

@@ -25,20 +25,45 @@ impl Position {
 pub(crate) struct Lines<'a> {
     source: &'a str,
     starts: Vec<usize>,
+    /// How many characters come before each block, so that a column in one very long line is quick to count.
+    characters_before: OnceCell<Vec<usize>>,
+}
+
+const BLOCK_BYTES: usize = 1024;
+
+fn count_characters(bytes: &[u8]) -> usize {
+    // UTF-8 continues a character with bytes of the form 10xxxxxx.
+    bytes.iter().filter(|byte| **byte >> 6 != 0b10).count()
 }
 
 impl<'a> Lines<'a> {
     pub fn of(source: &'a str) -> Self {
-        Self {
-            source,
-            starts: [0].into_iter().chain(memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at + 1)).collect(),
-        }
+        let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at + 1)).collect();
+        Self { source, starts, characters_before: OnceCell::new() }
     }
 
     pub fn position_at(&self, offset: usize) -> Position {
+        let offset = offset.min(self.source.len());
         let line = self.starts.partition_point(|&start| start <= offset);
-        let before = self.source.get(self.starts[line - 1]..offset).unwrap_or_default();
-        Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+        let start = self.starts[line - 1];
+        let before = if offset - start < BLOCK_BYTES {
+            count_characters(&self.source.as_bytes()[start..offset])
+        } else {
+            self.characters_up_to(offset) - self.characters_up_to(start)
+        };
+        Position { line: line as u32, column: before as u32 + 1 }
+    }
+
+    fn characters_up_to(&self, offset: usize) -> usize {
+        let (bytes, block) = (self.source.as_bytes(), offset / BLOCK_BYTES);
+        let before = self.characters_before.get_or_init(|| {
+            let mut totals = vec![0];
+            for block in bytes.chunks(BLOCK_BYTES) {
+                totals.push(totals[totals.len() - 1] + count_characters(block));
+            }
+            totals
+        });
+        before[block] + count_characters(&bytes[block * BLOCK_BYTES..offset])
     }
 }
 
@@ -130,6 +155,12 @@ mod tests {
         let located = Located::new("\u{feff}{\r\n  a: 0, // é\r\n  a: {'b/c': [1,\r\n 2]},\r\n}");
         assert_eq!(located.position("/a/b~1c/1"), Some(Position { line: 4, column: 2 }));
         assert_eq!(located.position("/a/absent"), Some(Position { line: 3, column: 3 }));
+    }
+
+    #[test]
+    fn counts_columns_in_a_long_line() {
+        let source = format!("// é\n{{ a: '{}', b: 1 }}", "é".repeat(3000));
+        assert_eq!(Located::new(&source).position("/b"), Some(Position { line: 2, column: 3010 }));
     }
 
     #[test]

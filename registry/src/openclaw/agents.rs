@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Config, Site, site};
@@ -25,6 +26,8 @@ pub struct Agents<'a> {
     /// `agents.defaults`.
     pub defaults: &'a Value,
     block: &'a Value,
+    /// The first agent with each id.
+    positions: HashMap<Cow<'a, str>, usize>,
 }
 
 pub fn agent_id(name: &str) -> Cow<'_, str> {
@@ -47,12 +50,12 @@ impl<'a> Agents<'a> {
         if agents.is_empty() {
             agents.push(Agent { id: MAIN_AGENT.into(), settings: &Value::Null });
         }
-        Self { all: agents, defaults: &block["defaults"], block }
+        let positions = agents.iter().enumerate().rev().map(|(at, agent)| (agent.id.clone(), at)).collect();
+        Self { all: agents, defaults: &block["defaults"], block, positions }
     }
 
     pub fn named(&self, name: &str) -> Option<&Agent<'a>> {
-        let id = agent_id(name);
-        self.all.iter().find(|agent| agent.id == id)
+        self.positions.get(&*agent_id(name)).map(|at| &self.all[*at])
     }
 
     /// The settings of the defaults, then of each agent.

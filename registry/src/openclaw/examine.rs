@@ -286,7 +286,7 @@ impl Examiner<'_, '_> {
             return self
                 .folder
                 .refusals
-                .push(refusal.with_help("run `openclaw doctor --fix` to install the package that it names"));
+                .push(refusal.with_help("install the package that it names, as OpenClaw's doctor would"));
         }
         self.folder.is_plugin = false;
         let Folder { refusals, remarks, .. } = &mut self.folder;

@@ -58,7 +58,13 @@ impl Memo<'_> {
         let files = Vec::from_iter(config.documents.iter().map(|document| (&document.path, &*document.source)));
         let release = (site.release.version(), site.release.quirks.may_know_more);
         let host = site.host.as_ref().map(|host| (&host.folder, &host.version));
-        let flags = (&options.home, &options.config, &options.profile, site.ambient_channels);
+        let flags = (
+            &options.home,
+            &options.config,
+            &options.profile,
+            site.ambient_channels,
+            format!("{:?}", site.hidden_variables),
+        );
         let of_config = (files, config.exists, &config.value, variables, &site.local_variables);
 
         let mut hasher = Sha256::new();

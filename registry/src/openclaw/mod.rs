@@ -39,7 +39,9 @@ pub use folder::{ArchivedFolder, Folder};
 pub use host::HostPackage;
 pub use memo::Memo;
 pub use official::OfficialPlugin;
+pub use package::MAX_PACKAGE_BYTES;
 pub use release::{Quirks, Release};
+pub use service::HiddenVariables;
 pub use site::Site;
 
 pub const MANIFEST_FILE: &str = "openclaw.plugin.json";

@@ -11,7 +11,7 @@ use crate::json::{self, Lenient, Located, Shape, Shape::All, Syntax};
 use crate::{Code, Diagnostic, text};
 
 pub(super) const PACKAGE_FILE: &str = "package.json";
-pub(super) const MAX_PACKAGE_BYTES: u64 = 16 << 20;
+pub const MAX_PACKAGE_BYTES: u64 = 16 << 20;
 
 const SHAPE: Shape = Shape::Only(&[
     ("name", All),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use super::service::Service;
+use super::service::{HiddenVariables, Service};
 use super::{HostPackage, Release, dotenv};
 use crate::index::Probe;
 use crate::{Code, Diagnostic, Environment, Error, Files, Options, Result, paths, regex, text};
@@ -20,6 +20,8 @@ pub struct Site {
     pub environment: Environment,
     /// The service whose variables those are, if they are not the caller's.
     pub service: Option<PathBuf>,
+    /// What may give that service more variables than those.
+    pub hidden_variables: Option<HiddenVariables>,
     /// The gateway's `--ambient-channels`, from the options or the service's command line.
     pub ambient_channels: bool,
     /// The gateway's. That of `environment` is the caller's.
@@ -65,6 +67,7 @@ impl Site {
             ambient_channels: options.ambient_channels || command.iter().any(|word| word == "--ambient-channels"),
             working_folder: environment.cwd().to_owned(),
             service: None,
+            hidden_variables: None,
             environment,
             local_variables: Vec::new(),
             home: PathBuf::new(),
@@ -76,7 +79,8 @@ impl Site {
         };
         if let Some(service) = service {
             site.environment = environment_of(&service, &site.environment);
-            site.working_folder = service.working_folder.unwrap_or(site.working_folder);
+            site.working_folder = service.working_folder;
+            site.hidden_variables = service.hidden_variables;
             (site.service, site.diagnostics) = (Some(service.file), service.diagnostics);
         }
         for file in &options.env_files {
@@ -146,6 +150,33 @@ impl Site {
         expand(&self.working_folder, &self.home, path)
     }
 
+    /// The variables, and the `--profile`, that aim OpenClaw's commands at this installation. They do so in the caller's
+    /// shell and in any other that sets no such variable. An empty value overrides the caller's.
+    pub fn selectors(&self, caller: &Environment) -> (Vec<(&'static str, String)>, Option<&str>) {
+        let profile = self.environment.filled("OPENCLAW_PROFILE");
+        let flag =
+            profile.filter(|name| self.state == profile_folder(&self.environment, name) && self.root == self.state);
+        let usual_state = profile_folder(&self.environment, flag.unwrap_or("default"));
+        let own_state = self.environment.filled("OPENCLAW_STATE_DIR").map(|_| paths::text(&self.state));
+        let own_config = self.environment.filled("OPENCLAW_CONFIG_PATH").map(|_| paths::text(&self.config_file));
+        let has_usual_config = self.config_file == self.state.join("openclaw.json");
+        // Each with the gateway's value, and whether leaving it out gives the same.
+        let places = [
+            ("OPENCLAW_HOME", Some(paths::text(&self.home)), self.home == caller.home()),
+            ("OPENCLAW_PROFILE", profile.map(str::to_owned), flag.is_some()),
+            ("OPENCLAW_STATE_DIR", own_state, self.state == usual_state && has_usual_config),
+            ("OPENCLAW_CONFIG_PATH", own_config, has_usual_config),
+        ];
+        let mut variables = Vec::new();
+        for (name, value, is_usual) in places {
+            let is_overridden = caller.filled(name).is_some_and(|theirs| Some(theirs) != value.as_deref());
+            if is_overridden || (value.is_some() && !is_usual) {
+                variables.push((name, value.unwrap_or_default()));
+            }
+        }
+        (variables, flag)
+    }
+
     pub fn database(&self) -> PathBuf {
         self.state.join("state/openclaw.sqlite")
     }
@@ -157,18 +188,33 @@ fn existing(path: &Path, environment: &Environment, files: &Files) -> Result<Pat
     Ok(path)
 }
 
-/// The service, unless the shell points at another installation than the one that it runs.
+/// The service that runs the installation at which the shell points.
 fn own_service(shell: &Environment, probe: &mut Probe<'_>) -> Result<Option<Service>> {
     let files = probe.unrecorded();
     let config_of = |environment: &Environment| config_file(environment, &state_folder(environment, files), files);
     let is_pointed = PLACE_VARIABLES[1..].iter().any(|name| shell.filled(name).is_some());
-    let service = Service::find(shell, &home(shell), probe)?;
-    Ok(service.filter(|service| !is_pointed || config_of(&environment_of(service, shell)) == config_of(shell)))
+    let is_own = |service: &Service| {
+        if is_pointed || service.is_another_users {
+            config_of(&environment_of(service, shell)) == config_of(shell)
+        } else {
+            true
+        }
+    };
+    let profile = shell.filled("OPENCLAW_PROFILE").filter(|name| !name.eq_ignore_ascii_case("default"));
+    let mut services = Service::find(shell, profile, &home(shell), probe)?;
+    // A service with the usual name may choose the profile on its command line.
+    if services.is_empty() && profile.is_some() && is_pointed {
+        services = Service::find(shell, None, &home(shell), probe)?;
+    }
+    Ok(services.into_iter().find(is_own))
 }
 
 fn environment_of(service: &Service, shell: &Environment) -> Environment {
-    let mut environment = Environment::new([("HOME", paths::text(&home(shell)))], shell.cwd());
-    service.variables.iter().for_each(|(name, value)| environment.set(name, value));
+    let mut environment = Environment::new(service.variables.clone(), shell.cwd());
+    if let Some(profile) = service.profile() {
+        // With a name that OpenClaw refuses, the places stay as they are.
+        _ = select_profile(&mut environment, profile);
+    }
     environment
 }
 

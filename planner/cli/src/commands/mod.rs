@@ -14,7 +14,7 @@ pub mod history;
 mod index;
 pub mod invoke;
 mod last_start;
-pub mod list;
+mod list;
 mod owners;
 pub mod packages;
 mod plan;

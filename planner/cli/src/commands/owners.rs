@@ -16,7 +16,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(OwnersRequest { contract: self.contract, id: self.id }, render)
+        run.answer_noting_boot_fault(OwnersRequest { contract: self.contract, id: self.id }, render)
     }
 }
 

@@ -8,7 +8,7 @@ use plugplan_planner::{Code, Error, Options, Origin};
 use plugplan_registry::json::Position;
 use plugplan_registry::scoped::{Document, existing};
 
-use super::list::render_diagnostic;
+use crate::findings::{render_diagnostic, render_unchecked};
 use crate::page::{Page, bad, count, dim, good, joined, notable, plain, strong, warning};
 use crate::run::{Run, Status};
 
@@ -96,6 +96,7 @@ fn render(trigger: &Trigger, answer: &PlanAnswer, page: &mut Page) {
         Trigger::Context { context } => format!("The {context} context is offered {plugins}"),
         _ => format!("{plugins} load{ending} for {trigger}"),
     })]);
+    render_unchecked(answer.unchecked.as_deref().unwrap_or_default(), page);
     page.table(2, answer.entries.iter().map(row));
     if let Some(fallbacks) = answer.fallbacks.as_ref().filter(|fallbacks| !fallbacks.is_empty()) {
         page.gap();

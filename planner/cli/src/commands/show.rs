@@ -14,7 +14,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        run.answer(ShowRequest { name: self.name }, render)
+        run.answer_noting_boot_fault(ShowRequest { name: self.name }, render)
     }
 }
 

@@ -4,7 +4,7 @@ use plugplan_planner::protocol::StatusAnswer;
 use plugplan_planner::{Code, Diagnostic, Level};
 
 use super::last_start;
-use super::list::render_diagnostic;
+use crate::findings::{render_diagnostic, render_unchecked};
 use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
 
@@ -46,6 +46,7 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
     } else {
         page.line([bad("Will not start"), plain(format!("; once that is mended, it loads {tally}"))]);
     }
+    render_unchecked(&answer.unchecked, page);
     if let Some(start) = &answer.last_start {
         last_start::render(start, page);
         if last_start::is_slow(start) {

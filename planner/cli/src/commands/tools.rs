@@ -11,7 +11,7 @@ const MAX_CAUSES_SHOWN: usize = 8;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  plugplan tools\n  plugplan tools 'memory_*' --agent research")]
 pub struct Args {
-    /// Only these tools, or the tools of these plugins. `*` matches any text
+    /// Only these tools, or the tools of these plugins or groups. `*` matches any text
     names: Vec<String>,
     /// Whose tool policy and logins count [default: the default agent]
     #[arg(long, value_name = "ID")]
@@ -34,7 +34,7 @@ impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let Self { names, agent, allow, deny, auth_providers, all } = self;
         let shows_all = all || !names.is_empty();
-        run.answer(ToolsRequest { allow, deny, auth_providers, agent, names }, |answer, page| {
+        run.answer_noting_boot_fault(ToolsRequest { allow, deny, auth_providers, agent, names }, |answer, page| {
             render(answer, shows_all, page)
         })
     }
@@ -48,6 +48,10 @@ pub fn usable(usable: Usable) -> Span<'static> {
     }
 }
 
+fn owner(tool: &ToolStatus) -> &str {
+    if tool.plugin_id.is_empty() { "OpenClaw" } else { &tool.plugin_id }
+}
+
 fn obstacle(tool: &ToolStatus) -> String {
     let key = tool.cause.key.as_ref().map(|key| format!(" ({key})")).unwrap_or_default();
     format!("{}{key}", tool.cause.message)
@@ -59,7 +63,7 @@ fn render_folded(tools: &[&ToolStatus], page: &mut Page) {
     for tool in tools {
         let (number, plugins) = by_cause.entry(obstacle(tool)).or_default();
         *number += 1;
-        plugins.insert(tool.plugin_id.as_str());
+        plugins.insert(owner(tool));
     }
     let mut causes = Vec::from_iter(by_cause);
     causes.sort_by_key(|(_, (number, _))| Reverse(*number));
@@ -80,16 +84,30 @@ fn render_folded(tools: &[&ToolStatus], page: &mut Page) {
     page.gap();
 }
 
-fn render(ToolsAnswer { plugin_ids, tools, conflicts, .. }: &ToolsAnswer, shows_all: bool, page: &mut Page) {
-    let (shown, folded): (Vec<_>, Vec<_>) = tools.iter().partition(|tool| shows_all || tool.usable == Usable::Yes);
+fn render(
+    ToolsAnswer { plugin_ids, tools, core_tools, conflicts, .. }: &ToolsAnswer,
+    shows_all: bool,
+    page: &mut Page,
+) {
+    let tools = Vec::from_iter(core_tools.iter().chain(tools));
+    let (shown, folded): (Vec<&ToolStatus>, Vec<_>) =
+        tools.iter().partition(|tool| shows_all || tool.usable == Usable::Yes);
+    // There are dozens of these, so they share a line.
+    let (own, shown): (Vec<&ToolStatus>, Vec<_>) =
+        shown.into_iter().partition(|tool| !shows_all && tool.plugin_id.is_empty());
     let heading =
         (!shown.is_empty()).then(|| ["TOOL", "PLUGIN", "USABLE", if shows_all { "CAUSE" } else { "" }].map(dim));
     let rows = shown.iter().map(|tool| {
         let cause = if tool.usable == Usable::Yes { String::new() } else { obstacle(tool) };
-        [strong(&tool.name), plain(&tool.plugin_id), usable(tool.usable), plain(cause)]
+        [strong(&tool.name), plain(owner(tool)), usable(tool.usable), plain(cause)]
     });
     page.table(0, heading.into_iter().chain(rows));
     page.gap();
+    if !own.is_empty() {
+        let names = Vec::from_iter(own.iter().map(|tool| &tool.name));
+        page.line([strong("OpenClaw's own: "), plain(joined(&names, usize::MAX))]);
+        page.gap();
+    }
     if !folded.is_empty() {
         render_folded(&folded, page);
     }

@@ -4,7 +4,7 @@ use plugplan_planner::protocol::{
 };
 
 use super::last_start;
-use super::list::render_diagnostic;
+use crate::findings::render_diagnostic;
 use crate::page::{self, Page, bad, dim, good, joined, place, plain, short_path, source, strong, warning};
 use crate::run::{Run, Status};
 
@@ -114,16 +114,16 @@ fn dependency_status(status: DependencyStatus) -> &'static str {
 }
 
 fn render_headline(answer: &WhyAnswer, page: &mut Page) {
+    let usable = answer.tool.iter().flat_map(|tool| match tool.usable {
+        Usable::Yes => [plain(", and is "), good("usable")],
+        Usable::Unknown => [plain(", and "), warning("may be usable")],
+        Usable::No => [plain(", and is "), bad("not usable")],
+    });
     let Some(id) = &answer.plugin_id else {
         let what = answer.took_for.map_or_else(|| page::state(answer.state), plain);
-        return page.line([strong(&answer.name), plain(": "), what]);
+        return page.line([strong(&answer.name), plain(": "), what].into_iter().chain(usable));
     };
     if let Some(took_for) = answer.took_for.filter(|took_for| *took_for != "plugin") {
-        let usable = answer.tool.iter().flat_map(|tool| match tool.usable {
-            Usable::Yes => [plain(", and is "), good("usable")],
-            Usable::Unknown => [plain(", and "), warning("may be usable")],
-            Usable::No => [plain(", and is "), bad("not usable")],
-        });
         page.line([strong(&answer.name), plain(format!(" is a {took_for} of {id}"))].into_iter().chain(usable));
     }
     let has_failed = answer.last_start.iter().flat_map(|start| &start.faults).any(|fault| fault.level == Level::Error);
@@ -208,9 +208,7 @@ fn render_fixes(answer: &WhyAnswer, verbose: bool, page: &mut Page) {
                 [dim(format!("     in {} ", place(&edit.path, edit.line, None)))].into_iter().chain(patch.map(plain)),
             );
         }
-        if !edits.is_empty() {
-            commands.iter().for_each(|line| page.line([strong(format!("     {line}"))]));
-        }
+        commands.iter().for_each(|line| page.line([strong(format!("     {line}"))]));
         let others: Vec<_> = starts.iter().filter(|id| answer.plugin_id.as_ref() != Some(id)).collect();
         let most = if verbose { usize::MAX } else { 6 };
         if !others.is_empty() {

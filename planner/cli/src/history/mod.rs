@@ -30,7 +30,7 @@ pub fn since(planner: &Planner, typed: &str) -> Result<(Entry, Outcome), Error> 
     let found = if let Ok(number) = typed.trim().parse::<u64>() {
         entries.iter().position(|entry| entry.number == number)
     } else if typed.trim().eq_ignore_ascii_case("last") {
-        let is_current = entry::replay(&entries) == entry::records(planner.outcome_without_code()?);
+        let is_current = entry::replay(&entries) == entry::records(planner.outcome()?);
         entries.len().checked_sub(1 + usize::from(is_current))
     } else {
         // A history that begins later than asked is still the best evidence there is.

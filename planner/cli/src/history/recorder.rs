@@ -48,7 +48,7 @@ fn try_to_record(planner: &Planner, store: &Store) -> Result<bool, Error> {
     if store.mark().digest == digest {
         return Ok(false);
     }
-    let last_change = mark::last_change(&planner.inputs_without_code());
+    let last_change = mark::last_change(&planner.inputs());
     if store.mark().has_recorded(&digest, last_change) {
         return Ok(false);
     }
@@ -60,7 +60,7 @@ fn try_to_record(planner: &Planner, store: &Store) -> Result<bool, Error> {
     }
     mark.record(&digest, last_change);
     let mut entries = locked.entries()?;
-    let (before, now) = (entry::replay(&entries), entry::records(planner.outcome_without_code()?));
+    let (before, now) = (entry::replay(&entries), entry::records(planner.outcome()?));
     let newest = entries.last().map(|entry| entry.number);
     if let Some(newest) = newest.filter(|_| before == now) {
         mark.newest = newest;

@@ -82,7 +82,7 @@ impl Installation {
         catalog: Catalog,
     ) -> Self {
         let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
-        let process = GatewayProcess::new(&catalog, environment, site.ambient_channels);
+        let process = GatewayProcess::new(&catalog, environment, &site, &config.value);
         let evaluation = Evaluation::new(&catalog, &config.value, &process);
         let access = catalog.plugins().map(|plugin| evaluation.access(plugin)).collect();
         let plugins_are_on = evaluation.policy.enabled;
@@ -180,6 +180,13 @@ impl Installation {
     /// False where the config file is missing, so that the defaults apply.
     pub fn has_config_file(&self) -> bool {
         self.config.exists
+    }
+
+    /// The ids of all agents, where none of them is the default one.
+    pub(crate) fn agents_in_place_of_default(&self) -> Vec<String> {
+        let agents = Agents::of(&self.config.value);
+        let all = agents.all.iter().map(|agent| agent.id.to_string());
+        if agents.default_agent().is_some() { Vec::new() } else { all.collect() }
     }
 
     /// The admitted plugins, in the order of ids.

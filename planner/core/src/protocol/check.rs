@@ -29,11 +29,25 @@ pub struct CheckRequest {
 pub struct CheckAnswer {
     /// False where the host would refuse to start because of plugins.
     pub boots: bool,
+    /// What a true `boots` rests on and could not be checked.
+    #[serde(default)]
+    pub unchecked: Vec<Unchecked>,
     /// Errors, warnings and notes.
     pub findings: Vec<Diagnostic>,
     /// For a request that names a release, or all. Oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub releases: Vec<ReleaseVerdict>,
+}
+
+/// Something that an answer takes for granted, as the files cannot tell.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Unchecked {
+    /// What kind of thing it is.
+    pub code: Code,
+    /// What must hold.
+    pub message: String,
 }
 
 /// Whether the plugins work on one release.

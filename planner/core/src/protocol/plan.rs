@@ -175,6 +175,9 @@ pub struct PlanAnswer {
     /// OpenClaw's startup: false where the gateway would refuse to start. The plan is then what loads once it can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub boots: Option<bool>,
+    /// OpenClaw's startup: what a true `boots` rests on and could not be checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Vec<super::Unchecked>>,
     /// OpenClaw's startup: the ids that auto-enable switched on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_enabled: Option<Vec<String>>,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::LastStart;
+use super::{LastStart, Unchecked};
 use crate::Diagnostic;
 
 /// Whether all is well with an installation.
@@ -15,6 +15,8 @@ pub struct StatusAnswer {
     pub installation: InstallationInfo,
     /// Whether the host would start.
     pub boots: bool,
+    /// What a true `boots` rests on and could not be checked.
+    pub unchecked: Vec<Unchecked>,
     /// How many plugins are installed.
     pub plugins: usize,
     /// The ids of those that start.

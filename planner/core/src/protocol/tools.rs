@@ -16,11 +16,11 @@ pub struct ToolsRequest {
     pub auth_providers: Option<Vec<String>>,
     /// Whose tool policy and logins count. By default, the default agent's.
     pub agent: Option<String>,
-    /// Narrows `tools` to these tools, or the tools of these plugins. `*` matches any text.
+    /// Narrows `tools` to these tools, or the tools of these plugins or groups. `*` matches any text.
     pub names: Vec<String>,
 }
 
-/// The tools that plugins declare.
+/// The tools of one agent.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -30,11 +30,13 @@ pub struct ToolsAnswer {
     pub plugin_ids: Vec<String>,
     /// Usable or not.
     pub tools: Vec<ToolStatus>,
+    /// OpenClaw's own tools, and those of MCP servers.
+    pub core_tools: Vec<ToolStatus>,
     /// Names that several enabled plugins offer.
     pub conflicts: Vec<ToolConflict>,
 }
 
-/// One declared tool.
+/// One tool.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -42,7 +44,7 @@ pub struct ToolsAnswer {
 pub struct ToolStatus {
     /// The tool's name.
     pub name: String,
-    /// The plugin's id.
+    /// The plugin's id. Empty for a tool that no plugin gives.
     pub plugin_id: String,
     /// The result of the manifest's signals alone.
     pub signals_pass: bool,

@@ -37,7 +37,7 @@ pub(crate) fn check_answer(findings: Vec<Diagnostic>) -> CheckAnswer {
     let mut findings: Vec<_> =
         indexmap::IndexSet::<_, foldhash::fast::RandomState>::from_iter(findings).into_iter().collect();
     findings.sort_by_key(|finding| finding.level);
-    CheckAnswer { boots: true, findings, releases: Vec::new() }
+    CheckAnswer { boots: true, unchecked: Vec::new(), findings, releases: Vec::new() }
 }
 
 /// The fields that are neither null nor an empty list.

@@ -105,5 +105,5 @@ fn a_slip_in_a_tool_list_is_a_finding() {
 fn a_diff_sees_the_cores_tools() {
     let home = Home::new();
     let answer = home.ask(json!({"op": "diff", "set": {"tools.deny": ["group:web"]}}));
-    assert_eq!(answer["lost"]["tools"], json!(["web_fetch", "web_search", "x_search"]));
+    assert_eq!(answer["lost"]["tools"], json!(["web_fetch", "web_search"]));
 }

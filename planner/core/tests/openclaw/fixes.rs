@@ -18,14 +18,18 @@ fn problems(home: &Home) -> Value {
     home.ask(json!({"op": "status"}))["problems"].take()
 }
 
+fn apply(edit: &Value) {
+    let path = edit["path"].as_str().expect("the fix has an edit");
+    let mut file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    json_patch::patch(&mut file, &serde_json::from_value::<json_patch::Patch>(edit["patch"].clone()).unwrap()).unwrap();
+    std::fs::write(path, file.to_string()).unwrap();
+}
+
 /// Makes the first problem's first fix, and gives the problem's code, and the fix.
 fn mend(home: &Home) -> (String, Value) {
     let problem = problems(home)[0].take();
     let edit = &problem["fixes"][0]["edits"][0];
-    let path = edit["path"].as_str().unwrap_or_else(|| panic!("no edit: {problem}"));
-    let mut file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    json_patch::patch(&mut file, &serde_json::from_value::<json_patch::Patch>(edit["patch"].clone()).unwrap()).unwrap();
-    std::fs::write(path, file.to_string()).unwrap();
+    apply(edit);
     assert_eq!(problems(home), json!([]), "after {edit}");
     (problem["code"].as_str().unwrap().to_owned(), problem["fixes"][0].clone())
 }
@@ -69,7 +73,7 @@ fn a_slip_in_a_config_that_boots_has_commands() {
 fn a_config_that_is_refused_gets_an_edit_at_its_line() {
     for (config, description, line) in [
         (json!({"plugins": {"alow": ["clock"]}}), r#"rename plugins.alow to "allow""#, 3),
-        (json!({"zzzz": 1}), "remove zzzz", 2),
+        (json!({"zzzz": true}), "remove zzzz", 2),
         (json!({"gateway": {"port": "8080"}}), "set gateway.port to 8080", 3),
         (json!({"plugins": {"deny": "clock, acme"}}), r#"set plugins.deny to ["clock","acme"]"#, 3),
         (json!({"tools": {"profile": "codng"}}), r#"set tools.profile to "coding""#, 3),
@@ -106,7 +110,10 @@ fn a_plugin_that_does_not_load_is_one_problem() {
     home.write(&format!("{GLOBAL}/radio/package.json"), r#"{"dependencies": {"left": "1", "right": "1"}}"#);
     let found = problems(&home);
     assert_eq!(rows(&found, &["code", "fixes/1/stops"]), ["dependency-missing []"]);
-    assert!(strings(&found[0]["fixes"][0]["commands"])[0].starts_with("npm install --omit=dev --ignore-scripts"));
+    assert!(
+        strings(&found[0]["fixes"][0]["commands"])[0]
+            .starts_with("npm install --omit=dev --ignore-scripts --legacy-peer-deps")
+    );
 }
 
 #[test]
@@ -116,4 +123,107 @@ fn a_broken_plugin_that_the_config_denies_stops_the_gateway() {
     let found = problems(&home);
     assert_eq!(rows(&found, &["code"]), ["plugin-broken", "manifest-syntax"]);
     assert_eq!(found[0]["path"], json!(home.path(CONFIG)));
+}
+
+fn first_command(home: &Home) -> Value {
+    problems(home)[0]["fixes"][0]["commands"][0].clone()
+}
+
+#[test]
+fn a_command_is_aimed_at_the_installation_that_was_read() {
+    const UNIT: &str = "home/.config/systemd/user/openclaw-gateway.service";
+    const SET: &str = r#"config set plugins.deny '["clock"]' --strict-json"#;
+    let mut home = home_with(json!({"plugins": {"deny": ["clokc"]}}));
+    home.options.use_service = true;
+    std::fs::rename(home.path("home/.openclaw"), home.path("home/.openclaw-work")).unwrap();
+    home.write(UNIT, "[Service]\nExecStart=/usr/bin/openclaw --profile work gateway\n");
+    assert_eq!(first_command(&home), format!("openclaw --profile work {SET}"));
+
+    home.write(UNIT, "[Service]\nEnvironment=OPENCLAW_STATE_DIR=%h/.openclaw-work\n");
+    let state = home.path("home/.openclaw-work");
+    assert_eq!(first_command(&home), format!("OPENCLAW_STATE_DIR={} openclaw {SET}", state.display()));
+
+    // The line may be pasted into a shell that lacks the caller's variables, or into one that has them.
+    home.options.use_service = false;
+    home.set_variable("OPENCLAW_STATE_DIR", "/elsewhere");
+    home.write("moved.env", format!("OPENCLAW_STATE_DIR={}", state.display()));
+    home.options.env_files = vec!["moved.env".into()];
+    assert_eq!(first_command(&home), format!("OPENCLAW_STATE_DIR={} openclaw {SET}", state.display()));
+}
+
+#[test]
+fn no_command_drops_comments_or_shows_a_password() {
+    let home = home_with(json!({"plugins": {"load": {"paths": ["~/gone", "https://ann:s3cret@example.org/p"]}}}));
+    assert_eq!(first_command(&home), Value::Null);
+    home.write(CONFIG, r#"{gateway: {mode: "local"}, plugins: {deny: ["clokc"]}, ui: {seamColor: "ff0000"}}"#);
+    assert!(first_command(&home).is_string());
+    home.write(CONFIG, r#"{gateway: {mode: "local"}, /* why */ plugins: {deny: ["clokc"]}}"#);
+    assert_eq!(first_command(&home), Value::Null);
+}
+
+#[test]
+fn the_first_fix_keeps_a_value() {
+    let home = home_with(json!({"talk": {"apiKey": "s3cret"}}));
+    home.add(
+        BUNDLED,
+        "elevenlabs",
+        json!({"contracts": {"speechProviders": ["elevenlabs"]}, "enabledByDefault": true}),
+    );
+    assert_eq!(mend(&home).1["description"], "move talk.apiKey to talk.providers.elevenlabs.apiKey");
+    assert!(std::fs::read_to_string(home.path(CONFIG)).unwrap().contains("s3cret"));
+    for config in
+        [json!({"zzzz": {"key": "s3cret"}}), json!({"plugins": {"entries": {"zzzz": {"config": {"pin": 7}}}}})]
+    {
+        let fixes = problems(&home_with(config))[0]["fixes"].take();
+        assert_eq!((&fixes[0]["edits"], &fixes[1]["edits"][0]["patch"][0]["op"]), (&json!([]), &json!("remove")));
+        assert!(fixes[1]["description"].as_str().unwrap().contains("deletes"));
+    }
+}
+
+#[test]
+fn a_setting_of_the_wrong_type_is_not_repeated() {
+    let home = home_with(json!({"plugins": {"entries": {"safe": {"config": {"pin": "48151623"}}}}}));
+    home.add(GLOBAL, "safe", json!({"configSchema": {"type": "object", "properties": {"pin": {"type": "number"}}}}));
+    let found = problems(&home);
+    assert_eq!(found[0]["fixes"][0]["description"], "take the quotes off this value");
+    assert!(!found.to_string().contains("48151623"));
+}
+
+#[test]
+fn a_fix_for_one_agent_gives_the_others_nothing() {
+    for (tools, name) in [
+        (json!({"profile": "minimal", "alsoAllow": ["read"]}), "exec"),
+        (json!({"profile": "minimal"}), "tell_time"),
+        (json!({"allow": ["read"]}), "tell_time"),
+        (json!({"deny": ["group:runtime"]}), "exec"),
+    ] {
+        let agents = json!({"ownership": "explicit", "entries": {"main": {}, "public": {}}});
+        let home = home_with(json!({"tools": tools, "agents": agents}));
+        let usable = |agent: &str| {
+            let answer = home.ask(json!({"op": "tools", "agent": agent}));
+            let all = [rows(&answer["tools"], &["name", "usable"]), rows(&answer["coreTools"], &["name", "usable"])];
+            Vec::from_iter(all.concat().iter().filter_map(|row| row.strip_suffix(" yes")).map(str::to_owned))
+        };
+        let before = usable("public");
+        let fix = home.ask(json!({"op": "why", "name": name, "agent": "main"}))["fixes"][0].take();
+        apply(&fix["edits"][0]);
+        assert_eq!(usable("public"), before, "{fix}");
+        let mut gained = usable("main");
+        assert!(before.iter().all(|tool| gained.contains(tool)) && gained.iter().any(|tool| tool == name), "{fix}");
+        gained.retain(|tool| !before.contains(tool));
+        assert!(gained.iter().all(|tool| tool == name || fix["description"].as_str().unwrap().contains(tool)), "{fix}");
+    }
+}
+
+#[test]
+fn npm_is_not_sent_for_a_second_openclaw() {
+    let home = home_with(json!({"plugins": {"entries": {"radio": {"enabled": true}}}}));
+    home.add(GLOBAL, "radio", on_startup());
+    for package in [
+        json!({"dependencies": {"left": "1", "openclaw": "*"}}),
+        json!({"dependencies": {"left": "1"}, "devDependencies": {"kit": "workspace:*"}}),
+    ] {
+        home.write(&format!("{GLOBAL}/radio/package.json"), package.to_string());
+        assert_eq!(rows(&problems(&home), &["code", "fixes/0/commands"]), ["dependency-missing []"]);
+    }
 }

@@ -5,6 +5,7 @@
 mod agent_tools;
 mod config;
 #[cfg(unix)]
+mod core_tools;
 mod discovery;
 #[cfg(unix)]
 mod fixes;

@@ -90,3 +90,19 @@ fn an_edit_names_what_it_takes_from_the_user() {
     let answer = home.ask(json!({"op": "diff", "set": {"plugins.deny": ["acme", "pagr"]}}));
     assert_eq!(rows(&answer["findings"], &["code", "help"]), ["plugin-unknown did you mean `pager`?"]);
 }
+
+#[test]
+fn a_key_is_retired_only_where_it_is_not_read_and_not_in_the_bundle() {
+    let home = Home::new();
+    let old = json!({"providers": ["p"], "providerAuthEnvVars": {"p": ["P_KEY"]}, "activation": {"onStartup": true}});
+    home.add(BUNDLED, "shipped", old.clone());
+    home.add(GLOBAL, "installed", old);
+    let retired = |version| {
+        home.set_host_version(version);
+        let mut found = rows(&home.ask(json!({"op": "check"}))["findings"], &["code", "pluginId"]);
+        found.retain(|row| row.starts_with("key-"));
+        found
+    };
+    assert_eq!(retired("2026.9.6"), ["key-retired installed"]);
+    assert_eq!(retired("2026.7.35"), [""; 0]);
+}

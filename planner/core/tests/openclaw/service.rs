@@ -82,3 +82,58 @@ fn a_file_of_variables_outranks_the_rest() {
     home.options.env_files = vec!["absent.env".into()];
     assert!(plugplan_planner::Planner::open(&home.options).is_err());
 }
+
+#[test]
+fn a_unit_is_read_as_systemd_reads_it() {
+    for (line, file, contents) in [
+        ("", "home/.config/environment.d/a.conf", "X=a\nA=${X}\n"),
+        ("", "home/.config/systemd/user/service.d/a.conf", "[Service]\nEnvironment=A=a"),
+        ("", "home/.local/share/systemd/user/openclaw-.service.d/a.conf", "[Service]\nEnvironment=A=\\x61"),
+        ("EnvironmentFile=%E/%N.env", "home/.config/openclaw-gateway.env", "A='a'\r\n"),
+        ("EnvironmentFile=-%h/*.d/*.env", "home/env.d/1.env", "A=a\nexport B=b\n"),
+        ("Environment=A=a B=b\nUnsetEnvironment=B", "unused", ""),
+        ("ExecStart=/usr/bin/env A=a openclaw gateway", "unused", ""),
+    ] {
+        let home = home_with_service();
+        home.write(UNIT, format!("[Service]\n{line}\n"));
+        home.write(file, contents);
+        assert_eq!(started(&home), ["a"], "{line} {file}");
+    }
+}
+
+#[test]
+fn a_masked_unit_is_no_service() {
+    let home = home_with_service();
+    home.write(UNIT, "");
+    assert_eq!(started(&home), ["shell"]);
+}
+
+#[test]
+fn a_system_unit_counts_for_the_home_that_it_uses() {
+    for (its_home, expected) in [("home", "a"), ("other", "shell")] {
+        let mut home = home_with_service();
+        let unit = format!("[Service]\nUser=claw\nEnvironment=A=a HOME={}\n", home.path(its_home).display());
+        home.options.files.pretend("/etc/systemd/system/openclaw-gateway.service", unit);
+        assert_eq!(started(&home), [expected]);
+    }
+}
+
+#[test]
+fn a_variable_that_may_be_set_elsewhere_is_unchecked() {
+    let verdict = |unit: &str, shell_env: bool, token: &str| {
+        let home = home_with_service();
+        home.write(UNIT, format!("[Service]\n{unit}\n"));
+        let gateway = json!({"mode": "local", "auth": {"mode": "token", "token": token}});
+        home.set_config(json!({"gateway": gateway, "env": {"shellEnv": {"enabled": shell_env}}}));
+        let answer = home.ask(json!({"op": "status"}));
+        (answer["boots"] == true, rows(&answer["unchecked"], &["code"]))
+    };
+    let (unchecked, refused) = ((true, vec!["variable-unknown".to_owned()]), (false, vec![]));
+    assert_eq!(verdict("", false, "${OPENCLAW_GATEWAY_TOKEN}"), refused);
+    assert_eq!(verdict("", true, "${OPENCLAW_GATEWAY_TOKEN}"), unchecked);
+    // The gateway takes only the names that it knows from the login shell.
+    assert_eq!(verdict("", true, "${MINE}"), refused);
+    assert_eq!(verdict("ExecStart=/bin/bash -lc 'exec openclaw gateway'", false, "$MINE"), unchecked);
+    assert_eq!(verdict("ExecStartPre=/bin/fetch\nEnvironmentFile=-%h/made", false, "${MINE}"), unchecked);
+    assert_eq!(verdict("EnvironmentFile=-%h/made", false, "${MINE}"), refused);
+}

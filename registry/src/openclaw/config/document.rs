@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use jsonc_parser::tokens::Token;
 use serde_json::Value;
 
 use crate::json::{self, Located, Syntax};
@@ -38,6 +39,19 @@ impl Document {
     /// What the file holds, with its includes and variables as they are written.
     pub fn value(&self) -> &Value {
         self.value.get_or_init(|| json::parse(self.source.as_bytes(), Syntax::Json5).unwrap_or_default())
+    }
+
+    pub fn has_comments(&self) -> bool {
+        let mut scanner = jsonc_parser::Scanner::new(self.source.trim_start_matches('\u{feff}'), &Default::default());
+        loop {
+            match scanner.scan() {
+                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => return true,
+                Ok(Some(_)) => {}
+                Ok(None) => return false,
+                // The scanner lacks a few forms of JSON5, such as `.5`.
+                Err(_) => return self.source.contains("//") || self.source.contains("/*"),
+            }
+        }
     }
 
     /// `pointer` of the whole config as a pointer into this file.

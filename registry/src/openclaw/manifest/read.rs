@@ -49,6 +49,7 @@ const SHAPE: Shape = Shape::Only(&[
     ("autoEnableWhenConfiguredProviders", All),
     ("requiresPlugins", All),
     ("skills", All),
+    ("providerAuthEnvVars", All),
     ("commandAliases", All),
     ("cliCommands", All),
     (
@@ -140,6 +141,11 @@ fn normalize(value: &Value, id: &str, official: Option<OfficialPlugin>, release:
     read_contracts(&root.at("contracts"), official, &mut manifest);
     read_commands(&root, release, &mut manifest);
     read_setup(&root.at("setup").object(), &mut manifest);
+    if release.quirks.reads_old_variable_maps {
+        for (id, names) in root.at("providerAuthEnvVars").members() {
+            manifest.provider_variables.push(Named { name: id.to_owned(), value: names.strings() });
+        }
+    }
     let support = root.at("modelSupport").object();
     let lists = TOP_LEVEL_LISTS.map(|field| (field, root.at(field.path())));
     let model_lists =

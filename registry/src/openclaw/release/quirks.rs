@@ -28,6 +28,8 @@ pub struct Quirks {
     pub has_cli_commands: bool,
     /// `contracts.memoryEmbeddingProviders` still starts a plugin, as `embeddingProviders` does.
     pub has_memory_embedding_providers: bool,
+    /// `providerAuthEnvVars` and `channelEnvVars` are still read.
+    pub reads_old_variable_maps: bool,
     /// `contracts.storageProviders` exists, and `storage.locations` starts its owners.
     pub has_storage_providers: bool,
     /// `contracts.workerProfileSuggestions` exists.
@@ -112,6 +114,7 @@ pub(super) const V2026_9_6: Quirks = Quirks {
     splits_entries: true,
     has_cli_commands: true,
     has_memory_embedding_providers: false,
+    reads_old_variable_maps: false,
     has_storage_providers: false,
     has_worker_profile_suggestions: false,
     has_decision_providers: true,
@@ -180,6 +183,7 @@ pub(super) const V2026_7_35: Quirks = Quirks {
     splits_entries: false,
     has_cli_commands: false,
     has_memory_embedding_providers: true,
+    reads_old_variable_maps: true,
     starts_for_tools: false,
     starts_any_for_config_path: false,
     checks_codex_route: false,

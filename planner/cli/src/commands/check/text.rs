@@ -9,7 +9,7 @@ use plugplan_registry::index::parallel;
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use plugplan_registry::text;
 
-use crate::commands::list::{render_message, render_next_step};
+use crate::findings::{render_message, render_next_step, render_unchecked};
 use crate::page::{Page, bad, count, defused, good, plain, strong};
 
 /// How much of a long line is shown on either side of the position, in characters.
@@ -64,7 +64,8 @@ fn token_length(text: &str) -> usize {
     }
 }
 
-pub fn render_tally(CheckAnswer { boots, findings, releases, .. }: &CheckAnswer, page: &mut Page) {
+pub fn render_tally(CheckAnswer { boots, unchecked, findings, releases, .. }: &CheckAnswer, page: &mut Page) {
+    render_unchecked(unchecked, page);
     let rows = releases.iter().map(|verdict| {
         let errors: Vec<_> = verdict.errors.iter().map(|code| code.as_str()).collect();
         [

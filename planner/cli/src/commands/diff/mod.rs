@@ -78,7 +78,10 @@ impl Args {
             Some(typed) => {
                 let (entry, then) = crate::history::since(&planner, &typed)?;
                 run.remark(&format!("comparing with entry {}, first seen {}", entry.number, local_time(&entry)));
-                DiffAnswer::between(&then, &planner.outcome_without_code()?)
+                let mut answer = DiffAnswer::between(&then, &planner.outcome()?);
+                // The history does not say whether the gateway started then, so each of today's faults is shown.
+                answer.boot_faults = planner.boot_faults().to_vec();
+                answer
             }
             None => planner.ask(request)?,
         };

@@ -3,7 +3,7 @@
 use plugplan_planner::Diagnostic;
 use plugplan_planner::protocol::{Cause, Changed, DiffAnswer, Loss, Moved, Side, State};
 
-use crate::commands::list::render_diagnostic;
+use crate::findings::render_diagnostic;
 use crate::page::{self, Page, Span, bad, count, dim, good, joined, plain, strong, warning};
 
 /// More alike changes than this take one line together.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use plugplan_registry::json::Located;
+use plugplan_registry::openclaw::HiddenVariables;
 use plugplan_registry::openclaw::config::dotted;
 use plugplan_registry::text;
 use serde_json::Value;
@@ -10,9 +11,23 @@ use serde_json::Value;
 use super::help::usual_help;
 use super::places::Explainer;
 use crate::openclaw::rules::boot::{BrokenPlugin, SchemaCheck, SchemaFault, UnknownName};
+use crate::openclaw::rules::variables::UnknownVariable;
+use crate::protocol::Unchecked;
 use crate::{Code, Diagnostic, Level};
 
 const WILL_NOT_START: &str = "the gateway will not start";
+
+/// With nothing `hidden` in the service, it is the login shell that may set the variable.
+pub fn unknown_variable(reference: &UnknownVariable<'_>, hidden: Option<&HiddenVariables>) -> Unchecked {
+    let source = match hidden {
+        None => "the gateway's login shell".to_owned(),
+        Some(HiddenVariables::File(path)) => format!("{}, which cannot be read,", path.display()),
+        Some(HiddenVariables::Wrapper) => "the service's own command".to_owned(),
+        Some(HiddenVariables::Manager) => "the service manager".to_owned(),
+    };
+    let message = format!("{} needs {}, so {source} must set it", dotted(&reference.pointer), reference.name);
+    Unchecked { code: Code::VariableUnknown, message }
+}
 
 impl Explainer<'_> {
     pub fn boot_fault_at_pointer(&self, code: Code, pointer: &str, problem: &str) -> Diagnostic {

@@ -39,7 +39,7 @@ impl Explainer<'_> {
     pub fn mode_not_local(&self) -> Diagnostic {
         let problem = "this is not \"local\", so the gateway starts only with --allow-unconfigured";
         self.finding_at_pointer(Code::GatewayModeMissing, "/gateway/mode", problem)
-            .with_help("run `openclaw config set gateway.mode local`")
+            .with_help(r#"set gateway.mode to "local""#)
     }
 
     pub fn config_too_new(&self, host_version: &str) -> Diagnostic {
@@ -70,7 +70,7 @@ impl Explainer<'_> {
         let (cause, remedy) = match bar {
             Bar::Include => ("a config with an `$include`".to_owned(), "edit it by hand"),
             Bar::Variable(name) => (format!("the config while {name} is set"), "edit it by hand"),
-            Bar::OnlyPluginsRefuse => ("a plugin's keys by themselves".to_owned(), "run `openclaw doctor --fix`"),
+            Bar::OnlyPluginsRefuse => ("a plugin's keys by themselves".to_owned(), "have OpenClaw's doctor migrate it"),
         };
         let problem = format!("this key is old, and a start does not migrate {cause}");
         let fault = |migration: &Migration| {

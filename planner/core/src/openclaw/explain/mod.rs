@@ -12,6 +12,7 @@ mod startup;
 mod state;
 mod tools;
 
+pub use boot::unknown_variable;
 pub use help::usual_help;
 pub use places::Explainer;
 pub use state::state_code;

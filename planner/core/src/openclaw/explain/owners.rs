@@ -9,9 +9,10 @@ use crate::protocol::Cause;
 
 impl<'a> Explainer<'a> {
     /// `field` is where the manifest declares the contract.
-    pub fn exclusion_cause(&self, plugin: Plugin<'a>, exclusion: Exclusion, field: &str) -> Cause {
+    pub fn exclusion_cause(&self, plugin: Plugin<'a>, exclusion: Exclusion<'a>, field: &str) -> Cause {
         match exclusion {
             Exclusion::Off(because) => self.off_cause(plugin, because),
+            Exclusion::LoadFails(failure) => self.failure_cause(plugin, failure),
             Exclusion::IllegalValue(legal) => at_field(
                 Code::IllegalValue,
                 format!("the only value that this contract accepts is `{legal}`"),

@@ -7,6 +7,7 @@ use super::code::tool_refusal;
 use super::places::{Explainer, at_field};
 use crate::Code;
 use crate::openclaw::rules::tools::clashes::{Clash, Holder};
+use crate::openclaw::rules::tools::core::CoreDecision;
 use crate::openclaw::rules::tools::policy::PolicyObstacle;
 use crate::openclaw::rules::tools::signals::SignalFacts;
 use crate::openclaw::rules::tools::usability::ToolDecision;
@@ -30,6 +31,18 @@ impl<'a> Explainer<'a> {
                 Code::HiddenBySandbox,
                 "the agent is sandboxed, and tools.sandbox.tools does not name it",
                 mode,
+            ),
+        }
+    }
+
+    pub fn core_cause(&self, decision: CoreDecision<'a>) -> Cause {
+        match decision {
+            CoreDecision::Usable => Cause::new(Code::Usable, "the tool policy admits it"),
+            CoreDecision::SwitchedOff(at) => self.at_value(Code::ToolSwitchedOff, "the config switches it off", at),
+            CoreDecision::Policy(obstacle) => self.policy_cause(obstacle),
+            CoreDecision::Conditional => Cause::new(
+                Code::ToolConditional,
+                "the tool policy admits it, and only a running gateway shows whether it is there",
             ),
         }
     }

@@ -13,11 +13,14 @@ use serde_json::Value;
 
 use super::inquiry::Inquiry;
 use crate::Diagnostic;
+use crate::openclaw::explain::unknown_variable;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::boot::{self, SchemaCheck, SchemaFault};
 use crate::openclaw::rules::startup::Startup;
+use crate::openclaw::rules::variables::{UnknownVariable, unknown_variables};
 use crate::openclaw::settings::load::as_written;
 use crate::openclaw::settings::validate::{Fault, Problem, StartFaults, start_faults};
+use crate::protocol::Unchecked;
 
 /// From how many schemas on threads pay.
 const PARALLEL_FROM: usize = 16;
@@ -93,6 +96,20 @@ pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     remarks
 }
 
+/// What the verdict rests on and the files cannot tell. Each variable is named once.
+pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
+    let (Installation { config, site, .. }, process) = (inquiry.installation, inquiry.evaluation().process);
+    if !process.has_unknown_variables() {
+        return Vec::new();
+    }
+    let login = faults_at_start(inquiry).unknown_login;
+    let mut unknown = Vec::from_iter(login.map(|name| UnknownVariable { pointer: "/gateway/auth".to_owned(), name }));
+    unknown.extend(unknown_variables(config, process));
+    let mut seen = HashSet::default();
+    unknown.retain(|reference| seen.insert(reference.name));
+    unknown.iter().map(|reference| unknown_variable(reference, site.hidden_variables.as_ref())).collect()
+}
+
 /// A note, if the start after the next one enables or loads more plugins.
 pub fn later_start(inquiry: &Inquiry<'_>) -> Option<Diagnostic> {
     let installation = inquiry.installation;
@@ -134,6 +151,10 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
         let certain = as_written(faults_at_start(inquiry).certain, &installation.config);
         faults.extend(certain.iter().map(|fault| explainer.config_fault(fault)));
     }
+    // A value is judged as it is written, which is wrong if the gateway has the variable in it.
+    let unknown = unknown_variables(&installation.config, inquiry.evaluation().process);
+    let unknown = HashSet::from_iter(unknown.iter().map(|reference| &reference.pointer));
+    faults.retain(|fault| fault.pointer.as_ref().is_none_or(|pointer| !unknown.contains(pointer)));
     let mut seen = HashSet::default();
     faults.retain(|fault| seen.insert((fault.path.clone(), fault.message.clone())));
     faults

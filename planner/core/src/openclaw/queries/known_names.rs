@@ -22,7 +22,7 @@ pub fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugi
 }
 
 pub fn install_step(official: OfficialPlugin) -> String {
-    format!("run `openclaw plugins install {}`", official.package())
+    format!("install the official plugin {}", official.package())
 }
 
 /// The finding with how to install a plugin for `name`, or else with what that may be a slip for.

@@ -52,10 +52,6 @@ impl Hosted for Installation {
         self.input_paths().into_iter().chain(self.code().inputs()).collect()
     }
 
-    fn inputs_without_code(&self) -> Vec<PathBuf> {
-        self.input_paths()
-    }
-
     fn index(&self) -> IndexAnswer {
         // An index that is built to be frozen needs the code's index beside it.
         if matches!(self.options.cache, Cache::File(_)) {
@@ -66,7 +62,7 @@ impl Hosted for Installation {
     }
 
     fn list(&self) -> ListAnswer {
-        list::list(&Inquiry::without_code(self))
+        list::list(&Inquiry::new(self))
     }
 
     fn plan(&self, request: &PlanRequest) -> Result<PlanAnswer> {
@@ -110,16 +106,12 @@ impl Hosted for Installation {
         }))
     }
 
-    fn outcome_without_code(&self) -> Outcome {
-        outcome::outcome(&Inquiry::without_code(self))
-    }
-
     fn code_findings(&self) -> Vec<Diagnostic> {
         check::code::of_installation(&Inquiry::new(self))
     }
 
     fn outcome_digest(&self) -> u64 {
-        self.kept("outcome digest", None, || outcome::digest(&Inquiry::without_code(self)))
+        self.kept("outcome digest", Some(self.code()), || outcome::digest(&Inquiry::new(self)))
     }
 
     fn tools(&self, request: &ToolsRequest) -> Result<ToolsAnswer> {
@@ -127,7 +119,7 @@ impl Hosted for Installation {
     }
 
     fn owners(&self, request: &OwnersRequest) -> Result<OwnersAnswer> {
-        owners::owners(&Inquiry::without_code(self), request)
+        owners::owners(&Inquiry::new(self), request)
     }
 
     fn allowlist(&self, request: &AllowlistRequest) -> Result<AllowlistAnswer> {

@@ -46,7 +46,9 @@ pub fn owners(inquiry: &Inquiry<'_>, request: &OwnersRequest) -> Result<OwnersAn
         _ => owners::claims(evaluation, fields, id),
     };
     let field = fields.first().copied();
-    for (Claim { plugin, ids }, exclusion) in claims.iter().zip(owners::exclusions(evaluation, &claims, field, id)) {
+    for (Claim { plugin, ids }, exclusion) in
+        claims.iter().zip(owners::exclusions(inquiry.startup(), &claims, field, id))
+    {
         let is_spelt_alike = contract_field.is_none() || id.is_none_or(|id| ids.contains(&id));
         if is_spelt_alike && owners::unavailable(evaluation, *plugin, field).is_none() {
             answer.plugin_ids.push(plugin.id().to_owned());

@@ -75,6 +75,7 @@ fn startup(inquiry: &Inquiry<'_>, options: &TriggerOptions<'_>) -> PlanAnswer {
     let mut answer: PlanAnswer = entries.map(|entry| startup_entry(inquiry, entry)).collect();
     answer.auto_enabled = Some(inquiry.evaluation().auto_edits.enabled_ids().into_iter().map(str::to_owned).collect());
     answer.boots = Some(inquiry.installation.boot_faults().is_empty());
+    answer.unchecked = Some(boot::unchecked(inquiry));
     let migration = |migration: &config::Migration| Migration {
         from: dotted(&migration.from),
         to: migration.to.as_deref().map(dotted),

@@ -6,10 +6,12 @@ use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::manifest::TOOL_PROFILES;
 use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
+use serde_json::Value;
 
 use super::inquiry::Inquiry;
+use crate::openclaw::rules::tools::core::{CoreDecision, core_tools};
 use crate::openclaw::rules::tools::usability::{AgentTools, Tool, tools_of};
-use crate::openclaw::settings::tool_names::{Glob, policy_name};
+use crate::openclaw::settings::tool_names::{ALL_PLUGINS, Patterns, policy_name};
 use crate::protocol::{Cause, ToolConflict, ToolStatus, ToolsAnswer, ToolsRequest, Usable};
 use crate::{Code, Result};
 
@@ -42,20 +44,55 @@ pub fn granted_plugins<'a>(inquiry: &Inquiry<'a>) -> Vec<(Plugin<'a>, Cause)> {
 }
 
 pub fn tools(inquiry: &Inquiry<'_>, request: &ToolsRequest) -> Result<ToolsAnswer> {
-    let asked: Vec<_> = request.names.iter().map(|name| Glob::new(&text::fold(name))).collect();
-    let is_asked_for = |name: &str| asked.is_empty() || asked.iter().any(|glob| glob.matches(&text::fold(name)));
+    let release = inquiry.catalog.release();
+    let asked = Patterns::with_groups(request.names.iter().map(String::as_str), release);
+    let is_asked_for = |name: &str| asked.is_empty() || asked.matches(name);
     with_agent_tools(inquiry, request.agent.as_deref(), request.auth_providers.as_deref(), |agent_tools| {
         let mut tools = Vec::new();
         for plugin in inquiry.catalog.plugins() {
-            let wanted = tools_of(inquiry.startup(), plugin)
-                .filter(|tool| is_asked_for(plugin.id()) || is_asked_for(tool.name()));
+            let wants_all = asked.matches(ALL_PLUGINS) || is_asked_for(plugin.id());
+            let wanted = tools_of(inquiry.startup(), plugin).filter(|tool| wants_all || is_asked_for(tool.name()));
             tools.extend(wanted.map(|tool| status(inquiry, agent_tools, plugin, tool)));
         }
+        let mut unowned = Vec::from_iter(core_tools(release).filter(|name| is_asked_for(name)).map(str::to_owned));
+        unowned.extend(request.names.iter().filter(|name| mcp_server(inquiry, name).is_some()).cloned());
+        if request.names.is_empty() {
+            unowned.extend(inquiry.evaluation().config["mcp"]["servers"].members().map(|(key, _)| key.to_owned()));
+        }
+        let decided = unowned.iter().filter_map(|name| decide_unowned(inquiry, agent_tools, name));
+        let core_tools = decided.map(|(name, decision)| unowned_status(inquiry, name, decision)).collect();
         let [allow, deny] = [&request.allow, &request.deny].map(|list| list.as_deref().unwrap_or_default());
         let discovered = inquiry.installation.tool_plugins(allow, deny, agent_tools.signal_facts.logins);
         let plugin_ids = discovered.iter().map(|plugin| plugin.id().to_owned()).collect();
-        ToolsAnswer { plugin_ids, conflicts: conflicts(inquiry, &tools), tools }
+        ToolsAnswer { plugin_ids, conflicts: conflicts(inquiry, &tools), tools, core_tools }
     })
+}
+
+/// The key and block of the MCP server that `name` is, or is a tool of. Its tools are named `SERVER__TOOL`.
+pub fn mcp_server<'a>(inquiry: &Inquiry<'a>, name: &str) -> Option<(&'a str, &'a Value)> {
+    let wanted = text::fold(name.split("__").next().unwrap_or(name));
+    inquiry.evaluation().config["mcp"]["servers"].members().find(|(key, _)| text::fold(key) == wanted)
+}
+
+/// For a tool of the core or of an MCP server: the name by which a policy knows it, and the decision.
+pub fn decide_unowned<'a>(
+    inquiry: &Inquiry<'a>,
+    tools: &AgentTools<'a, '_>,
+    name: &str,
+) -> Option<(String, CoreDecision<'a>)> {
+    let name = policy_name(name, inquiry.catalog.release());
+    if core_tools(inquiry.catalog.release()).any(|own| own == name) {
+        return Some((name.to_string(), tools.decide_core(&name)));
+    }
+    let (_, server) = mcp_server(inquiry, &name)?;
+    let name = if name.contains("__") { name.into_owned() } else { format!("{name}__*") };
+    Some((name.clone(), tools.decide_mcp(server, &name)))
+}
+
+pub fn unowned_status<'a>(inquiry: &Inquiry<'a>, name: String, decision: CoreDecision<'a>) -> ToolStatus {
+    let (usable, cause) = (decision.usable(), inquiry.explainer.core_cause(decision));
+    let (plugin_id, optional, replay_safe, side_effecting, profiles) = Default::default();
+    ToolStatus { name, plugin_id, signals_pass: true, usable, cause, optional, replay_safe, side_effecting, profiles }
 }
 
 pub fn status<'a>(inquiry: &Inquiry<'a>, tools: &AgentTools<'a, '_>, plugin: Plugin<'a>, tool: Tool<'a>) -> ToolStatus {

@@ -9,9 +9,10 @@ use super::tools::with_agent_tools;
 use crate::Code;
 use crate::openclaw::rules::installs::{Install, Wish, installs};
 use crate::openclaw::rules::models::{MODEL_OWNER_FIELDS, ModelOwners};
+use crate::openclaw::rules::tools::core;
 use crate::openclaw::settings::policy::NamedPlugin;
 use crate::openclaw::settings::selections::choice::member_named;
-use crate::protocol::{Loss, State};
+use crate::protocol::{Loss, State, Usable};
 
 /// Each use that no plugin serves.
 pub fn unmet_uses(inquiry: &Inquiry<'_>) -> Vec<Loss> {
@@ -26,12 +27,9 @@ pub fn unmet_uses(inquiry: &Inquiry<'_>) -> Vec<Loss> {
 
 /// OpenClaw's own tools, and whether the default agent's policy admits each.
 pub fn core_tools(inquiry: &Inquiry<'_>) -> Vec<(&'static str, bool)> {
-    let web = &inquiry.evaluation().config["tools"]["web"];
-    let is_switched_off = |name: &str| name.strip_prefix("web_").is_some_and(|kind| web[kind]["enabled"] == false);
-    let names = inquiry.catalog.release().tables.core_tools.iter();
-    let own = names.filter(|name| inquiry.catalog.declaring(Field::Tools, name).next().is_none());
     let tools = with_agent_tools(inquiry, None, Some(&[]), |tools| {
-        own.map(|name| (name, !is_switched_off(name) && tools.policy.core_obstacle(name).is_none())).collect()
+        let names = core::core_tools(inquiry.catalog.release());
+        names.map(|name| (name, tools.decide_core(name).usable() != Usable::No)).collect()
     });
     tools.unwrap_or_default()
 }

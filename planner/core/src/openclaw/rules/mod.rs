@@ -22,3 +22,4 @@ pub mod startup;
 pub mod state;
 pub mod tools;
 pub mod trigger;
+pub mod variables;

@@ -3,8 +3,11 @@
 use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 
+use super::code::load::LoadFailure;
 use super::enablement::{OffBecause, as_written};
 use super::evaluation::{Evaluation, PROVIDER_FIELDS};
+use super::import::load_failure;
+use super::startup::Startup;
 use crate::openclaw::settings::selections::speech::speech_id;
 
 /// A plugin that declares a contract.
@@ -16,8 +19,9 @@ pub struct Claim<'a> {
 
 /// Why a claim does not count.
 #[derive(Clone, Copy)]
-pub enum Exclusion {
+pub enum Exclusion<'a> {
     Off(OffBecause),
+    LoadFails(LoadFailure<'a>),
     /// The contract accepts only this value.
     IllegalValue(&'static str),
     BundledOnly,
@@ -77,13 +81,15 @@ pub fn has_aliases(field: Option<Field>) -> bool {
 }
 
 /// For each of the claims to `id`: what the contract's own rules have against it.
-pub fn exclusions(
-    evaluation: &Evaluation<'_>,
-    claims: &[Claim<'_>],
+pub fn exclusions<'a>(
+    startup: &Startup<'a>,
+    claims: &[Claim<'a>],
     field: Option<Field>,
     id: Option<&str>,
-) -> Vec<Option<Exclusion>> {
-    let mut exclusions: Vec<_> = claims.iter().map(|claim| exclusion(evaluation, claim, field, id)).collect();
+) -> Vec<Option<Exclusion<'a>>> {
+    let fails = |claim: &Claim<'a>| load_failure(startup, claim.plugin).map(Exclusion::LoadFails);
+    let mut exclusions: Vec<_> =
+        claims.iter().map(|claim| exclusion(&startup.evaluation, claim, field, id).or_else(|| fails(claim))).collect();
     let Some(id) = id.filter(|_| has_aliases(field)).map(speech_id) else { return exclusions };
     let is_own = |claim: &Claim<'_>| text::fold(claim.ids[0]) == id;
     if claims.iter().zip(&exclusions).any(|(claim, exclusion)| is_own(claim) && exclusion.is_none()) {
@@ -99,7 +105,7 @@ fn exclusion(
     claim: &Claim<'_>,
     field: Option<Field>,
     id: Option<&str>,
-) -> Option<Exclusion> {
+) -> Option<Exclusion<'static>> {
     let plugin = claim.plugin;
     if let Some(legal) = field.and_then(Field::sole_value)
         && (!claim.ids.contains(&legal) || id.is_some_and(|id| id != legal))

@@ -36,7 +36,7 @@ pub fn not_ready<'a>(evaluation: &Evaluation<'a>, owner: Plugin<'a>, block: &'a 
     let declared = owner.folder().package.channel.as_ref()?;
     let variables = declared.all_variables.iter().chain(declared.any_variables.iter()).map(|name| name.as_str());
     let variables: Vec<_> = variables.filter(|name| is_credential(name)).collect();
-    let lacks_all = !variables.is_empty() && !variables.iter().any(|name| process.has_variable(name));
+    let lacks_all = !variables.is_empty() && !variables.iter().any(|name| process.may_have_variable(name));
     lacks_all.then_some(NotReady::NoCredential(variables))
 }
 

@@ -40,6 +40,7 @@ pub struct ChannelBlock<'a> {
 
 pub struct Channels<'a> {
     pub blocks: Vec<ChannelBlock<'a>>,
+    positions: foldhash::HashMap<&'a str, usize>,
 }
 
 impl<'a> Channels<'a> {
@@ -58,11 +59,12 @@ impl<'a> Channels<'a> {
             };
             blocks.push(ChannelBlock { key, value, written, effective: written });
         }
-        Self { blocks }
+        let positions = blocks.iter().enumerate().map(|(at, block)| (block.key, at)).collect();
+        Self { blocks, positions }
     }
 
     pub fn get(&self, key: &str) -> Option<&ChannelBlock<'a>> {
-        self.blocks.iter().find(|block| block.key == key)
+        self.positions.get(key).map(|at| &self.blocks[*at])
     }
 
     pub fn written(&self, key: &str) -> ChannelSetting {
@@ -80,15 +82,12 @@ impl<'a> Channels<'a> {
 
     /// As auto-enable's setting `channels.<key>.enabled`.
     pub fn switch_on(&mut self, key: &'a str) {
-        match self.blocks.iter_mut().find(|block| block.key == key) {
-            Some(block) => block.effective.enabled = Some(true),
-            None => self.blocks.push(ChannelBlock {
-                key,
-                value: &Value::Null,
-                written: ChannelSetting::default(),
-                effective: ChannelSetting { enabled: Some(true), is_filled: false },
-            }),
+        let at = *self.positions.entry(key).or_insert(self.blocks.len());
+        if at == self.blocks.len() {
+            let unset = ChannelSetting::default();
+            self.blocks.push(ChannelBlock { key, value: &Value::Null, written: unset, effective: unset });
         }
+        self.blocks[at].effective.enabled = Some(true);
     }
 }
 

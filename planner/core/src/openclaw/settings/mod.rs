@@ -3,7 +3,7 @@
 pub mod channels;
 pub mod config_paths;
 pub mod load;
-mod migrate;
+pub mod migrate;
 pub mod pattern;
 pub mod policy;
 pub mod process;

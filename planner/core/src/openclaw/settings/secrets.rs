@@ -53,12 +53,12 @@ impl<'a> SecretRef<'a> {
         self.provider(config).is_some()
     }
 
-    /// Whether its provider exists, and for a variable whether that is set. No file is read and no program run.
+    /// Whether its provider exists, and for a variable whether that may be set. No file is read and no program run.
     pub fn resolves(&self, config: &Value, process: &GatewayProcess) -> bool {
         let Some(provider) = self.provider(config) else { return false };
         let Some(variable) = self.variable() else { return true };
         let may_read = provider.get("allowlist").is_none_or(|names| names.items().iter().any(|name| name == variable));
-        may_read && process.has_variable(variable)
+        may_read && process.may_have_variable(variable)
     }
 }
 

@@ -21,6 +21,7 @@ const RETIRED: [(&str, &str); 4] = [
     ("/channelEnvVars", "`openclaw.channel.configuredState.env` in package.json"),
     ("/contracts/memoryEmbeddingProviders", "`contracts.embeddingProviders`"),
 ];
+const VARIABLE_MAPS: [&str; 2] = ["/providerAuthEnvVars", "/channelEnvVars"];
 const ENTRY_KEYS: [&str; 4] = ["/main", "/entry", "/entryPoint", "/extensions"];
 /// Keys that describe a package to people. OpenClaw reads none of them, and nobody expects it to.
 const DESCRIPTIVE_KEYS: [&str; 16] = [
@@ -132,6 +133,12 @@ impl<'a> Walk<'a> {
     fn unknown_key(&mut self, key: &str, object: &Value, form: &Form) {
         // `$schema`, and the usual ways to put a comment in JSON.
         if key.starts_with(['$', '_', '/']) || DESCRIPTIVE_KEYS.contains(&self.pointer.as_str()) {
+            return;
+        }
+        if self.release.quirks.reads_old_variable_maps && VARIABLE_MAPS.contains(&self.pointer.as_str()) {
+            return;
+        }
+        if self.release.quirks.has_memory_embedding_providers && self.pointer == "/contracts/memoryEmbeddingProviders" {
             return;
         }
         let unused = form.members().map(|(known, _)| known).filter(|known| object.get(known).is_none());

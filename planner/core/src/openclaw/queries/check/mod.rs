@@ -25,6 +25,7 @@ use crate::openclaw::explain::usual_help;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::state::is_inert;
 use crate::protocol::{CheckAnswer, CheckRequest};
+use crate::suggest::MAX_NAMES_TRACED;
 use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Error, Level, Result, Topic};
 use manifest::{Target, lint_manifest};
@@ -60,9 +61,9 @@ fn add_usual_help(findings: &mut [Diagnostic]) {
 fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
     let faults = inquiry.installation.boot_faults();
     let mut others = manifest_findings(inquiry, |target| !target.is_shadowed);
-    // An operator can do nothing about the style of OpenClaw's own manifests.
+    // An operator can do nothing about what OpenClaw passes over in its own manifests.
     let is_bundled = |id: &str| inquiry.catalog.with_id(id).is_some_and(Plugin::is_bundled);
-    others.retain(|finding| finding.level != Level::Note || !finding.plugin_id.as_deref().is_some_and(is_bundled));
+    others.retain(|finding| finding.level == Level::Error || !finding.plugin_id.as_deref().is_some_and(is_bundled));
     others.extend(code::of_installation(inquiry));
     others.extend(config_findings(inquiry));
     // One fault gives one finding.
@@ -70,12 +71,12 @@ fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
     let taken: HashSet<_> = faults.iter().filter_map(place).collect();
     others.retain(|finding| place(finding).is_none_or(|place| !taken.contains(&place)));
     let mut findings = [faults, &in_order(others)].concat();
-    for fault in &mut findings[..faults.len()] {
+    for fault in &mut findings[..faults.len().min(MAX_NAMES_TRACED)] {
         add_near_match(inquiry, fault);
     }
     add_usual_help(&mut findings);
     add_fixes(inquiry.installation, &mut findings);
-    CheckAnswer { boots: faults.is_empty(), findings, releases: Vec::new() }
+    CheckAnswer { boots: faults.is_empty(), unchecked: boot::unchecked(inquiry), findings, releases: Vec::new() }
 }
 
 /// The findings that an edit of the config can end, besides those that stop the gateway.

@@ -73,7 +73,12 @@ pub fn check(installation: &Installation, request: &CheckRequest) -> Result<Chec
         Some(asked) => on_releases(installation, &packages, &releases_named(asked)?)?,
     };
     let (faults, others): (Vec<_>, _) = findings.into_iter().partition(|finding| finding.code == Code::SchemaInvalid);
-    Ok(CheckAnswer { boots: faults.is_empty(), findings: [faults, in_order(others)].concat(), releases })
+    Ok(CheckAnswer {
+        boots: faults.is_empty(),
+        unchecked: Vec::new(),
+        findings: [faults, in_order(others)].concat(),
+        releases,
+    })
 }
 
 /// Oldest first.

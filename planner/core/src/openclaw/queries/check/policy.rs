@@ -14,10 +14,8 @@ use crate::openclaw::rules::enablement::OffBecause;
 use crate::openclaw::rules::state::{StateCause, is_inert};
 use crate::openclaw::settings::policy::{NamedPlugin, PolicyFlag, View};
 use crate::protocol::{DependencyStatus, State};
+use crate::suggest::MAX_NAMES_TRACED;
 use crate::{Code, Diagnostic};
-
-/// Working out what a name really is takes a pass over all plugins.
-const MAX_NAMES_TRACED: usize = 50;
 
 pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut findings = unknown_names(inquiry);
@@ -105,7 +103,10 @@ fn is_policy(pointer: &str) -> bool {
 
 fn unset_variables(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
-    for unset in inquiry.installation.config.unset.iter().filter(|unset| is_policy(&unset.pointer)) {
+    for unset in &inquiry.installation.config.unset {
+        if !is_policy(&unset.pointer) || inquiry.evaluation().process.is_variable_unknown(&unset.variable) {
+            continue;
+        }
         let problem = format!("`{}` is not set, so OpenClaw takes the reference for the name itself", unset.variable);
         let finding = inquiry.explainer.finding_at_pointer(Code::VariableUnset, &unset.pointer, &problem);
         findings.push(finding.with_help("set it in the gateway's environment, in .env or in the config's `env` block"));

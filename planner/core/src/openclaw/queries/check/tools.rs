@@ -10,11 +10,8 @@ use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::tools::with_agent_tools;
 use crate::openclaw::rules::tools::usability::{Tool, ToolDecision};
 use crate::openclaw::settings::tool_names::{ALL_PLUGINS, MCP_PLUGIN_ID, policy_name};
-use crate::suggest::near_matches;
+use crate::suggest::{MAX_NAMES_TRACED, near_matches};
 use crate::{Code, Diagnostic};
-
-/// Each near match takes a pass over all tools.
-const MAX_NAMES_TRACED: usize = 50;
 
 pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut findings = clashes(inquiry);
@@ -58,18 +55,17 @@ fn unknown_names(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut known: Vec<&str> = of_core.chain([ALL_PLUGINS, MCP_PLUGIN_ID]).collect();
     known.extend(catalog.plugins().flat_map(|plugin| plugin.values(Field::Tools).chain([plugin.id()])));
     let folded: HashSet<_> = known.iter().map(|name| policy_name(name, release)).collect();
+    let is_unknown = |name: &&str| {
+        !name.contains('*')
+            && !name.contains("__")
+            && !is_unfilled(name)
+            && !folded.contains(&policy_name(name, release))
+    };
+    let unknown = items.into_iter().filter_map(|at| Some((at, at.text().filter(is_unknown)?)));
     let mut findings = Vec::new();
-    for at in items {
-        let Some(name) = at.text().filter(|name| !name.contains('*') && !name.contains("__") && !is_unfilled(name))
-        else {
-            continue;
-        };
-        if folded.contains(&policy_name(name, release)) {
-            continue;
-        }
-        // Channels and the core build some tools that no list names, so only a likely slip is reported.
-        let near = (findings.len() < MAX_NAMES_TRACED).then(|| near_matches(name, known.iter().copied()));
-        if let Some(likely) = near.unwrap_or_default().first() {
+    for (at, name) in unknown.take(MAX_NAMES_TRACED) {
+        // Channels and the core build some tools that no list names, so only a likely typo is reported.
+        if let Some(likely) = near_matches(name, known.iter().copied()).first() {
             let problem = format!("no tool, plugin or group has the name {}", quoted(inquiry, at, name));
             let finding = inquiry.explainer.finding_at(Code::ToolUnknown, at, &problem);
             findings.push(finding.with_near_match(Some(likely)));

@@ -2,32 +2,56 @@
 
 use indexmap::IndexMap;
 use json_patch::PatchOperation;
+use plugplan_registry::files::current_user;
 use plugplan_registry::json::{self, Lenient, pointer_segments};
-use plugplan_registry::paths;
+use plugplan_registry::openclaw::HostPackage;
+use plugplan_registry::{paths, text};
 use serde_json::Value;
 
 use crate::openclaw::installation::Installation;
 use crate::openclaw::settings::load::bar;
 use crate::protocol::Edit;
 
-/// `openclaw` with `words`, aimed at this installation. `None` if a word cannot be given to a program.
-pub fn command_line(installation: &Installation, words: &[&str]) -> Option<String> {
-    let options = &installation.options;
-    let mut line = String::new();
-    for (name, path) in [("OPENCLAW_HOME", &options.home), ("OPENCLAW_CONFIG_PATH", &options.config)] {
-        if let Some(path) = path {
-            let path = paths::text(&installation.site.environment.absolute(path));
-            line += &format!("{name}={} ", shlex::try_quote(&path).ok()?);
-        }
-    }
-    let profile = options.profile.iter().flat_map(|profile| ["--profile", profile]);
-    Some(line + &shlex::try_join(["openclaw"].into_iter().chain(profile).chain(words.iter().copied())).ok()?)
+/// The words as a line for the shell. `None` if one has a character that a terminal could not show as it is.
+pub fn shell_line<'w>(words: impl IntoIterator<Item = &'w str> + Clone) -> Option<String> {
+    let is_printable = words.clone().into_iter().all(|word| !word.contains(text::steers_terminal));
+    shlex::try_join(words).ok().filter(|_| is_printable)
 }
 
-/// Whether OpenClaw's commands may change the config. They refuse one that has faults or old keys, or is read-only.
+/// `openclaw` with `words`, aimed at this installation. `None` where no line would be safe to paste.
+pub fn command_line(installation: &Installation, words: &[&str]) -> Option<String> {
+    let Installation { options, site, files, .. } = installation;
+    // OpenClaw would leave files that only the caller can read.
+    if files.stat(&site.config_file).is_ok_and(|meta| current_user().is_some_and(|user| user != meta.owner)) {
+        return None;
+    }
+    let caller = options.environment();
+    let (variables, profile) = site.selectors(&caller);
+    let mut line = String::new();
+    for (name, value) in variables {
+        line += &format!("{name}={} ", shell_line([value.as_str()])?);
+    }
+    // Another release would migrate the config and the database to its own form.
+    let on_path = HostPackage::on_path(&caller, files);
+    let launcher = match (&site.host, on_path) {
+        (Some(host), Some(other)) if other.version != host.version => {
+            Some(paths::text(&host.folder.join("openclaw.mjs")))
+        }
+        _ => None,
+    };
+    let mut program = launcher.as_deref().map_or(vec!["openclaw"], |launcher| vec!["node", launcher]);
+    program.extend(profile.iter().flat_map(|profile| ["--profile", profile]));
+    Some(line + &shell_line([&program[..], words].concat())?)
+}
+
+/// Whether OpenClaw's commands may change the config. They refuse one that has faults or old keys, or is read-only, and
+/// they drop its comments.
 pub fn takes_commands(installation: &Installation) -> bool {
     let config = &installation.config;
-    bar(config).is_none() && config.rewrites.migrations.is_empty() && installation.boot_faults().is_empty()
+    bar(config).is_none()
+        && config.rewrites.migrations.is_empty()
+        && !config.documents[0].has_comments()
+        && installation.boot_faults().is_empty()
 }
 
 /// `None` where `openclaw config` cannot make the edits. It knows no file but the main one.
@@ -45,12 +69,14 @@ pub fn config_commands(installation: &Installation, edits: &[Edit]) -> Option<Ve
         let (parent, _) = path.rsplit_once('/')?;
         match operation {
             // An item is changed by setting the whole list.
-            _ if after.pointer(parent)?.is_array() => {
-                add_leaves(parent.to_owned(), after.pointer(parent)?, &mut settings)
-            }
+            _ if after.pointer(parent)?.is_array() => add_leaves(
+                parent.to_owned(),
+                after.pointer(parent).filter(|list| holds_only_names(list))?,
+                &mut settings,
+            ),
             PatchOperation::Remove(_) => removals.push(path),
             PatchOperation::Move(moved) => {
-                add_leaves(path.to_owned(), after.pointer(path).filter(|value| !holds_text(value))?, &mut settings);
+                add_leaves(path.to_owned(), after.pointer(path).filter(|value| !holds_settings(value))?, &mut settings);
                 removals.push(moved.from.as_str());
             }
             _ => add_leaves(path.to_owned(), after.pointer(path)?, &mut settings),
@@ -63,9 +89,15 @@ pub fn config_commands(installation: &Installation, edits: &[Edit]) -> Option<Ve
     settings.into_iter().map(set).chain(removals.into_iter().map(unset)).collect()
 }
 
-/// Any text of the user's may be a secret, which no command may show.
-fn holds_text(value: &Value) -> bool {
-    value.is_string() || value.items().iter().chain(value.members().map(|(_, member)| member)).any(holds_text)
+/// Any text or number of the user's may be a secret, which no command may show and no fix may drop unasked.
+pub fn holds_settings(value: &Value) -> bool {
+    let mut children = value.items().iter().chain(value.members().map(|(_, member)| member));
+    value.is_string() || value.is_number() || children.any(holds_settings)
+}
+
+/// A URL may have a password or a token in it.
+fn holds_only_names(list: &Value) -> bool {
+    list.items().iter().all(|item| item.as_str().is_some_and(|name| !name.contains("://") && !name.contains('?')))
 }
 
 /// Setting a whole object would undo what another fix has put there meanwhile.

@@ -5,6 +5,7 @@ use plugplan_registry::openclaw::Config;
 use plugplan_registry::openclaw::config::dotted;
 use serde_json::{Value, json};
 
+use super::commands::holds_settings;
 use super::patch::Change;
 use super::remedies::{Remedy, set_at};
 
@@ -47,8 +48,14 @@ impl<'a> WrittenKey<'a> {
         Remedy { description, change: Change::Rename(self.pointer.to_owned(), new) }
     }
 
+    pub fn move_to(&self, new: String) -> Remedy {
+        let description = format!("move {} to {}", dotted(self.pointer), dotted(&new));
+        Remedy { description, change: Change::Rename(self.pointer.to_owned(), new) }
+    }
+
     pub fn set(&self, value: Value) -> Remedy {
-        set_at(self.pointer.to_owned(), value, "")
+        let is_granted = self.list.is_some() && ["/allow", "/alsoAllow"].iter().any(|list| self.parent.ends_with(list));
+        set_at(self.pointer.to_owned(), value, if is_granted { " (this allows it)" } else { "" })
     }
 
     /// Puts `name` in place of [`Self::named`].
@@ -66,7 +73,21 @@ impl<'a> WrittenKey<'a> {
             Some(_) => Change::Remove(self.parent.to_owned(), vec![self.value.clone()]),
             None => Change::Unset(self.pointer.to_owned()),
         };
-        Some(Remedy { description: format!("remove {}", dotted(self.pointer)), change })
+        let loss = if self.holds_settings() { " (this deletes what is written there)" } else { "" };
+        Some(Remedy { description: format!("remove {}{loss}", dotted(self.pointer)), change })
+    }
+
+    /// Whether removing it would lose more than a name or a switch.
+    pub fn holds_settings(&self) -> bool {
+        self.list.is_none() && !self.parent.ends_with("/slots") && holds_settings(self.value)
+    }
+
+    /// Whether it is a plugin's or a channel's own setting. Unlike the core's numbers and lists, those may be secrets.
+    pub fn is_free_form(&self) -> bool {
+        matches!(
+            Vec::from_iter(self.pointer.split('/'))[..],
+            ["", "channels", ..] | ["", "plugins", "entries", _, "config", ..]
+        )
     }
 
     /// The value as the type that was probably meant: a switch or small number without its quotes, or names as a list.

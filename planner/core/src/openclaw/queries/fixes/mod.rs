@@ -2,6 +2,7 @@
 
 mod commands;
 mod config_slips;
+mod grants;
 mod of_findings;
 mod patch;
 pub mod remedies;

@@ -2,11 +2,12 @@
 
 use std::cell::LazyCell;
 
-use plugplan_registry::json::Lenient;
-use plugplan_registry::openclaw::{OfficialPlugin, Plugin};
+use plugplan_registry::json::{self, Lenient, Syntax};
+use plugplan_registry::openclaw::{MAX_PACKAGE_BYTES, OfficialPlugin, Plugin};
 use plugplan_registry::paths;
+use serde_json::Value;
 
-use super::commands::{command_line, takes_commands};
+use super::commands::{command_line, shell_line, takes_commands};
 use super::config_slips::WrittenKey;
 use super::patch::Change;
 use super::remedies::{Remedy, set};
@@ -15,6 +16,7 @@ use crate::openclaw::installation::Installation;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::known_names::{install_step, official_named};
 use crate::openclaw::settings::load::{Bar, Repair};
+use crate::openclaw::settings::migrate::new_place;
 use crate::protocol::{DependencyStatus, Fix, State};
 use crate::urgency::is_load_failure;
 use crate::{Code, Diagnostic};
@@ -36,14 +38,51 @@ pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, count_alike: CountA
     }
     let count_before = LazyCell::new(|| count_alike(inquiry.installation, finding));
     let is_mended = |edited: &Installation| count_alike(edited, finding) < *count_before;
-    let edits = config_remedies(inquiry, finding).into_iter();
-    let edits = edits.filter_map(|remedy| try_one(inquiry.installation, remedy, is_mended));
-    by_command(inquiry, finding).into_iter().chain(edits).collect()
+    let key = finding.pointer.as_deref().and_then(|pointer| WrittenKey::at(&inquiry.installation.config, pointer));
+    let mut fixes = Vec::from_iter(by_command(inquiry, finding));
+    for remedy in config_remedies(inquiry, finding) {
+        let deletes_settings =
+            matches!(remedy.change, Change::Unset(_)) && key.as_ref().is_some_and(WrittenKey::holds_settings);
+        let shows_setting = matches!(&remedy.change, Change::Set(_, value) if !value.is_boolean() && !value.is_string())
+            && key.as_ref().is_some_and(WrittenKey::is_free_form);
+        let is_list = matches!(remedy.change, Change::Set(_, Value::Array(_)));
+        let Some(fix) = try_one(inquiry.installation, remedy, is_mended) else { continue };
+        if deletes_settings && fixes.is_empty() {
+            fixes.push(Fix::by_hand(way_to_keep(finding.code)));
+        }
+        if shows_setting {
+            fixes.push(Fix::by_hand(if is_list {
+                "write this value as a list"
+            } else {
+                "take the quotes off this value"
+            }));
+        } else {
+            fixes.push(fix);
+        }
+    }
+    fixes
+}
+
+/// What comes before a fix that deletes settings, as a user may take the first fix unread.
+fn way_to_keep(code: Code) -> &'static str {
+    match code {
+        Code::ConfigUnknownKey => {
+            "move this value to the key that OpenClaw's docs give for it, or remove it if it is not needed"
+        }
+        Code::PluginBroken => "repair the plugin, or install it again",
+        _ => "install the plugin that this is for, or remove this if it is not needed",
+    }
 }
 
 pub fn install_fix(installation: &Installation, official: OfficialPlugin) -> Fix {
     let line = command_line(installation, &["plugins", "install", official.package()]);
-    Fix::by_hand(install_step(official)).with_commands(line.filter(|_| installation.boot_faults().is_empty()))
+    // The command refuses a config that has faults.
+    let line = line.filter(|_| installation.boot_faults().is_empty());
+    let mut description = install_step(official);
+    if line.is_some() && installation.config.documents[0].has_comments() {
+        description += " (OpenClaw's command drops the comments of the config)";
+    }
+    Fix::by_hand(description).with_commands(line)
 }
 
 /// `remark` follows the edit's own words.
@@ -76,14 +115,38 @@ fn goal<'a>(inquiry: &Inquiry<'a>, finding: &Diagnostic, plugin: Plugin<'a>) -> 
 fn for_failing_plugin(inquiry: &Inquiry<'_>, finding: &Diagnostic, plugin: Plugin<'_>) -> Vec<Fix> {
     let mut fixes = Vec::new();
     if finding.code == Code::DependencyMissing {
-        let folder = paths::text(plugin.root());
-        let line = shlex::try_quote(&folder)
-            .map(|folder| format!("npm install --omit=dev --ignore-scripts --prefix {folder}"));
-        fixes.push(Fix::by_hand("install its dependencies").with_commands(line));
+        fixes.push(match npm_install_line(inquiry.installation, plugin) {
+            Some(line) => Fix::by_hand("install its dependencies").with_commands([line]),
+            None => Fix::by_hand("install the plugin again with OpenClaw, which also installs its dependencies"),
+        });
     }
     let remark = format!(", until it is mended: {}", finding.help.as_deref().unwrap_or_default());
     fixes.extend(switch_off_fix(inquiry, plugin, &remark));
     fixes
+}
+
+/// Installs the plugin's own dependencies, with no peer, and writes only its `node_modules`. `None` where npm would
+/// refuse the package, or fetch a second OpenClaw for it.
+fn npm_install_line(installation: &Installation, plugin: Plugin<'_>) -> Option<String> {
+    let bytes = installation.files.read(&plugin.root().join("package.json"), MAX_PACKAGE_BYTES).ok()?;
+    let package = json::parse(&bytes, Syntax::Json).ok()?;
+    for list in ["dependencies", "optionalDependencies", "devDependencies"] {
+        for (name, version) in package[list].members() {
+            let protocol = version.as_str().and_then(|version| version.split_once(':')).map(|(protocol, _)| protocol);
+            let is_for_another_manager =
+                matches!(protocol, Some("workspace" | "catalog" | "link" | "portal" | "patch"));
+            if is_for_another_manager || (name == "openclaw" && list != "devDependencies") {
+                return None;
+            }
+        }
+    }
+    // npm removes what it is told to omit, and a plugin's author needs those.
+    let has_tools = package["devDependencies"]
+        .members()
+        .any(|(name, _)| installation.files.stat(&plugin.root().join("node_modules").join(name)).is_ok());
+    let omitted = if has_tools { "--include=dev" } else { "--omit=dev" };
+    let folder = shell_line([paths::text(plugin.root()).as_str()])?;
+    Some(format!("npm install {omitted} --ignore-scripts --legacy-peer-deps --no-save --prefix {folder}"))
 }
 
 /// A fix that is no edit of a file that we read.
@@ -91,18 +154,17 @@ fn by_command(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
     let installation = inquiry.installation;
     let fix = |description: &str, line: Option<String>| Some(Fix::by_hand(description).with_commands(line));
     match finding.code {
-        Code::WorldWritable => {
-            fix("let only its owner write there", shlex::try_join(["chmod", "-R", "o-w", &finding.path]).ok())
-        }
+        Code::WorldWritable => fix("let only its owner write there", shell_line(["chmod", "-R", "o-w", &finding.path])),
         Code::ForeignOwner => {
-            let line = shlex::try_quote(&finding.path).map(|path| format!("sudo chown -R \"$(id -u)\" {path}"));
-            fix("make it yours, if you trust it", line.ok())
+            let line = shell_line([finding.path.as_str()]).map(|path| format!("sudo chown -R \"$(id -u)\" {path}"));
+            fix("make it yours, if you trust it", line)
         }
         Code::GatewayLoginMissing if takes_commands(installation) => {
             fix("have OpenClaw make a token", command_line(installation, &["doctor", "--generate-gateway-token"]))
         }
         Code::ConfigOldKey if matches!(installation.admission.repair, Repair::Barred(Bar::OnlyPluginsRefuse, _)) => {
-            fix("have OpenClaw migrate it", command_line(installation, &["doctor", "--fix"]))
+            let description = "have OpenClaw's doctor migrate it (that also makes its other repairs, and drops the config's comments)";
+            fix(description, command_line(installation, &["doctor", "--fix"]))
         }
         Code::OwnerMissing
         | Code::PluginUnknown
@@ -126,7 +188,9 @@ fn config_remedies(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Vec<Remedy> {
         return Vec::from_iter(lacks_mode.then(|| set(&["gateway", "mode"], "local", "")));
     };
     let near = finding.near_match.as_deref();
+    let new_place = (finding.code == Code::ConfigUnknownKey).then(|| new_place(&config.value, pointer)).flatten();
     let remedies = match finding.code {
+        Code::ConfigUnknownKey if new_place.is_some() => [new_place.map(|new| key.move_to(new)), key.remove()],
         Code::ConfigUnknownKey | Code::ConfigUnchecked if near.is_some() => [near.map(|near| key.rename(near)), None],
         Code::ConfigUnknownKey => [key.remove(), None],
         Code::ConfigValue | Code::AgentUnknown | Code::ToolUnknown => [near.map(|near| key.set(near.into())), None],

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use json_patch::Patch;
+use json_patch::{Patch, PatchOperation};
 use plugplan_registry::json::{self, Syntax, pointer_segments};
 use plugplan_registry::openclaw::config::{Locator, defined_prefix};
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
@@ -14,7 +14,8 @@ use crate::protocol::Edit;
 /// Pointers are into the whole config as it is written, whichever files it is made of.
 pub enum Change {
     Set(String, Value),
-    Append(String, Value),
+    /// Adds those of these items that the list lacks.
+    Append(String, Vec<Value>),
     /// Takes these items out of a list.
     Remove(String, Vec<Value>),
     /// Takes a key out of its object.
@@ -56,6 +57,11 @@ pub fn patched(installation: &Installation, change: Change) -> Option<Patched> {
     };
     let (path, before, operations) = operations(installation, change)?;
     let patch: Patch = serde_json::from_value(operations.into()).ok()?;
+    // Making a place for a key must not overwrite a value that stands in its way.
+    let is_move = patch.iter().any(|operation| matches!(operation, PatchOperation::Move(_)));
+    if is_move && patch.iter().any(|operation| matches!(operation, PatchOperation::Replace(_))) {
+        return None;
+    }
     let mut after = before.clone();
     json_patch::patch(&mut after, &patch).ok()?;
     if after == before {
@@ -82,14 +88,16 @@ fn operations(installation: &Installation, change: Change) -> Option<(PathBuf, V
             let (document, local) = config.document_of(&pointer);
             (document, vec![set_operation(document.value(), local, value)])
         }
-        Change::Append(pointer, item) => {
+        Change::Append(pointer, items) => {
             let (document, local) = config.document_of(&pointer);
-            let operation = match document.value().pointer(local) {
-                Some(Value::Array(items)) if items.contains(&item) => return None,
-                Some(Value::Array(_)) => json!({"op": "add", "path": format!("{local}/-"), "value": item}),
-                _ => set_operation(document.value(), local, json!([item])),
+            let operations = match document.value().pointer(local) {
+                Some(Value::Array(known)) => {
+                    let new = items.iter().filter(|item| !known.contains(item));
+                    new.map(|item| json!({"op": "add", "path": format!("{local}/-"), "value": item})).collect()
+                }
+                _ => vec![set_operation(document.value(), local, items.into())],
             };
-            (document, vec![operation])
+            (document, operations)
         }
         // One file at a time; the search comes back for the next. From the end, so that positions hold.
         Change::Remove(pointer, items) => {
@@ -107,7 +115,13 @@ fn operations(installation: &Installation, change: Change) -> Option<(PathBuf, V
             let (document, local) = config.document_of(&old);
             // What stands under the new key would be lost.
             let new = new.strip_prefix(&document.mount).filter(|new| document.value().pointer(new).is_none())?;
-            (document, vec![json!({"op": "move", "from": local, "path": new})])
+            let (parent, _) = new.rsplit_once('/')?;
+            let mut operations = Vec::new();
+            if document.value().pointer(parent).is_none() {
+                operations.push(set_operation(document.value(), parent, json!({})));
+            }
+            operations.push(json!({"op": "move", "from": local, "path": new}));
+            (document, operations)
         }
         Change::SetInManifest(path, pointer, value) => {
             let before = json::parse(&installation.files.read(&path, MAX_MANIFEST_BYTES).ok()?, Syntax::Json5).ok()?;

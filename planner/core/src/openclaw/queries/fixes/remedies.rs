@@ -23,6 +23,8 @@ const HOOK_TIMEOUT_MS: u32 = 30_000;
 
 const IN_MANIFEST: &str = "in its manifest (an update of the plugin undoes this)";
 
+const LETS_AGENT_CALL: &str = " (this lets the agent call the tool)";
+
 pub struct Remedy {
     pub description: String,
     pub change: Change,
@@ -39,7 +41,7 @@ pub(super) fn set_at(pointer: String, value: Value, remark: &str) -> Remedy {
 fn append(pointer: String, name: &str, remark: &str) -> Remedy {
     Remedy {
         description: format!("add \"{name}\" to {}{remark}", dotted(&pointer)),
-        change: Change::Append(pointer, name.into()),
+        change: Change::Append(pointer, vec![name.into()]),
     }
 }
 
@@ -127,12 +129,13 @@ pub fn to_use_tool<'a>(
     inquiry: &Inquiry<'a>,
     plugin: Plugin<'a>,
     tool: &str,
+    agent: &Value,
     decision: ToolDecision<'a>,
 ) -> Vec<Remedy> {
     match decision {
         ToolDecision::PluginOff(because) => to_enable(inquiry, plugin, because),
         ToolDecision::OutsideMemorySlot => vec![take_slot("memory", plugin)],
-        ToolDecision::Policy(obstacle) => vec![to_pass_policy(inquiry, tool, obstacle)],
+        ToolDecision::Policy(obstacle) => to_pass_policy(inquiry, tool, agent, obstacle),
         ToolDecision::Refused(_) => Vec::from_iter(inquiry.startup().code_of(plugin).and_then(declare_tools)),
         _ => Vec::new(),
     }
@@ -177,10 +180,41 @@ fn declare_tools(code: PluginCode<'_>) -> Option<Remedy> {
     Some(Remedy { description: format!("add {what} to contracts.tools {IN_MANIFEST}"), ..remedy })
 }
 
-pub fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_>) -> Remedy {
-    const REMARK: &str = " (this lets the agent call the tool)";
+/// `agent` is the agent's own block. Where there are several agents, an edit of that block comes first.
+pub fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, agent: &Value, obstacle: PolicyObstacle<'_>) -> Vec<Remedy> {
+    let has_other_agents = inquiry.evaluation().selections.agents.all.len() > 1 && !agent.is_null();
+    let own = has_other_agents.then(|| extend_own_policy(inquiry, tool, agent, obstacle)).flatten();
+    own.into_iter().chain([lift_obstacle(inquiry, tool, obstacle)]).collect()
+}
+
+/// `None` where the agent's block cannot outrank the obstacle, or holds it.
+fn extend_own_policy(inquiry: &Inquiry<'_>, tool: &str, agent: &Value, obstacle: PolicyObstacle<'_>) -> Option<Remedy> {
+    let (keys, own, shared) = match obstacle {
+        PolicyObstacle::Profile { extended_in: shared, .. } => ("/tools/alsoAllow", &agent["tools"], shared),
+        PolicyObstacle::NotRequested(shared) => ("/tools/alsoAllow", &agent["tools"], shared),
+        PolicyObstacle::Sandbox { lists, .. } => {
+            ("/tools/sandbox/tools/alsoAllow", &agent["tools"]["sandbox"]["tools"], lists)
+        }
+        PolicyObstacle::NotAllowed(_) | PolicyObstacle::Denied(_) => return None,
+    };
+    if has_allowlist(own) || own["alsoAllow"].is_array() {
+        return None;
+    }
+    // The agent's list takes the place of the shared one, so it must repeat that.
+    let (config, locator) = (&inquiry.installation.config, &inquiry.explainer.locator);
+    let as_written =
+        |item: &Value| config.as_written(&locator.pointer_of(item)).map_or_else(|| item.clone(), Value::from);
+    let names: Vec<_> = shared["alsoAllow"].items().iter().map(as_written).chain([tool.into()]).collect();
+    Some(set_at(locator.pointer_of(agent) + keys, names.into(), LETS_AGENT_CALL))
+}
+
+fn has_allowlist(block: &Value) -> bool {
+    !block["allow"].items().is_empty()
+}
+
+/// Edits the list or the profile that stands in the way, whichever agents share it.
+fn lift_obstacle(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacle<'_>) -> Remedy {
     let locator = &inquiry.explainer.locator;
-    let has_allowlist = |block: &Value| !block["allow"].items().is_empty();
     match obstacle {
         // OpenClaw refuses a block that has both `allow` and `alsoAllow`. The allowlist narrows a full profile.
         PolicyObstacle::Profile { profile, extended_in } if has_allowlist(extended_in) => {
@@ -193,13 +227,13 @@ pub fn to_pass_policy(inquiry: &Inquiry<'_>, tool: &str, obstacle: PolicyObstacl
         }
         PolicyObstacle::Profile { extended_in: block, .. } | PolicyObstacle::NotRequested(block) => {
             let pointer = if block.is_null() { "/tools".to_owned() } else { locator.pointer_of(block) };
-            append(pointer + if has_allowlist(block) { "/allow" } else { "/alsoAllow" }, tool, REMARK)
+            append(pointer + if has_allowlist(block) { "/allow" } else { "/alsoAllow" }, tool, LETS_AGENT_CALL)
         }
         PolicyObstacle::Sandbox { lists, .. } => {
             let pointer = if lists.is_null() { "/tools/sandbox/tools".to_owned() } else { locator.pointer_of(lists) };
-            append(pointer + if has_allowlist(lists) { "/allow" } else { "/alsoAllow" }, tool, REMARK)
+            append(pointer + if has_allowlist(lists) { "/allow" } else { "/alsoAllow" }, tool, LETS_AGENT_CALL)
         }
-        PolicyObstacle::NotAllowed(list) => append(locator.pointer_of(list), tool, REMARK),
+        PolicyObstacle::NotAllowed(list) => append(locator.pointer_of(list), tool, LETS_AGENT_CALL),
         PolicyObstacle::Denied(item) => {
             let pointer = locator.pointer_of(item);
             let list = pointer.rsplit_once('/').map_or("", |(list, _)| list);

@@ -7,13 +7,15 @@ use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::text;
 
 use super::commands::config_commands;
+use super::grants::{self, Grant, grants};
 use super::patch::{Change, Patched, patched};
 use super::remedies::{self, Remedy};
 use crate::openclaw::explain::code::load_failure;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::queries::boot;
 use crate::openclaw::queries::inquiry::Inquiry;
-use crate::openclaw::queries::tools::with_agent_tools;
+use crate::openclaw::queries::tools::{decide_unowned, with_agent_tools};
+use crate::openclaw::rules::tools::core::CoreDecision;
 use crate::openclaw::rules::tools::usability::{ToolDecision, tools_of};
 use crate::protocol::{Edit, Fix, State};
 
@@ -36,6 +38,11 @@ pub enum Goal<'a> {
     },
     UseTool {
         plugin_id: &'a str,
+        tool: &'a str,
+        agent: Option<&'a str>,
+    },
+    /// A tool of the core, or of an MCP server.
+    UseUnownedTool {
         tool: &'a str,
         agent: Option<&'a str>,
     },
@@ -76,10 +83,11 @@ impl Trail {
 }
 
 fn progress(installation: &Installation, goal: Goal<'_>) -> Option<Progress> {
-    let (Goal::Start { plugin_id }
-    | Goal::Load { plugin_id }
-    | Goal::Work { plugin_id }
-    | Goal::UseTool { plugin_id, .. }) = goal;
+    let plugin_id = match goal {
+        Goal::Start { plugin_id } | Goal::Load { plugin_id } | Goal::Work { plugin_id } => plugin_id,
+        Goal::UseTool { plugin_id, .. } => plugin_id,
+        Goal::UseUnownedTool { tool, agent } => return progress_to_unowned_tool(installation, tool, agent),
+    };
     let plugin = installation.catalog.with_folded_id(&text::fold(plugin_id))?;
     let inquiry = Inquiry::new(installation);
     if matches!(goal, Goal::Load { .. }) && inquiry.state(plugin) == State::OnDemand {
@@ -96,9 +104,58 @@ fn progress(installation: &Installation, goal: Goal<'_>) -> Option<Progress> {
             let cause = inquiry.explainer.tool_cause(plugin, name, decision, &tools.signal_facts);
             Progress::NeedsHand(format!("set the tool up: {}", cause.message))
         }
-        decision => Progress::Try(remedies::to_use_tool(&inquiry, plugin, name, decision)),
+        decision => Progress::Try(remedies::to_use_tool(&inquiry, plugin, name, tools.settings, decision)),
     });
     progress.ok()
+}
+
+fn progress_to_unowned_tool(installation: &Installation, tool: &str, agent: Option<&str>) -> Option<Progress> {
+    let inquiry = Inquiry::new(installation);
+    let progress = with_agent_tools(&inquiry, agent, Some(&[]), |tools| {
+        Some(match decide_unowned(&inquiry, tools, tool)?.1 {
+            CoreDecision::Usable | CoreDecision::Conditional => Progress::Reached(Vec::new()),
+            CoreDecision::Policy(obstacle) => {
+                Progress::Try(remedies::to_pass_policy(&inquiry, tool, tools.settings, obstacle))
+            }
+            CoreDecision::SwitchedOff(switch) => {
+                Progress::Try(vec![remedies::set_at(inquiry.explainer.locator.pointer_of(switch), true.into(), "")])
+            }
+        })
+    });
+    progress.ok().flatten()
+}
+
+/// The fix for a tool, which names all else that it gives. If it is for one named agent, the others are denied what
+/// they would gain.
+fn finish_for_tool(
+    original: &Installation,
+    edited: &Installation,
+    mut trail: Trail,
+    tool: &str,
+    agent: Option<&str>,
+) -> (Cost, Fix) {
+    let asked = Inquiry::without_code(edited).agent(agent).ok().flatten().map(|agent| agent.id.to_string());
+    let mut grants = grants(original, edited, tool);
+    let mut contained = None;
+    if let Some(grants) = &mut grants {
+        let is_another = |grant: &Grant| asked.as_ref() != Some(&grant.agent);
+        let can_contain = agent.is_some() && grants.iter().filter(|grant| is_another(grant)).count() <= MAX_STEPS;
+        grants.retain_mut(|grant| {
+            if !is_another(grant) {
+                grant.tools.retain(|gained| gained != tool);
+            } else if can_contain {
+                let Remedy { description, change } = grant.denial();
+                let Some(patched) = patched(contained.as_ref().unwrap_or(edited), change) else { return true };
+                trail = trail.extended(description, &patched, false);
+                contained = Some(patched.installation);
+                return false;
+            }
+            !grant.tools.is_empty()
+        });
+    }
+    let (cost, mut fix) = finish(original, contained.as_ref().unwrap_or(edited), trail, None);
+    fix.description += &grants::described(grants.as_deref());
+    (Cost { gives_more: grants.is_none_or(|grants| !grants.is_empty()), ..cost }, fix)
 }
 
 fn progress_to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, lifts_refusals: bool) -> Progress {
@@ -146,6 +203,11 @@ fn search(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
     while let Some((attempt, trail)) = queue.pop_front().filter(|_| found.len() < MAX_FIXES) {
         let installation = attempt.as_ref().unwrap_or(original);
         match progress(installation, goal) {
+            Some(Progress::Reached(_))
+                if let Goal::UseTool { tool, agent, .. } | Goal::UseUnownedTool { tool, agent } = goal =>
+            {
+                found.push(finish_for_tool(original, installation, trail, tool, agent));
+            }
             Some(Progress::Reached(refused)) => {
                 let (cost, mut fix) = finish(original, installation, trail, None);
                 if !refused.is_empty() {
@@ -170,11 +232,12 @@ fn search(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
     found.into_iter().map(|(_, fix)| fix).collect()
 }
 
-/// Fixes sort by these, in this order: those that a patch can make first, then the smaller, then those that leave
+/// Fixes sort by these, in this order: those that a patch can make first, then those that give only what was asked for, then the smaller, then those that leave
 /// the manifest alone.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     needs_hand: bool,
+    gives_more: bool,
     operations: usize,
     edits_a_manifest: bool,
 }
@@ -193,8 +256,12 @@ fn finish(before: &Installation, after: &Installation, mut trail: Trail, by_hand
     // Switching a plugin on makes the gateway check its settings, and an edit that stops the gateway is no fix.
     let by_hand =
         by_hand.or_else(|| Some(format!("mend this by hand, or {}", boot::new_faults(before, after).first()?.message)));
-    let cost =
-        Cost { needs_hand: by_hand.is_some(), operations: trail.size(), edits_a_manifest: trail.edits_a_manifest };
+    let cost = Cost {
+        needs_hand: by_hand.is_some(),
+        gives_more: false,
+        operations: trail.size(),
+        edits_a_manifest: trail.edits_a_manifest,
+    };
     trail.steps.extend(by_hand);
     let description = trail.steps.join("; and ");
     if cost.needs_hand {

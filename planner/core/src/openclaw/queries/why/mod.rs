@@ -22,7 +22,17 @@ use crate::protocol::{Cause, Dependency, State, Usable, WhyAnswer, WhyRequest};
 use crate::{Code, Result};
 
 pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
-    let mut answer = match subject(inquiry, &request.name, request.agent.as_deref())? {
+    let mut found = subject(inquiry, &request.name, request.agent.as_deref())?;
+    // The agent has the core's tool, whatever becomes of a plugin's tool with the same name.
+    if let Subject::Plugin { tool: Some(tool), .. } = found {
+        let is_core_usable = with_agent_tools(inquiry, request.agent.as_deref(), Some(&[]), |tools| {
+            tools::decide_unowned(inquiry, tools, tool.name()).is_some_and(|(_, core)| core.usable() == Usable::Yes)
+        })?;
+        if is_core_usable {
+            found = Subject::Nothing;
+        }
+    }
+    let mut answer = match found {
         Subject::Plugin { took_for, plugin, tool, also } => WhyAnswer {
             took_for: Some(took_for),
             also: also.iter().map(|other| other.id().to_owned()).collect(),

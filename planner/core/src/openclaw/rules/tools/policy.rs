@@ -110,7 +110,10 @@ impl<'a> ToolPolicy<'a> {
     /// What keeps the agent from one of the core's own tools.
     pub fn core_obstacle(&self, name: &str) -> Option<PolicyObstacle<'a>> {
         let denial = self.denied.iter().find(|(_, patterns)| patterns.matches(name)).map(|(obstacle, _)| *obstacle);
-        denial.or_else(|| self.steps.iter().find(|step| !step.allowed.matches(name)).map(|step| step.obstacle))
+        // A list that allows `write` allows `apply_patch` too (`createToolPolicyMatcher`).
+        let allows =
+            |step: &Step<'_>| step.allowed.matches(name) || (name == "apply_patch" && step.allowed.matches("write"));
+        denial.or_else(|| self.steps.iter().find(|step| !allows(step)).map(|step| step.obstacle))
     }
 
     /// Whether the plugin is asked for the tool, which then takes its name even if a later step hides it.

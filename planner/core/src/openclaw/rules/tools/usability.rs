@@ -9,6 +9,7 @@ use plugplan_registry::openclaw::{Plugin, PluginNo};
 use serde_json::Value;
 
 use super::clashes::{Clash, Clashes};
+use super::core::{self, CoreDecision};
 use super::policy::{PolicyObstacle, ToolPolicy};
 use super::signals::SignalFacts;
 use crate::openclaw::rules::code::PluginCode;
@@ -17,6 +18,7 @@ use crate::openclaw::rules::code::tools::{Call, ToolRefusal};
 use crate::openclaw::rules::enablement::OffBecause;
 use crate::openclaw::rules::import::{load_failure, loses_memory_slot};
 use crate::openclaw::rules::startup::Startup;
+use crate::openclaw::settings::tool_names::MCP_PLUGIN_ID;
 use crate::reason::Reason;
 use crate::state::Usable;
 
@@ -84,6 +86,8 @@ struct PluginVerdict<'a> {
 /// The tools of one agent.
 pub struct AgentTools<'a, 's> {
     startup: &'s Startup<'a>,
+    /// The agent's own block. Null where it has none.
+    pub settings: &'a Value,
     pub policy: ToolPolicy<'a>,
     clashes: OnceCell<Clashes<'a>>,
     /// Tools are asked about plugin by plugin.
@@ -98,7 +102,7 @@ impl<'a, 's> AgentTools<'a, 's> {
         let (settings, defaults) =
             (agent.map_or(&Value::Null, |agent| agent.settings), evaluation.selections.agents.defaults);
         let policy = ToolPolicy::new(evaluation.config, settings, defaults, evaluation.catalog.release());
-        Self { startup, policy, clashes: OnceCell::new(), latest_verdict: RefCell::new(None), signal_facts }
+        Self { startup, settings, policy, clashes: OnceCell::new(), latest_verdict: RefCell::new(None), signal_facts }
     }
 
     pub fn decide(&self, plugin: Plugin<'a>, tool: Tool<'a>) -> ToolDecision<'a> {
@@ -115,6 +119,20 @@ impl<'a, 's> AgentTools<'a, 's> {
         let clashes =
             self.clashes.get_or_init(|| Clashes::new(&self.startup.evaluation, |it, tool| self.is_built(it, tool)));
         clashes.get(plugin, tool).map_or_else(|| self.judge_signals(plugin, tool), ToolDecision::Clash)
+    }
+
+    pub fn decide_core(&self, name: &str) -> CoreDecision<'a> {
+        core::decide(&self.startup.evaluation, &self.policy, self.settings, name)
+    }
+
+    /// Only the running server can list its tools, so at best the policy admits the name.
+    pub fn decide_mcp(&self, server: &'a Value, name: &str) -> CoreDecision<'a> {
+        if server["enabled"] == false {
+            return CoreDecision::SwitchedOff(&server["enabled"]);
+        }
+        self.policy
+            .obstacle_by_name(MCP_PLUGIN_ID, name, 0, false)
+            .map_or(CoreDecision::Conditional, CoreDecision::Policy)
     }
 
     fn is_built(&self, plugin: Plugin<'a>, tool: &'a ArchivedTool) -> bool {

@@ -14,7 +14,7 @@ use plugplan_registry::openclaw::release::tables::Step;
 use plugplan_registry::openclaw::{Config, Site};
 
 use super::validate::{Fault, is_hostname};
-pub use old_keys::has_old_plugin_keys;
+pub use old_keys::{has_old_plugin_keys, new_place};
 use rewrite::Rewrite;
 
 /// The few migrations that every read of the config makes, whether or not it is valid.

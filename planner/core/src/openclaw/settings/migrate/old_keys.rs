@@ -1,6 +1,7 @@
 //! Applies a release's table of old keys.
 
 use plugplan_registry::json::{Lenient, pointer_below};
+use plugplan_registry::openclaw::Release;
 use plugplan_registry::openclaw::release::tables::{Fate, OldKey, OldKeys, Tables};
 use serde_json::Value;
 
@@ -23,6 +24,21 @@ struct Found {
 pub fn has_old_plugin_keys(config: &Value, tables: &Tables) -> bool {
     let is_of_plugin = |scope: &&OldKeys| matches!(scope.path.iter().next(), Some("channels" | "plugins"));
     tables.old_keys.as_slice().iter().filter(is_of_plugin).any(|scope| !find(config, scope, tables).is_empty())
+}
+
+/// Where any release's migrations take the value at `pointer`. A release may leave to its doctor what another migrates
+/// at each start.
+pub fn new_place(config: &Value, pointer: &str) -> Option<String> {
+    for tables in Release::known().iter().rev().map(|release| release.tables) {
+        for found in tables.old_keys.as_slice().iter().flat_map(|scope| find(config, scope, tables)) {
+            if let Fate::Moved(to) | Fate::Merged(to) = found.old.fate
+                && pointer_below(&found.parent, &[&found.key]) == pointer
+            {
+                return Some(found.target(to.as_str()));
+            }
+        }
+    }
+    None
 }
 
 fn find(config: &Value, scope: &OldKeys, tables: &Tables) -> Vec<Found> {

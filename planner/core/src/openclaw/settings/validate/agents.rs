@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::objects::names_channel;
 use super::strings::{has_drive, has_only, is_model_policy_entry};
 use super::{Fault, Problem};
-use crate::suggest::near_matches;
+use crate::suggest::{MAX_NAMES_TRACED, near_matches};
 
 /// The faults that those rules find in a config whose agents are keyed by id.
 pub fn agent_faults(config: &Config, site: &Site, tables: &Tables) -> Vec<Fault> {
@@ -46,7 +46,10 @@ impl<'a> Check<'a> {
     }
 
     fn unknown_agent(&mut self, keys: &[&str], name: &str) {
-        let near = near_matches(name, self.entries().map(|(key, _)| key)).first().map(|key| key.to_string());
+        let mut near = None;
+        if self.faults.len() < MAX_NAMES_TRACED {
+            near = near_matches(name, self.entries().map(|(key, _)| key)).first().map(|key| key.to_string());
+        }
         self.faults.push(Fault::new("", keys, Problem::UnknownAgent(near)));
     }
 

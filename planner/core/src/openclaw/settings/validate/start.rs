@@ -8,11 +8,8 @@ use plugplan_registry::text;
 use serde_json::Value;
 
 use super::{Fault, Problem};
-use crate::openclaw::settings::process::GatewayProcess;
+use crate::openclaw::settings::process::{GatewayProcess, PASSWORD_VARIABLE, TOKEN_VARIABLE};
 use crate::openclaw::settings::secrets::SecretRef;
-
-const TOKEN_VARIABLE: &str = "OPENCLAW_GATEWAY_TOKEN";
-const PASSWORD_VARIABLE: &str = "OPENCLAW_GATEWAY_PASSWORD";
 
 /// The secrets that are in use unless a block above them is switched off (`collectCoreConfigAssignments`). Others count
 /// only in some mode of their owner. `*` is any one key or item, and `**` all that lies below.
@@ -38,6 +35,8 @@ pub struct StartFaults {
     pub certain: Vec<Fault>,
     /// These stop the gateway unless its command line binds it to loopback or gives it a token.
     pub logins: Vec<Fault>,
+    /// The variable that must hold the gateway's own login, where no file says whether it is set.
+    pub unknown_login: Option<&'static str>,
 }
 
 /// `has_plugin` says whether a channel's plugin is installed, as only then are its secrets asked for.
@@ -76,6 +75,15 @@ impl<'a> Check<'a> {
         is_set(&self.auth()[key]) || self.process.has_variable(variable)
     }
 
+    /// As [`Self::has_secret`], but a variable that may be set counts, and is noted.
+    fn may_have_secret(&mut self, key: &str, variable: &'static str) -> bool {
+        if !self.has_secret(key, variable) && self.process.is_variable_unknown(variable) {
+            self.found.unknown_login = Some(variable);
+            return true;
+        }
+        self.has_secret(key, variable)
+    }
+
     fn mode(&self) -> &'a str {
         let usual = if self.has_secret("password", PASSWORD_VARIABLE) { "password" } else { "token" };
         self.auth()["mode"].as_str().unwrap_or(usual)
@@ -97,7 +105,7 @@ impl<'a> Check<'a> {
             // With no token at all, the gateway makes one up.
             "token" => self.own_secret("token", TOKEN_VARIABLE, self.tables.placeholder_tokens),
             "password" => {
-                let has_password = self.has_secret("password", PASSWORD_VARIABLE);
+                let has_password = self.may_have_secret("password", PASSWORD_VARIABLE);
                 self.conflict_if(
                     !has_password,
                     MODE,
@@ -123,8 +131,10 @@ impl<'a> Check<'a> {
             _ => {}
         }
         let is_public = gateway["tailscale"]["mode"] == "funnel";
+        let may_choose_password =
+            is_public && auth["mode"].is_null() && self.may_have_secret("password", PASSWORD_VARIABLE);
         self.conflict_if(
-            is_public && mode != "password",
+            is_public && mode != "password" && !may_choose_password,
             "/gateway/tailscale/mode",
             "is \"funnel\", which needs a password",
         );
@@ -143,7 +153,7 @@ impl<'a> Check<'a> {
             // In those releases the gateway's own variable comes before the config.
             Some(secret) if self.is_strict_on_secrets() => {
                 let fault = self.unavailable(&keys, &secret);
-                return self.found.logins.extend((!self.process.has_variable(variable)).then_some(fault));
+                return self.found.logins.extend((!self.process.may_have_variable(variable)).then_some(fault));
             }
             Some(secret) => return self.found.certain.push(self.unavailable(&keys, &secret)),
             None => written.text().or(self.process.variable(variable)),
@@ -164,7 +174,7 @@ impl<'a> Check<'a> {
         let gateway = &self.config["gateway"];
         let is_elsewhere = gateway["customBindHost"].text().is_some_and(|host| !host.starts_with("127."));
         let is_exposed = gateway["bind"] == "lan" || (gateway["bind"] == "custom" && is_elsewhere);
-        let has_no_token = self.mode() == "token" && !self.has_secret("token", TOKEN_VARIABLE);
+        let has_no_token = is_exposed && self.mode() == "token" && !self.may_have_secret("token", TOKEN_VARIABLE);
         if is_exposed && (self.mode() == "none" || has_no_token) {
             let rule = "listens beyond this machine, which needs a token or a password";
             self.found.logins.push(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
@@ -174,7 +184,7 @@ impl<'a> Check<'a> {
     fn unavailable(&self, keys: &[&str], secret: &SecretRef<'_>) -> Fault {
         let cause = match secret.variable() {
             _ if !secret.has_provider(self.config) => "its provider is not in `secrets.providers`",
-            Some(name) if !self.process.has_variable(name) => "its variable is not set",
+            Some(name) if !self.process.may_have_variable(name) => "its variable is not set",
             _ => "its provider does not allow that variable",
         };
         Fault::new("", keys, Problem::SecretUnavailable(cause))
