@@ -342,7 +342,7 @@ fn a_history_of_a_later_format_is_not_written_to() {
 fn a_plugin_whose_code_stops_loading_is_a_change() {
     let sandbox = Sandbox::openclaw();
     sandbox.add_plugin("guard", json!({"activation": {"onStartup": true}}));
-    deny(&sandbox, &[]);
+    sandbox.set_config(&json!({"plugins": {"entries": {"guard": {"enabled": true}}}}));
     sandbox.run(&["list"]);
     sandbox.write("home/.openclaw/extensions/guard/index.js", "import './gone.js'; export default { register() {} };");
     let listed = sandbox.json(&["list"]);
