@@ -1,5 +1,7 @@
 use std::path::Path;
 
+use plugplan_redact::hide_url_credentials;
+
 use crate::json::Position;
 use crate::{Code, Fix, Level, paths};
 
@@ -50,9 +52,10 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// A finding of the code's usual level.
+    /// A finding of the code's usual level. A URL that a config has in place of a path or name loses its credentials.
     pub fn new(code: Code, path: impl AsRef<Path>, message: impl Into<String>) -> Self {
-        let (level, path, message) = (code.level().unwrap_or(Level::Error), paths::text(path.as_ref()), message.into());
+        let level = code.level().unwrap_or(Level::Error);
+        let [path, message] = [paths::text(path.as_ref()), message.into()].map(hide_url_credentials);
         let (line, column, help, plugin_id, pointer, near_match, fixes) = Default::default();
         Self { level, code, path, line, column, message, help, plugin_id, pointer, near_match, fixes }
     }

@@ -21,9 +21,10 @@ struct Details {
 }
 
 impl Error {
-    /// An error with no file yet.
+    /// An error with no file yet. A URL in the message loses its credentials.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { code, message: message.into(), path: None, position: None, help: None }))
+        let message = plugplan_redact::hide_url_credentials(message.into());
+        Self(Box::new(Details { code, message, path: None, position: None, help: None }))
     }
 
     /// The caller asked for something that makes no sense.

@@ -32,7 +32,6 @@ pub mod openclaw;
 mod planner;
 pub mod protocol;
 mod reason;
-mod redact;
 mod scoped;
 mod state;
 mod status;

@@ -2,7 +2,7 @@
 
 use crate::hosted::Health;
 use crate::planner::Planner;
-use crate::protocol::{InstallationInfo, LastStart, StatusAnswer};
+use crate::protocol::{InstallationInfo, StatusAnswer};
 use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Result, Topic};
 
@@ -10,7 +10,7 @@ pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
     let Health { boots, unchecked, mut findings, plugins, starts } = planner.hosted().health()?;
     let last_start = planner.hosted().last_start()?;
     if let Some(start) = &last_start {
-        let news = start.faults.iter().filter(|fault| is_news(fault, start, &findings, &starts));
+        let news = start.faults.iter().filter(|fault| is_news(fault, &findings, &starts));
         findings.extend(Vec::from_iter(news.cloned()));
     }
     let (order, mut unplaced) = (worst_first(&findings), Vec::from_iter(findings.into_iter().map(Some)));
@@ -19,17 +19,14 @@ pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
 }
 
 /// Whether a fault in the log may come again at the next start, and no finding tells of it.
-fn is_news(fault: &Diagnostic, start: &LastStart, findings: &[Diagnostic], starts: &[String]) -> bool {
+fn is_news(fault: &Diagnostic, findings: &[Diagnostic], starts: &[String]) -> bool {
     use Code::*;
     let is_told =
         |codes: &[Code]| findings.iter().any(|it| it.plugin_id == fault.plugin_id && codes.contains(&it.code));
     match fault.code {
-        // The files show what is wrong with a config, and whether that has been mended.
-        StartFailed if fault.message.contains("Invalid config") && !start.changed_since.is_empty() => false,
         StartFailed => findings.iter().all(|finding| finding.code.topic() != Topic::BootFaults),
         _ if !fault.plugin_id.as_ref().is_none_or(|id| starts.contains(id)) => false,
-        // Each of OpenClaw's commands writes to the same log.
-        LoadFailed => fault.plugin_id.as_ref().is_none_or(|id| !start.imported.contains(id)),
+        LoadFailed | CrashLoop => true,
         RegistrationRefused => !is_told(&[ToolUndeclared, ToolConflict, HookNeedsGrant, HookIgnored, CommandDropped]),
         _ => !is_told(&[ChannelNotReady, SecretUnavailable]),
     }

@@ -25,7 +25,6 @@ mod command;
 mod failure;
 mod http;
 mod proxy;
-mod redaction;
 mod report;
 mod secrets;
 

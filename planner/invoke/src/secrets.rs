@@ -1,13 +1,12 @@
 //! The values of a call's credentials. They go to the provider, and are struck from all that it says.
 
-use plugplan_planner::channek::hide_url_passwords;
 use plugplan_planner::protocol::{Credential, CredentialSource};
 use plugplan_planner::{Code, Environment, Files};
+use plugplan_redact::Redactor;
 use plugplan_registry::text;
 
 use crate::artifact::Artifact;
 use crate::failure::Failure;
-use crate::redaction::Redactor;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -50,7 +49,7 @@ impl<'a> Secrets<'a> {
     }
 
     pub fn hide(&self, text: &str) -> String {
-        hide_url_passwords(&self.redactor.hide(text))
+        self.redactor.hide(text)
     }
 
     /// Also cuts a provider's complaint to a length that a person would read.

@@ -430,8 +430,10 @@ codes! {
 
     /// What `status` and `why` take from the gateway's log. Each is only a warning once the files have changed since.
     Logged "The last start" {
-        /// The gateway gave up.
+        /// The gateway gave up, or never got as far as listening.
         StartFailed: Error,
+        /// The gateway crashed several times in a row, so it has started without its channels.
+        CrashLoop: Warning,
         /// A plugin threw as it was imported or registered.
         LoadFailed: Error,
         /// The gateway refused a tool, hook or command of a plugin.

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use plugplan_redact::{HIDDEN, hide_url_credentials, looks_like_secret};
 use rkyv::Archived;
 
 use super::admit::{self, FoundFolder, FoundFolders};
@@ -34,10 +35,10 @@ pub struct Discovery<'a> {
     /// From `--root`.
     roots: Vec<PathBuf>,
     load_paths: Vec<PathBuf>,
-    /// Load paths that hold the value of a variable and lead nowhere, as they are written. That value may be a secret, so
-    /// they stay out of the index, and each open looks for them anew.
+    /// Load paths that lead nowhere and may hold a secret, as they can be shown: a variable's name stands for its value,
+    /// and a URL has no credentials. The paths themselves stay out of the index, and each open looks for them anew.
     missing_load_paths: Vec<String>,
-    /// The paths behind those, and the workspaces that are left out for the same reason.
+    /// The paths behind those, and the workspaces and catalogs that are left out for the same reason.
     unrecorded: Vec<PathBuf>,
     workspaces: Vec<PathBuf>,
     /// Files that may say which channel plugin is preferred over which.
@@ -70,30 +71,55 @@ impl<'a> Discovery<'a> {
             environment.filled("OPENCLAW_PLUGIN_CATALOG_PATHS").or(environment.filled("OPENCLAW_MPM_CATALOG_PATHS"));
         let (mut load_paths, mut missing_load_paths, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
         for (at, item) in config.value["plugins"]["load"]["paths"].items().iter().enumerate() {
-            let Some(path) = item.text().map(|path| site.user_path(path)) else { continue };
-            match config.as_written(&format!("/plugins/load/paths/{at}")) {
-                Some(written) if files.stat(&path).is_err() => {
-                    missing_load_paths.push(written.to_owned());
-                    unrecorded.push(path);
-                }
-                _ => load_paths.push(path),
+            let Some(filled) = item.text() else { continue };
+            let path = site.user_path(filled);
+            let written = config.as_written(&format!("/plugins/load/paths/{at}")).unwrap_or(filled);
+            let is_token = !written.contains(std::path::is_separator) && looks_like_secret(written);
+            let shown = if is_token { HIDDEN.to_owned() } else { hide_url_credentials(written.to_owned()) };
+            if shown != filled && files.stat(&path).is_err() {
+                missing_load_paths.push(shown);
+                unrecorded.push(path);
+            } else {
+                load_paths.push(path);
             }
         }
         let mut workspaces = match &options.workspace {
             Some(workspace) => vec![existing(workspace)?],
             None => agents::workspaces(site, config),
         };
-        if config.has_variable_in(|pointer| pointer.starts_with("/agents/") && pointer.ends_with("/workspace")) {
-            for workspace in workspaces.iter_mut().filter(|workspace| files.stat(workspace).is_err()) {
+        let has_variable =
+            config.has_variable_in(|pointer| pointer.starts_with("/agents/") && pointer.ends_with("/workspace"));
+        for workspace in &mut workspaces {
+            if (has_variable || looks_like_secret(&paths::text(workspace))) && files.stat(workspace).is_err() {
                 // An agent with no workspace still counts, as one with no plugins of its own.
                 unrecorded.push(std::mem::replace(workspace, site.state.join("absent-workspace")));
+            }
+        }
+        let catalogs = match listed {
+            Some(list) => {
+                let named = list.split(|c| c == ';' || c == ',' || (c == ':' && !cfg!(windows)));
+                let named = named.filter(|path| !path.trim().is_empty()).map(|path| site.user_path(path));
+                let (found, missing): (Vec<_>, Vec<_>) = named.partition(|path| files.stat(path).is_ok());
+                unrecorded.extend(missing);
+                found
+            }
+            None => {
+                ["mpm/plugins.json", "mpm/catalog.json", "plugins/catalog.json"].map(|name| site.root.join(name)).into()
+            }
+        };
+        let mut old_records = config.install_records.clone();
+        for record in &mut old_records {
+            for path in [&mut record.install_path, &mut record.source_path].into_iter().flatten() {
+                if looks_like_secret(path) && files.stat(&site.user_path(path)).is_err() {
+                    unrecorded.push(site.user_path(&std::mem::replace(path, HIDDEN.to_owned())));
+                }
             }
         }
         Ok(Self {
             site,
             options,
             gates: Gates {
-                host_version: version.unwrap_or(site.release.version()).to_owned(),
+                host_version: hide_url_credentials(version.unwrap_or(site.release.version()).to_owned()),
                 release: site.release,
                 nix: environment.get("OPENCLAW_NIX_MODE") == Some("1"),
             },
@@ -107,18 +133,9 @@ impl<'a> Discovery<'a> {
             missing_load_paths,
             unrecorded,
             workspaces,
-            catalogs: match listed {
-                Some(list) => list
-                    .split(|c| c == ';' || c == ',' || (c == ':' && !cfg!(windows)))
-                    .filter(|path| !path.trim().is_empty())
-                    .map(|path| site.user_path(path))
-                    .collect(),
-                None => ["mpm/plugins.json", "mpm/catalog.json", "plugins/catalog.json"]
-                    .map(|name| site.root.join(name))
-                    .into(),
-            },
+            catalogs,
             chosen_workspace: options.workspace.is_some(),
-            old_records: config.install_records.clone(),
+            old_records,
             known_state: None,
         })
     }

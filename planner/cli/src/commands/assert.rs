@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use plugplan_planner::protocol::{AssertAnswer, AssertRequest, ExpectedPlugin, MAX_REQUEST_BYTES};
 use plugplan_planner::{Code, Error};
 use plugplan_registry::json::{self, Lenient, Located, Syntax, push_segment};
-use plugplan_registry::openclaw::log::lines_of_last_start;
+use plugplan_registry::openclaw::log::lines_about_starts;
 use plugplan_registry::text;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -62,7 +62,7 @@ impl Args {
         request.not_usable.extend(self.not_usable);
         request.agent = self.agent.or(request.agent);
         if let Some(log) = &self.boot_log {
-            request.boot_log = Some(open(log).and_then(lines_of_last_start).map_err(|error| unreadable(log, &error))?);
+            request.boot_log = Some(open(log).and_then(lines_about_starts).map_err(|error| unreadable(log, &error))?);
         }
         let planner = run.open()?;
         let answer = planner.ask(request)?;

@@ -18,7 +18,6 @@ mod readiness;
 mod routing;
 mod secrets;
 
-pub use crate::redact::hide_url_passwords;
 pub use glob::Glob;
 pub use inputs::scalar_text;
 pub use installation::Installation;

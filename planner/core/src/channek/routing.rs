@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use plugplan_redact::hide_url_passwords;
 use plugplan_registry::channek::manifest::{Contribution, PROVIDERS};
 use plugplan_registry::channek::{Candidate, Posted};
 use plugplan_registry::files::Kind;
@@ -17,7 +18,6 @@ use super::params::Params;
 use super::preferences::{self, Preferences};
 use super::readiness::{self, Requirement};
 use crate::protocol::*;
-use crate::redact::hide_url_passwords;
 use crate::scoped::ScopedHost;
 use crate::{Code, Level, Result};
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use plugplan_redact::{HIDDEN, hide_url_passwords};
 use plugplan_registry::channek::validate::looks_secret;
 use serde_json::Value;
 
 use crate::protocol::{Call, CallTerms, CommandCall, CredentialSource, HttpCall, ResolveAnswer, ResultRule};
-use crate::redact::{HIDDEN, hide_url_passwords};
 
 /// The answer as it may be shown. Its calls can no longer be made.
 pub(super) fn for_display(mut answer: ResolveAnswer) -> ResolveAnswer {

@@ -10,7 +10,7 @@ use crate::Diagnostic;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct LastStart {
-    /// The file that was read.
+    /// The file that tells of it.
     pub log: String,
     /// When the start ended, or else began, in RFC 3339 form. `None` where the log has no times.
     pub time: Option<String>,
@@ -20,7 +20,7 @@ pub struct LastStart {
     pub seconds: Option<f64>,
     /// The ids that it imported.
     pub imported: Vec<String>,
-    /// The config files and plugin folders that have changed since.
+    /// The config, `.env` and service files and the plugin folders that have changed since.
     pub changed_since: Vec<String>,
     /// What went wrong. In `why`, only what concerns that plugin or the whole start.
     pub faults: Vec<Diagnostic>,

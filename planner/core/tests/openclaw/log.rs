@@ -3,7 +3,7 @@
 use plugplan_planner::Request;
 use serde_json::{Value, json};
 
-use crate::home::{GLOBAL, Home, on_startup, rows, strings};
+use crate::home::{CONFIG, GLOBAL, Home, on_startup, rows, strings};
 
 const LATER: &str = "2999-01-01T00:00:00Z";
 const EARLIER: &str = "2001-01-01T00:00:00Z";
@@ -73,7 +73,9 @@ fn a_fault_from_before_a_change_is_only_a_warning() {
     let status = status_after(&home, EARLIER, &[&load_failure(&home), "http server listening (0 plugins)"]);
     assert_eq!(rows(&status["problems"], &["level", "code"]), ["warning load-failed"]);
     assert_eq!(strings(&status["lastStart"]["changedSince"]).len(), 4);
-    let status = status_after(&home, EARLIER, &["Gateway failed to start: Invalid config at /a.json"]);
+    let failure = format!("Gateway failed to start: Invalid config at {}:", home.path(CONFIG).display());
+    let status = status_after(&home, EARLIER, &[&failure]);
+    assert_eq!(status["lastStart"]["outcome"], "failed");
     assert_eq!(status["problems"], json!([]));
 }
 
@@ -85,21 +87,82 @@ fn a_start_that_failed_comes_first() {
 }
 
 #[test]
-#[cfg(unix)]
-fn the_shared_log_counts_only_for_an_installation_that_has_run() {
-    use std::os::unix::fs::MetadataExt;
+fn a_change_to_the_variables_or_to_any_file_of_the_plugin_counts() {
+    let (entry, imported) = (format!("{GLOBAL}/radio/index.js"), format!("{GLOBAL}/radio/lib/b.js"));
+    for (file, changed) in [("home/.openclaw/.env", "/.env"), (&*imported, "/radio")] {
+        let home = home();
+        home.write(&entry, "import './lib/b.js'; export default { register() {} }");
+        home.write(file, "");
+        home.write(&imported, "");
+        // File times are coarser than the clock.
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(30));
+        pause();
+        let (time, messages) = (jiff::Timestamp::now().to_string(), [&*load_failure(&home), "listening (0 plugins)"]);
+        assert_eq!(rows(&status_after(&home, &time, &messages)["problems"], &["level"]), ["error"]);
+        pause();
+        home.write(file, "\n");
+        let status = status_after(&home, &time, &messages);
+        assert_eq!(rows(&status["problems"], &["level"]), ["warning"]);
+        assert!(matches!(strings(&status["lastStart"]["changedSince"])[..], [path] if path.ends_with(changed)));
+    }
+}
+
+#[test]
+fn a_crash_loop_is_a_problem_while_the_next_start_is_under_way() {
+    let (home, again, failure) = (home(), "loading configuration…", "Gateway failed to start: no port");
+    let (tripped, listens) = ("gateway restart-loop breaker tripped: 3 boots; more", "listening (0 plugins)");
+    let cases: [(&[&str], &[&str]); 7] = [
+        (&[], &[]),
+        (&[failure, again], &["warning start-failed"]),
+        (&[failure, again, failure, again], &["error start-failed"]),
+        (&[again, again], &["error start-failed"]),
+        (&[failure, again, failure, again, listens], &[]),
+        (&[tripped, listens], &["warning crash-loop"]),
+        (&[tripped, listens, "gateway restart-loop breaker recovered"], &[]),
+    ];
+    for (messages, problems) in cases {
+        assert_eq!(
+            rows(&status_after(&home, LATER, messages)["problems"], &["level", "code"]),
+            problems,
+            "{messages:?}"
+        );
+    }
+    assert_eq!(rows(&status_after(&home, EARLIER, &[])["problems"], &["code"]), ["start-failed"]);
+}
+
+#[test]
+fn a_start_and_its_faults_are_found_far_apart_and_in_two_files() {
+    let home = home();
+    let filler = format!("{}\n", "x".repeat(1023)).repeat(600);
+    let late = "[plugins] plugin service failed (tick, plugin=clock, root=unknown): gone\n";
+    let start = records(LATER, &[&load_failure(&home)]) + &filler + "[gateway] listening (1 plugin: clock)\n";
+    let codes = || rows(&home.ask(json!({"op": "status"}))["problems"], &["code"]);
+    home.write("home/gateway.log", format!("{start}{filler}{late}{late}"));
+    assert_eq!(codes(), ["load-failed", "service-failed"]);
+    write_older_file(&home, &start);
+    home.write("home/gateway.log", late);
+    assert_eq!(codes(), ["load-failed", "service-failed"]);
+}
+
+fn write_older_file(home: &Home, text: &str) {
+    home.write("home/gateway.1.log", text);
+    let file = std::fs::File::options().write(true).open(home.path("home/gateway.1.log")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+}
+
+#[test]
+fn a_failure_is_not_the_last_start_where_a_later_one_could_not_be_seen() {
     let mut home = home();
-    home.set_config(json!({}));
-    home.set_variable("OPENCLAW_PROFILE", "plugplan_test");
-    home.set_variable("TMPDIR", &home.path("").display().to_string());
-    let (user, now) = (home.path("home").metadata().unwrap().uid(), jiff::Timestamp::now().to_string());
-    let log = format!("openclaw-{user}/openclaw-plugplan-0test-2026-09-01.log");
-    home.write(&log, records(&now, &["http server listening (0 plugins)"]));
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    std::fs::set_permissions(home.path(&log).parent().unwrap(), private).unwrap();
-    assert_eq!(home.ask(json!({"op": "status"}))["lastStart"], Value::Null);
-    home.write("home/.openclaw/state/openclaw.sqlite", "");
-    assert_eq!(home.ask(json!({"op": "status"}))["lastStart"]["log"], json!(home.path(&log)));
+    let failure = records(LATER, &["Gateway failed to start: no port"]);
+    let outcome = |home: &Home| home.ask(json!({"op": "status"}))["lastStart"]["outcome"].take();
+    write_older_file(&home, &failure);
+    home.write("home/gateway.log", json!({"time": "2999-01-01T01:00:00Z", "message": "slow poll"}).to_string());
+    assert_eq!(outcome(&home), "failed");
+    home.set_variable("OPENCLAW_LOG_LEVEL", "warn");
+    assert_eq!(outcome(&home), Value::Null);
+    home.set_variable("OPENCLAW_LOG_LEVEL", "info");
+    home.write("home/gateway.log", format!("{}\n", "x".repeat(1023)).repeat(33 << 10));
+    assert_eq!(outcome(&home), Value::Null);
 }
 
 #[test]

@@ -14,9 +14,12 @@ mod gateway;
 mod home;
 mod index;
 mod log;
+#[cfg(unix)]
+mod log_writers;
 mod migration;
 mod owners;
 mod releases;
+mod secrets;
 mod service;
 mod startup;
 mod state;

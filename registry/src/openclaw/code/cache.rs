@@ -157,6 +157,11 @@ impl CodeIndex {
         Some(self.index.as_ref()?.unit(self.row(plugin)?.unit.to_native()))
     }
 
+    /// The files that were looked at while the plugin's code was read, besides the catalog's.
+    pub fn stamps(&self, plugin: Plugin<'_>) -> Option<&ArchivedStamps> {
+        Some(self.index.as_ref()?.stamps(self.row(plugin)?.unit.to_native()))
+    }
+
     /// The modules and names that the plugin imports and the host does not export. A name is left out where its whole
     /// module is lacking.
     pub fn lacking_imports<'a>(&'a self, plugin: Plugin<'a>) -> impl Iterator<Item = &'a ArchivedHostImport> {

@@ -96,14 +96,24 @@ impl<'a> Locator<'a> {
 
     /// `name`, which comes from `value` or from a string in it; or that string as it is written, if the value of a
     /// variable went into it. For a message about a name that leads to nothing, which may therefore be a secret.
+    /// What looks like one is hidden.
     pub fn shown<'s>(&'s self, value: &Value, name: &'s str) -> &'s str {
+        let written = self.without_variables(value, name);
+        if plugplan_redact::looks_like_secret(written) { plugplan_redact::HIDDEN } else { written }
+    }
+
+    fn without_variables<'s>(&'s self, value: &Value, name: &'s str) -> &'s str {
         if value.is_string() {
             return self.config.as_written(self.config.rewrites.cause(&self.pointer_of(value))).unwrap_or(name);
         }
         let members = value.members().map(|(_, member)| member);
         let holds_name =
             |member: &&Value| member.is_object() || member.text().is_some_and(|text| text.eq_ignore_ascii_case(name));
-        members.filter(holds_name).map(|member| self.shown(member, name)).find(|shown| *shown != name).unwrap_or(name)
+        members
+            .filter(holds_name)
+            .map(|member| self.without_variables(member, name))
+            .find(|shown| *shown != name)
+            .unwrap_or(name)
     }
 
     /// Where `pointer` is written; if it is not, the old key that it comes from, or the nearest key above it.

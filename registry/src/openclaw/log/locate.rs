@@ -1,54 +1,95 @@
-//! Where the gateway writes its log.
+//! Finds the files of the log, and reads as much of them as it takes to find the last start.
 
 use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{fs, io};
 
-use jiff::Timestamp;
-
+use super::attribution::{Attribution, LogChoice, Subject};
+use super::scan::{MAX_SEARCHED_BYTES, lines_about_starts};
 use super::start::LoggedStart;
-use super::tail::last_start_in;
+use super::timeline::Timeline;
 use crate::files::{Kind, Meta, current_user, open_without_waiting};
 use crate::json::Lenient;
-use crate::openclaw::{Config, Site};
-use crate::sqlite::sibling;
-use crate::{Code, Error, Options, Result, paths};
+use crate::openclaw::Site;
+use crate::{Code, Error, Result, paths};
 
 /// OpenClaw begins a new file each day, and when one is full.
 const MAX_FILES: usize = 3;
 const DATE_FORM: &str = "YYYY-MM-DD";
+/// How much of a file's end is read, each only if the one before did not tell. A start with its trace has 200 KiB.
+const TAIL_BYTES: [u64; 4] = [512 << 10, 2 << 20, 8 << 20, MAX_SEARCHED_BYTES as u64];
 
-/// The log that tells of the last start, and that start. Only a log that the options name must be readable.
-pub fn last_start(site: &Site, config: &Config, options: &Options) -> Result<Option<(PathBuf, LoggedStart)>> {
-    if let Some(named) = &options.log {
-        let path = site.environment.absolute(named);
-        let start = read(&path).map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path))?;
-        return Ok(start.map(|start| (path, start)));
+impl Subject<'_> {
+    /// The last start, unless the log leaves open which one that is. Only a log that the options name must be readable.
+    pub fn last_start(self) -> Result<Option<LoggedStart>> {
+        let Self { site, config, options, .. } = self;
+        if let Some(named) = &options.log {
+            let path = site.environment.absolute(named);
+            let start = search(std::slice::from_ref(&path), &Attribution::new(self, LogChoice::Named));
+            return start.map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path));
+        }
+        let (mut logs, choice) = match config.value["logging"]["file"].text() {
+            Some(file) => (with_earlier_files(&site.user_path(file)), LogChoice::Configured),
+            None => (shared_files(site), LogChoice::Shared),
+        };
+        logs.retain(|log| log.is_file());
+        logs.sort_by_cached_key(|log| Reverse(fs::metadata(log).and_then(|meta| meta.modified()).ok()));
+        logs.truncate(MAX_FILES);
+        Ok(search(&logs, &Attribution::new(self, choice)).unwrap_or_default())
     }
-    let own_file = config.value["logging"]["file"].text().map(|file| site.user_path(file));
-    let mut logs = match &own_file {
-        Some(file) => with_earlier_files(file),
-        None => shared_files(site),
-    };
-    logs.sort_by_cached_key(|log| Reverse(fs::metadata(log).and_then(|meta| meta.modified()).ok()));
-    let last = logs.into_iter().take(MAX_FILES).find_map(|log| Some((read(&log).ok()??, log)));
-    Ok(last.filter(|(start, _)| own_file.is_some() || is_of(site, start)).map(|(start, log)| (log, start)))
+
+    /// The same for a log that the caller has read.
+    pub fn last_start_in(self, log: &str) -> Option<LoggedStart> {
+        let lines = lines_about_starts(log.as_bytes()).ok()?;
+        Attribution::new(self, LogChoice::Named).last_start(&Timeline::of([(Path::new(""), &*lines)])).start
+    }
 }
 
-fn read(path: &Path) -> io::Result<Option<LoggedStart>> {
-    let mut file = open_without_waiting(path)?;
-    if !file.metadata()?.is_file() {
-        return Err(io::Error::other("a log must be a regular file"));
+/// Reads ever more of the logs, which come newest first, until earlier lines could not change the answer.
+fn search(logs: &[PathBuf], attribution: &Attribution<'_>) -> io::Result<Option<LoggedStart>> {
+    let (mut later_files, mut start) = (Vec::<(&Path, String)>::new(), None);
+    for path in logs {
+        let mut file = open_without_waiting(path)?;
+        let meta = file.metadata()?;
+        if !meta.is_file() {
+            return Err(io::Error::other("a log must be a regular file"));
+        }
+        let mut lines = String::new();
+        for bytes in TAIL_BYTES {
+            lines = read_tail(&mut file, meta.len(), bytes)?;
+            let later = later_files.iter().rev().map(|(path, lines)| (*path, lines.as_str()));
+            let answer = attribution.last_start(&Timeline::of([(path.as_path(), &*lines)].into_iter().chain(later)));
+            if answer.is_final {
+                return Ok(answer.start);
+            }
+            start = answer.start;
+            if bytes >= meta.len() {
+                break;
+            }
+        }
+        // The part that was not read may hold a later start than any in an older file.
+        if meta.len() > MAX_SEARCHED_BYTES as u64 {
+            break;
+        }
+        later_files.push((path, lines));
     }
-    last_start_in(&mut file)
+    Ok(start)
+}
+
+fn read_tail(file: &mut File, length: u64, bytes: u64) -> io::Result<String> {
+    file.seek(SeekFrom::Start(length.saturating_sub(bytes)))?;
+    lines_about_starts(file.take(bytes))
 }
 
 /// A name with a date in it stands for one file a day.
 fn with_earlier_files(file: &Path) -> Vec<PathBuf> {
     match undated(paths::name(file)) {
         Some(prefix) => dated_files(paths::parent(file), prefix),
-        None => vec![file.to_owned(), file.with_extension("1.log")],
+        None => {
+            let extension = file.extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+            vec![file.to_owned(), file.with_file_name(format!("{}.1{extension}", paths::stem(file)))]
+        }
     }
 }
 
@@ -76,7 +117,8 @@ fn shared_files(site: &Site) -> Vec<PathBuf> {
     };
     let is_trusted = |meta: Meta| meta.kind == Kind::Folder && meta.owner == owner && meta.mode & 0o022 == 0;
     let trusted = folders.iter().filter(|folder| fs::symlink_metadata(folder).map(Meta::from).is_ok_and(is_trusted));
-    let prefix = file_prefix(site.environment.filled("OPENCLAW_PROFILE"));
+    let prefix =
+        file_prefix(site.environment.filled("OPENCLAW_PROFILE").filter(|_| site.release.quirks.logs_by_profile));
     trusted.flat_map(|folder| dated_files(folder, &prefix)).collect()
 }
 
@@ -93,20 +135,6 @@ fn file_prefix(profile: Option<&str>) -> String {
     });
     format!("openclaw-{}", encoded.collect::<String>())
 }
-
-/// All installations of one user share the temporary folder. A start of this one came after its state folder was made,
-/// and wrote to its database.
-fn is_of(site: &Site, start: &LoggedStart) -> bool {
-    let (Some(began), Ok(state)) = (start.began, fs::metadata(&site.state)) else { return false };
-    let seconds = |time: io::Result<SystemTime>| Some(Timestamp::try_from(time.ok()?).ok()?.as_second());
-    let written = [site.database(), sibling(&site.database(), "-wal")]
-        .map(|file| seconds(fs::metadata(file).and_then(|meta| meta.modified())));
-    // The database is opened, and migrated, before the first line is logged.
-    seconds(state.created()).is_none_or(|made| made <= start.ended.unwrap_or(began).as_second())
-        && written.into_iter().flatten().any(|written| written + MAX_SECONDS_BEFORE_LOGGING >= began.as_second())
-}
-
-const MAX_SECONDS_BEFORE_LOGGING: i64 = 60;
 
 #[cfg(test)]
 mod tests {

@@ -89,6 +89,12 @@ pub struct Quirks {
     // Tools.
     /// The allowlist of tool discovery takes globs other than `*`.
     pub discovers_tools_by_glob: bool,
+
+    // The log.
+    /// Each profile has log files of its own (`resolveDefaultRollingLogFile`).
+    pub logs_by_profile: bool,
+    /// The gateway notes each start in its database (`recordGatewayBootStart`).
+    pub records_starts: bool,
 }
 
 /// What follows when Node's own loader refuses a plugin's JavaScript (`tryNativeRequireJavaScriptModule`).
@@ -140,6 +146,8 @@ pub(super) const V2026_9_6: Quirks = Quirks {
     copies_plugins: true,
     native_loading: NativeLoading::Always,
     discovers_tools_by_glob: true,
+    logs_by_profile: true,
+    records_starts: true,
 };
 
 /// What this adds comes from OpenClaw's docs, and was not compared with a build.
@@ -197,8 +205,9 @@ pub(super) const V2026_7_35: Quirks = Quirks {
     narrows_startup_manifests: true,
     calls_activate: true,
     native_loading: NativeLoading::FirstTry,
+    logs_by_profile: false,
     ..V2026_8_2
 };
 
 pub(super) const V2026_6_35: Quirks =
-    Quirks { installs_at_start: false, starts_for_utility_model: false, ..V2026_7_35 };
+    Quirks { installs_at_start: false, starts_for_utility_model: false, records_starts: false, ..V2026_7_35 };

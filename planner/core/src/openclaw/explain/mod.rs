@@ -6,6 +6,7 @@ mod config;
 mod enablement;
 mod help;
 mod installs;
+pub mod last_start;
 mod owners;
 mod places;
 mod startup;

@@ -31,7 +31,7 @@ const MAX_FIXES: usize = 20;
 pub fn cost(inquiry: &Inquiry<'_>) -> Result<CostAnswer> {
     let (installation, startup) = (inquiry.installation, inquiry.startup());
     let logged = last_start::logged(installation)?;
-    let trace = logged.iter().flat_map(|(_, start)| &start.trace);
+    let trace = logged.iter().flat_map(|start| &start.trace);
     let traced: HashMap<_, _> = trace.map(|(id, milliseconds)| (id.as_str(), *milliseconds)).collect();
     // A plugin that fails has been copied by then.
     let plugins =
@@ -63,7 +63,7 @@ pub fn cost(inquiry: &Inquiry<'_>) -> Result<CostAnswer> {
     }
     Ok(CostAnswer {
         plugins: costs.into_iter().map(|(_, cost)| cost).collect(),
-        last_start: logged.map(|(log, start)| last_start::explained(installation, &log, &start)),
+        last_start: logged.map(|start| last_start::explained(installation, &start)),
     })
 }
 

@@ -11,6 +11,7 @@ mod inquiry;
 mod known_names;
 mod last_start;
 mod list;
+mod log_secrets;
 mod outcome;
 mod owners;
 mod plan;
@@ -147,7 +148,7 @@ impl Hosted for Installation {
     }
 
     fn last_start(&self) -> Result<Option<LastStart>> {
-        Ok(last_start::logged(self)?.map(|(log, start)| last_start::explained(self, &log, &start)))
+        Ok(last_start::logged(self)?.map(|start| last_start::explained(self, &start)))
     }
 
     fn cost(&self) -> Result<CostAnswer> {
