@@ -155,6 +155,7 @@ fn a_command_is_aimed_at_the_installation_that_was_read() {
 fn no_command_drops_comments_or_shows_a_password() {
     let home = home_with(json!({"plugins": {"load": {"paths": ["~/gone", "https://ann:s3cret@example.org/p"]}}}));
     assert_eq!(first_command(&home), Value::Null);
+    assert!(!problems(&home).to_string().contains("s3cret"));
     home.write(CONFIG, r#"{gateway: {mode: "local"}, plugins: {deny: ["clokc"]}, ui: {seamColor: "ff0000"}}"#);
     assert!(first_command(&home).is_string());
     home.write(CONFIG, r#"{gateway: {mode: "local"}, /* why */ plugins: {deny: ["clokc"]}}"#);

@@ -103,14 +103,6 @@ impl Config {
         self.filled.get(pointer).map(String::as_str)
     }
 
-    /// The values of the variables that went into the config.
-    pub fn variable_values(&self) -> impl Iterator<Item = &str> {
-        self.filled
-            .values()
-            .flat_map(|written| variables::names_in(written))
-            .filter_map(|name| self.environment.filled(name))
-    }
-
     /// Whether the value of a variable went into a string whose JSON Pointer `is_wanted`.
     pub fn has_variable_in(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
         self.filled.keys().any(|pointer| is_wanted(pointer))

@@ -46,14 +46,6 @@ fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
-/// The variables that a string refers to.
-pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
-    pieces(text).filter_map(|piece| match piece {
-        Piece::Variable(reference) => Some(&reference[2..reference.len() - 1]),
-        Piece::Text(_) => None,
-    })
-}
-
 #[derive(Default)]
 pub(super) struct Substitution {
     pub unset: Vec<Unset>,

@@ -270,9 +270,9 @@ struct Account {
     home: PathBuf,
 }
 
-/// `user` is a name or a number.
+/// `user` is a name or a number. The file of accounts is not noted as an input, as a change to it seldom concerns this one.
 fn account(user: &str, probe: &mut Probe<'_>) -> Option<Account> {
-    let bytes = probe.read(Path::new("/etc/passwd"), MAX_BYTES).ok()?;
+    let bytes = probe.unrecorded().read(Path::new("/etc/passwd"), MAX_BYTES).ok()?;
     text::decode(&bytes).lines().find_map(|line| match Vec::from_iter(line.split(':'))[..] {
         [name, _, id, _, _, home, ..] if name == user || id == user => {
             Some(Account { name: name.to_owned(), home: home.into() })

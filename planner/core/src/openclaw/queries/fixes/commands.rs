@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use json_patch::PatchOperation;
+use plugplan_redact::looks_like_secret;
 use plugplan_registry::files::current_user;
 use plugplan_registry::json::{self, Lenient, pointer_segments};
 use plugplan_registry::openclaw::HostPackage;
@@ -95,9 +96,8 @@ pub fn holds_settings(value: &Value) -> bool {
     value.is_string() || value.is_number() || children.any(holds_settings)
 }
 
-/// A URL may have a password or a token in it.
-fn holds_only_names(list: &Value) -> bool {
-    list.items().iter().all(|item| item.as_str().is_some_and(|name| !name.contains("://") && !name.contains('?')))
+pub fn holds_only_names(list: &Value) -> bool {
+    list.items().iter().all(|item| item.as_str().is_some_and(|name| !looks_like_secret(name)))
 }
 
 /// Setting a whole object would undo what another fix has put there meanwhile.

@@ -5,7 +5,7 @@ use plugplan_registry::openclaw::Config;
 use plugplan_registry::openclaw::config::dotted;
 use serde_json::{Value, json};
 
-use super::commands::holds_settings;
+use super::commands::{holds_only_names, holds_settings};
 use super::patch::Change;
 use super::remedies::{Remedy, set_at};
 
@@ -97,7 +97,9 @@ impl<'a> WrittenKey<'a> {
             "true" | "yes" | "on" => json!(true),
             "false" | "no" | "off" => json!(false),
             _ if let Ok(number) = text.parse::<u32>() => json!(number),
-            _ if LISTS_OF_NAMES.contains(&self.name.as_str()) => text.split(',').map(str::trim).collect(),
+            _ if LISTS_OF_NAMES.contains(&self.name.as_str()) => {
+                Some(text.split(',').map(str::trim).collect()).filter(holds_only_names)?
+            }
             _ => return None,
         };
         Some(self.set(value))

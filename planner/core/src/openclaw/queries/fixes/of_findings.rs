@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use plugplan_redact::hide_url_credentials;
 use plugplan_registry::json::{self, Lenient, Syntax};
 use plugplan_registry::openclaw::{MAX_PACKAGE_BYTES, OfficialPlugin, Plugin};
 use plugplan_registry::paths;
@@ -213,7 +214,10 @@ fn drop_load_path(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Remedy>
         return None;
     }
     let Installation { config, site, .. } = inquiry.installation;
-    let leads_there = |path: &str| paths::text(&site.user_path(path)) == finding.path;
+    let leads_there = |path: &str| {
+        let as_shown = [paths::text(&site.user_path(path)), path.to_owned()].map(hide_url_credentials);
+        as_shown.contains(&finding.path)
+    };
     let item = config.value["plugins"]["load"]["paths"].items().iter().find(|it| it.text().is_some_and(leads_there))?;
     let change = Change::Remove("/plugins/load/paths".to_owned(), vec![item.clone()]);
     Some(Remedy { description: "take this path out of plugins.load.paths".to_owned(), change })

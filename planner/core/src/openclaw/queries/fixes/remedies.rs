@@ -5,6 +5,7 @@ use plugplan_registry::openclaw::config::dotted;
 use plugplan_registry::openclaw::{Field, Plugin};
 use serde_json::Value;
 
+use super::commands::holds_only_names;
 use super::patch::Change;
 use crate::openclaw::explain::code::{WHAT_THE_GRANT_ALLOWS, grant_key, undeclared_tools};
 use crate::openclaw::queries::inquiry::Inquiry;
@@ -204,8 +205,8 @@ fn extend_own_policy(inquiry: &Inquiry<'_>, tool: &str, agent: &Value, obstacle:
     let (config, locator) = (&inquiry.installation.config, &inquiry.explainer.locator);
     let as_written =
         |item: &Value| config.as_written(&locator.pointer_of(item)).map_or_else(|| item.clone(), Value::from);
-    let names: Vec<_> = shared["alsoAllow"].items().iter().map(as_written).chain([tool.into()]).collect();
-    Some(set_at(locator.pointer_of(agent) + keys, names.into(), LETS_AGENT_CALL))
+    let names: Value = shared["alsoAllow"].items().iter().map(as_written).chain([tool.into()]).collect();
+    holds_only_names(&names).then(|| set_at(locator.pointer_of(agent) + keys, names, LETS_AGENT_CALL))
 }
 
 fn has_allowlist(block: &Value) -> bool {
