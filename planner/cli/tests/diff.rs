@@ -21,7 +21,7 @@ fn another_file_gives_the_line_of_each_cause_and_an_exit_code() {
     let status = |more: &[&str]| sandbox.run(&[&["diff", "next.json"], more].concat()).status;
     assert_eq!((status(&[]), status(&["--exit-code"])), (Some(0), Some(1)));
     let cause = sandbox.json(&["diff", "next.json"])["stops"][0]["cause"].take();
-    assert_eq!((cause["key"].as_str(), cause["line"].as_u64()), (Some("plugins.deny.1"), Some(8)));
+    assert_eq!((cause["key"].as_str(), cause["line"].as_u64()), (Some("plugins.deny.1"), Some(7)));
 }
 
 #[test]

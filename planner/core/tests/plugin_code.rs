@@ -254,12 +254,56 @@ fn the_installer_refuses_what_it_cannot_find_or_npm_would_not_pack() {
         (json!({"clawdbot": entry("./index.js")}), "rename `clawdbot.extensions`"),
         (json!({"openclaw": entry("./index.js"), "files": ["*.js"]}), "leaves openclaw.plugin.json out"),
         (json!({"openclaw": entry("./index.js"), "files": ["*.json"]}), "leaves index.js out"),
+        (json!({"openclaw": entry("./index.js"), "dependencies": {"b": "file:../b"}}), "only inside its project"),
         (json!({"openclaw": {"extensions": ["./index.js"], "compat": {"pluginApi": ">=2099.1.1"}}}), "plugin-api"),
     ];
     for (package, words) in cases {
         assert!(refusals(package.clone(), "main.ts").contains(words), "{package}");
     }
     assert_eq!(findings(&plugin(json!({}), SOUND), &[FOLDER]), []);
+}
+
+#[test]
+fn a_package_has_only_what_npm_packs_and_installs() {
+    let of = |import: &str, mut package: Value| {
+        json_patch::merge(&mut package, &serde_json::from_str(PACKAGE).unwrap());
+        let mut installation = plugin(json!({}), &format!("import '{import}';\n{SOUND}"))
+            .file(format!("{FOLDER}/package.json"), package.to_string())
+            .file(format!("{FOLDER}/.gitignore"), "node_modules\nlib");
+        for folder in ["a/lib", "a/node_modules/tool", "a/node_modules/brought", "shared", "node_modules/above"] {
+            installation = installation.file(format!(".openclaw/extensions/{folder}/index.js"), "");
+            installation = installation.file(format!(".openclaw/extensions/{folder}/package.json"), "{}");
+        }
+        let installation = installation
+            .file(format!("{FOLDER}/node_modules/tool/package.json"), r#"{"dependencies": {"brought": "1"}}"#);
+        let found = check(&installation, &[FOLDER], None).findings;
+        found.iter().map(|finding| format!("{:?}: {}", finding.level, finding.message)).collect::<String>()
+    };
+    let cases = [
+        ("./lib/index.js", json!({}), "Error", "`npm pack` leaves out"),
+        ("../shared/index.js", json!({}), "Error", "`npm pack` leaves out"),
+        ("above", json!({}), "Error", "nor among its dependencies"),
+        ("tool", json!({"devDependencies": {"tool": "1"}}), "Error", "are not installed with it"),
+        ("tool", json!({"devDependencies": {"tool": "1"}, "dependencies": {"absent": "1"}}), "Warning", "only if"),
+    ];
+    for (import, package, level, words) in cases {
+        let found = of(import, package);
+        assert!(found.starts_with(level) && found.contains(words), "{import}: {found}");
+    }
+    assert_eq!(of("./lib/index.js", json!({"files": ["lib", "*.js*"]})), "");
+    assert_eq!(of("brought", json!({"dependencies": {"tool": "1"}, "devDependencies": {"brought": "1"}})), "");
+    assert_eq!(of("above", json!({"dependencies": {"above": "1"}})), "");
+}
+
+#[test]
+fn older_releases_fall_back_on_the_plugins_own_copy_of_openclaw() {
+    let installation = plugin(json!({}), &format!("import 'openclaw/plugin-sdk';\n{SOUND}"));
+    assert_eq!(why(&installation.clone().host_version("2026.9.2"), "a").state, State::Fails);
+    let with_copy = installation
+        .file(format!("{FOLDER}/node_modules/openclaw/package.json"), r#"{"exports": {"./plugin-sdk": "./sdk.js"}}"#)
+        .file(format!("{FOLDER}/node_modules/openclaw/sdk.js"), "");
+    assert_eq!(why(&with_copy, "a").state, State::Fails);
+    assert_eq!(why(&with_copy.host_version("2026.9.2"), "a").state, State::Starts);
 }
 
 #[test]
@@ -303,14 +347,17 @@ fn an_archive_is_checked_without_being_unpacked() {
     assert_eq!(of(&sound), []);
     assert_eq!(of(&packed(&[manifest, package, entry])), [(Level::Error, Code::ImportMissing)]);
     assert!(of(&packed(&[package, entry])).contains(&(Level::Error, Code::NotInstallable)));
-    for refused in [&packed(&[manifest, package, entry, ("../out.js", "")]), &sound[..sound.len() / 2], b"text"] {
+    assert_eq!(of(&[&sound[..], &[0; 512]].concat()), []);
+    let (escaping, mut wrong_checksum) = (packed(&[manifest, package, entry, ("../out.js", "")]), sound.clone());
+    wrong_checksum[sound.len() - 8] ^= 1;
+    for refused in [&escaping, &wrong_checksum, &sound[..sound.len() / 2], &sound[..sound.len() - 1], b"text"] {
         assert_eq!(of(refused), [(Level::Error, Code::NotInstallable)]);
     }
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 #[test]
-fn a_change_to_any_reached_file_is_seen_and_list_reads_none() {
+fn a_change_to_any_reached_file_is_seen() {
     let home = tempfile::tempdir().unwrap();
     let write = |path: &str, contents: &str| {
         let path = home.path().join(path);
@@ -328,9 +375,6 @@ fn a_change_to_any_reached_file_is_seen_and_list_reads_none() {
         config_value: Some(entry_config(json!({}))),
         ..Options::default()
     };
-    Planner::open(&options).unwrap().ask(List).unwrap();
-    assert!(!home.path().join("cache/index.code").exists());
-
     let steps = [
         ("a/unreached.js", "}", Code::ImportMissing),
         ("a/lib/b.js", "}", Code::CodeSyntax),
@@ -346,7 +390,9 @@ fn a_change_to_any_reached_file_is_seen_and_list_reads_none() {
         write(path, contents);
         // A file that changed a moment ago is read again whatever its stamp says, which would hide a missing stamp.
         std::thread::sleep(std::time::Duration::from_millis(30));
-        assert_eq!(Planner::open(&options).unwrap().ask(Why::new("a")).unwrap().cause.code, expected, "{path}");
+        let planner = Planner::open(&options).unwrap();
+        assert_eq!(planner.ask(Why::new("a")).unwrap().cause.code, expected, "{path}");
+        assert_eq!(planner.ask(List).unwrap().plugins[0].reason, expected, "{path}");
     }
     assert!(home.path().join("cache/index.code").exists());
 }

@@ -13,6 +13,15 @@ import { CONFIG, sandbox } from "../../node/test/support.mjs";
 const TOKEN = "scratch-token-0123456789";
 const PATIENCE_MS = 90_000;
 const entry = join(process.env.OPENCLAW_PACKAGE, "openclaw.mjs");
+const { version } = JSON.parse(readFileSync(join(process.env.OPENCLAW_PACKAGE, "package.json"), "utf8"));
+const isBefore2026_8 = version.localeCompare("2026.8", "en", { numeric: true }) < 0;
+
+/** The arguments with which docs/gateway.md installs the plugin in this release. */
+function documentedInstall() {
+  const row = isBefore2026_8 ? "Before" : "From";
+  const page = readFileSync(new URL("../../../docs/gateway.md", import.meta.url), "utf8");
+  return page.match(new RegExp(`\\| ${row} 2026\\.8 \\| \`openclaw (.+)\` \\|`))[1].split(" ");
+}
 
 async function eventually(what, read, pattern) {
   const deadline = Date.now() + PATIENCE_MS;
@@ -81,8 +90,8 @@ test("the packed plugin installs, reports at the start, and answers whatever is 
   const openclaw = (...args) => run(process.execPath, [entry, ...args]);
 
   const folder = fileURLToPath(new URL("..", import.meta.url));
-  const packed = run("npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", root], folder).trim();
-  openclaw("plugins", "install", join(root, packed), "--force", "--accept-capabilities");
+  run("npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", home], folder);
+  openclaw(...documentedInstall());
   openclaw("config", "set", "plugins.entries.plugplan.config.require", '["guard"]', "--strict-json");
   assert.match(openclaw("plugplan", "why", "guard", "--verbose"), /guard: idle/);
 
@@ -97,7 +106,7 @@ test("the packed plugin installs, reports at the start, and answers whatever is 
     const line = /plugplan: the required plugin guard does not start: .* Fix: openclaw config set/;
     await eventually("the startup line", () => log, line);
     const health = () => JSON.stringify(JSON.parse(openclaw("gateway", "call", "health", "--json")).plugins.errors);
-    await eventually("the health check", health, /the required plugin guard/);
+    if (!isBefore2026_8) await eventually("the health check", health, /the required plugin guard/);
     assert.match(await invoke("plugplan_why", { name: "guard" }), /guard: idle/);
     assert.match(await chat("/plugplan why guard"), /guard: idle/);
 

@@ -26,7 +26,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::probe::{ArchivedStamps, Stamps};
 
 /// Raise this when the layout changes, and when a manifest would be read differently.
-pub const FORMAT: u64 = 4;
+pub const FORMAT: u64 = 5;
 const MAGIC: &[u8; 8] = b"plugplan";
 const HEADER: usize = 32;
 const ALIGNMENT: usize = 16;

@@ -243,6 +243,11 @@ impl<'a> Probe<'a> {
         contents
     }
 
+    /// Makes the next open look again, as work on `path` has failed for a cause that may pass.
+    pub fn retry_later(&mut self, path: &Path) {
+        self.push(path, Question::Kind, kind_digest(&self.files.stat(path)), true);
+    }
+
     /// Drops each `stat` that `other` has too. The caller must notice when the [digest](ArchivedStamps::digest) of
     /// `other` changes, and is then spared putting the same question twice.
     pub fn leave_to(&mut self, other: &ArchivedStamps) {

@@ -76,6 +76,14 @@ impl<U: Stored> Scan<'_, U> {
 }
 
 impl<'a, U> Scan<'a, U> {
+    /// For a look at the disk that a unit prompts.
+    pub fn unit_and_probe(&mut self, number: u32) -> (&Archived<U>, &mut Probe<'a>)
+    where
+        U: Stored,
+    {
+        (self.units[number as usize].1.found(), &mut self.probe)
+    }
+
     fn push(&mut self, hash: u64, unit: UnitBytes<'a, U>) {
         self.numbers.insert(hash, self.units.len() as u32);
         self.units.push((hash, unit));

@@ -145,6 +145,12 @@ impl Installation {
         Ok(Self { code_basis: self.code.get().cloned(), passed_checks, ..other })
     }
 
+    /// Has the plugins' code read as it will be once they are packed and installed.
+    pub(super) fn with_code_as_packed(self) -> Self {
+        let code = CodeIndex::of_packages(&self.catalog, &self.site, &self.options);
+        Self { code: Arc::new(code.into()), ..self }
+    }
+
     /// What the plugins' code says.
     pub(super) fn code(&self) -> &CodeIndex {
         let basis = self.code_basis.as_ref().map(|basis| (basis, &self.files));

@@ -5,11 +5,12 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use rkyv::{Archive, Archived, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::super::{Catalog, Plugin, Site};
 use super::facts::{ArchivedHostImport, ArchivedPluginCode, PluginCode};
-use super::sdk::HostExports;
+use super::sdk::{self, HostExports};
+use super::surroundings::Surroundings;
 use crate::index::{ArchivedStamps, Index, Job, Probe, Scan, Source};
 use crate::{Cache, Files, Host, Options, Result};
 
@@ -17,13 +18,14 @@ use crate::{Cache, Files, Host, Options, Result};
 struct Reading<'a> {
     root: &'a str,
     entry: &'a str,
+    surroundings: &'a Surroundings,
     /// The catalog has just checked these, the entry and `package.json` among them, so they need no second check.
     catalogs_stamps: &'a ArchivedStamps,
 }
 
 impl Hash for Reading<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.root, self.entry, self.catalogs_stamps.digest()).hash(state);
+        (self.root, self.entry, self.surroundings, self.catalogs_stamps.digest()).hash(state);
     }
 }
 
@@ -35,7 +37,7 @@ impl Job for Reading<'_> {
     }
 
     fn examine(&self, probe: &mut Probe<'_>) -> PluginCode {
-        let code = super::read(probe, self.folder(), Path::new(self.entry));
+        let code = super::read(probe, self.folder(), Path::new(self.entry), self.surroundings);
         probe.leave_to(self.catalogs_stamps);
         code
     }
@@ -76,6 +78,7 @@ struct Readings<'a> {
     catalog: &'a Catalog,
     site: &'a Site,
     options: &'a Options,
+    surroundings: Surroundings,
 }
 
 impl Source for Readings<'_> {
@@ -89,24 +92,34 @@ impl Source for Readings<'_> {
     }
 
     fn inputs(&self) -> String {
-        let Self { catalog, site, .. } = self;
-        format!("catalog {:016x}\nhost {:?}\nrules {}", catalog.checksum(), site.host, site.release.version())
+        let Self { catalog, site, surroundings, .. } = self;
+        let (checksum, rules) = (catalog.checksum(), site.release.version());
+        // A hash, as no value of a variable is stored.
+        let surroundings = xxh3_64(format!("{surroundings:?}").as_bytes());
+        format!("catalog {checksum:016x}\nhost {:?}\nrules {rules}\nsurroundings {surroundings:016x}", site.host)
     }
 
     fn discover(&self, scan: &mut Scan<'_, PluginCode>) -> Result<Tables> {
         let mut readings = Vec::new();
         for (plugin, entry) in entries(self.catalog) {
-            readings.push(Reading { root: &plugin.folder().root, entry, catalogs_stamps: plugin.stamps() });
+            let (root, surroundings) = (&plugin.folder().root, &self.surroundings);
+            readings.push(Reading { root, entry, surroundings, catalogs_stamps: plugin.stamps() });
         }
         let units = scan.examine(&readings);
         let imports = units.iter().flat_map(|unit| scan.unit(*unit).host_imports.iter());
         let imported = BTreeSet::from_iter(imports.map(|import| import.path.to_string()));
         let exports = HostExports::read(&mut scan.probe, self.site, &imported);
 
+        let may_use_own_copy = self.site.release.quirks.falls_back_on_plugins_sdk && !self.surroundings.are_packages;
         let mut rows = vec![None; self.catalog.len()];
         for ((plugin, _), unit) in entries(self.catalog).zip(units) {
-            let imports = (0..).zip(scan.unit(unit).host_imports.iter());
-            let lacking_imports = imports.filter(|(_, import)| exports.lacks(import)).map(|(at, _)| at).collect();
+            let (root, mut lacking_imports) = (Path::new(plugin.folder().root.as_str()), Vec::new());
+            let (code, probe) = scan.unit_and_probe(unit);
+            for (at, import) in (0..).zip(code.host_imports.iter()).filter(|(_, import)| exports.lacks(import)) {
+                if !(may_use_own_copy && import.name.is_none() && sdk::is_in_own_copy(probe, self.site, root, import)) {
+                    lacking_imports.push(at);
+                }
+            }
             rows[plugin.number as usize] = Some(Row { unit, lacking_imports });
         }
         Ok(Tables { rows, entries: entries_digest(self.catalog) })
@@ -131,7 +144,7 @@ impl CodeIndex {
         if entries(catalog).next().is_none() {
             return Self { index: None };
         }
-        let source = Readings { catalog, site, options };
+        let source = Readings { catalog, site, options, surroundings: Surroundings::of_gateway(site) };
         if let Some((Self { index: Some(known) }, files)) = basis {
             let is_same = known.tables().entries == entries_digest(catalog);
             return Self { index: if is_same { Some(known.clone()) } else { known.what_if(&source, files).ok() } };
@@ -144,6 +157,13 @@ impl CodeIndex {
         };
         // A file beside the user's own may be absent or not ours. That costs time, never the answer.
         Self { index: open(cache).or_else(|_| open(Cache::Off)).ok() }
+    }
+
+    /// Reads each plugin as it will be once it is packed and installed. Nothing is kept.
+    pub fn of_packages(catalog: &Catalog, site: &Site, options: &Options) -> Self {
+        let source = Readings { catalog, site, options, surroundings: Surroundings::of_packages() };
+        let uncached = Options { cache: Cache::Off, ..options.clone() };
+        Self { index: Index::open(&source, &uncached, &options.environment()).ok() }
     }
 
     #[inline]

@@ -20,11 +20,17 @@ const MAX_COUNTED_FILES: usize = 200_000;
 /// The lists of which a name counts even if it is not installed.
 const OPTIONAL_LISTS: [&str; 2] = ["optionalDependencies", "peerDependencies"];
 const LISTS: [&str; 3] = ["dependencies", OPTIONAL_LISTS[0], OPTIONAL_LISTS[1]];
-const SHAPE: Shape = Shape::Only(&[("type", All), (LISTS[0], All), (LISTS[1], All), (LISTS[2], All)]);
+const DEV_LIST: &str = "devDependencies";
+const SHAPE: Shape =
+    Shape::Only(&[("name", All), ("type", All), (LISTS[0], All), (LISTS[1], All), (LISTS[2], All), (DEV_LIST, All)]);
 
 /// Each `package.json` that has been asked for.
 #[derive(Default)]
 pub(super) struct PackageFiles {
+    /// Where Node looks for a package that no `node_modules` has.
+    pub global_folders: Vec<PathBuf>,
+    /// For a plugin that is yet to be installed, its folder. It cannot count on the packages above that.
+    package_root: Option<PathBuf>,
     /// By path. `None` where there is none, and null where it is no JSON.
     files: HashMap<PathBuf, Option<Rc<Value>>>,
     /// Whether each `node_modules` exists.
@@ -34,6 +40,11 @@ pub(super) struct PackageFiles {
 }
 
 impl PackageFiles {
+    pub fn new(global_folders: &[PathBuf], package_root: Option<&Path>) -> Self {
+        let (global_folders, package_root) = (global_folders.to_vec(), package_root.map(Path::to_owned));
+        Self { global_folders, package_root, ..Self::default() }
+    }
+
     fn in_folder(&mut self, probe: &mut Probe<'_>, folder: &Path) -> Option<Rc<Value>> {
         let read = |path: &PathBuf| {
             let bytes = probe.read(path, MAX_PACKAGE_BYTES).ok()?;
@@ -62,10 +73,31 @@ impl PackageFiles {
         self.in_folder(probe, root).is_some_and(|file| LISTS.iter().any(|list| file[list].get(package).is_some()))
     }
 
+    /// Whether a plugin that is yet to be installed has `package` among its `devDependencies`.
+    pub fn is_for_development(&mut self, probe: &mut Probe<'_>, package: &str) -> bool {
+        let Some(root) = self.package_root.clone() else { return false };
+        self.in_folder(probe, &root).is_some_and(|file| file[DEV_LIST].get(package).is_some())
+    }
+
+    /// The name of the plugin's folder, with its scope. For one that is yet to be installed, that of its package.
+    pub fn own_name(&mut self, probe: &mut Probe<'_>, root: &Path) -> String {
+        if self.package_root.is_some()
+            && let Some(file) = self.in_folder(probe, root)
+            && let Some(name) = file["name"].text()
+        {
+            return name.to_owned();
+        }
+        match paths::name(paths::parent(root)) {
+            scope if scope.starts_with('@') => format!("{scope}/{}", paths::name(root)),
+            _ => paths::name(root).to_owned(),
+        }
+    }
+
     /// The folder of `package` as seen from `folder`, links resolved.
     pub fn find(&mut self, probe: &mut Probe<'_>, folder: &Path, package: &str) -> Option<PathBuf> {
-        for above in folder.ancestors().filter(|above| paths::name(above) != "node_modules") {
-            let installed = above.join("node_modules");
+        let top = self.package_root.clone().filter(|root| folder.starts_with(root)).unwrap_or_default();
+        let above = folder.ancestors().filter(|above| above.starts_with(&top) && paths::name(above) != "node_modules");
+        for installed in above.map(|above| above.join("node_modules")).chain(self.global_folders.clone()) {
             // One stamp of an absent folder does for every name.
             if !*self.has_folder.entry(installed.clone()).or_insert_with(|| probe.exists(&installed)) {
                 continue;
@@ -132,6 +164,11 @@ impl PackageFiles {
         }
         (seen, missing)
     }
+}
+
+/// The folders of the package at `root` and of all that it depends on, as far as they are installed in it.
+pub(super) fn installed_packages(files: &Files, root: &Path) -> HashSet<PathBuf> {
+    PackageFiles::new(&[], Some(root)).follow(&mut Probe::new(files, root), root).0
 }
 
 /// How many files OpenClaw copies before it imports the plugin at `root`, up to [`MAX_COUNTED_FILES`].

@@ -41,6 +41,10 @@ pub enum FaultKind {
     Syntax(String),
     /// A relative import names no file.
     FileMissing(String),
+    /// A relative import names a file that npm does not pack, or one outside the package.
+    FileNotPacked(String),
+    /// An import names a package that only `devDependencies` lists, in a plugin that is yet to be installed.
+    DevDependency(String),
     /// An import names a package that is not installed.
     PackageMissing {
         package: String,

@@ -10,6 +10,8 @@ use super::MAX_FACTS;
 use super::facts::{Fault, FaultKind, Format, HostImport, Need};
 use super::links::{Import, ImportedName};
 use super::modules::{Module, ModuleId, Modules, Target};
+use super::patches;
+use super::resolve::Way;
 use super::top_level::TopLevel;
 use crate::paths;
 
@@ -22,6 +24,10 @@ pub(super) struct Loading<'a> {
     pub faults: Vec<Fault>,
     pub host_imports: Vec<HostImport>,
     pub needs_transform: bool,
+    /// The faults of `require` calls that find nothing.
+    failed_requires: Vec<FaultKind>,
+    /// The same for `import` statements.
+    failed_imports: Vec<FaultKind>,
     reached: HashSet<ModuleId>,
     pending: Vec<ModuleId>,
     noted_imports: HashSet<(&'a str, Option<&'a str>, Need)>,
@@ -41,8 +47,17 @@ impl<'a> Loading<'a> {
 
     /// A call of `require` that is sure to be made.
     pub fn require(&mut self, modules: &mut Modules<'a, '_>, site: Site, specifier: &'a str) {
-        self.follow(modules, site, specifier);
+        self.follow(modules, Way::Require, site, specifier);
         self.load_pending(modules);
+    }
+
+    pub fn has_failed_requires(&self) -> bool {
+        !self.failed_requires.is_empty()
+    }
+
+    /// For a plugin that may make the missing file or package before it asks for it.
+    pub fn forget_failed_requires(&mut self) {
+        self.faults.retain(|fault| !self.failed_requires.contains(&fault.what));
     }
 
     pub fn fault(&mut self, modules: &Modules<'a, '_>, (module, offset): Site, what: FaultKind) {
@@ -66,18 +81,25 @@ impl<'a> Loading<'a> {
     }
 
     /// Adds what is known only once every module has been opened and analysed.
-    pub fn finish(&mut self, modules: &Modules<'a, '_>) {
+    pub fn finish(&mut self, modules: &mut Modules<'a, '_>, has_custom_loader: bool) {
         for (id, module) in modules.all().iter().enumerate() {
             if let Some((message, offset)) = module.syntax_error().filter(|_| self.reaches(id)) {
                 self.fault(modules, (id, *offset), FaultKind::Syntax(message.clone()));
             }
         }
-        // Bundlers' banners put these names on the global object, after which any module may use them.
-        let is_shimmed = |name: &str| {
-            let shims = [format!("globalThis.{name}"), format!("global.{name}"), format!("globalThis[\"{name}\"]")];
-            modules.all().iter().any(|module| shims.iter().any(|shim| module.program.source_text.contains(shim)))
-        };
-        self.faults.retain(|fault| !matches!(&fault.what, FaultKind::CommonJsInModule(name) if is_shimmed(name)));
+        let may_patch_imports = !self.failed_imports.is_empty() && !patches::is_linked_first(modules);
+        if has_custom_loader
+            || ((self.has_failed_requires() || may_patch_imports) && patches::may_patch_resolver(modules))
+        {
+            self.forget_failed_requires();
+            if has_custom_loader || may_patch_imports {
+                self.faults.retain(|fault| !self.failed_imports.contains(&fault.what));
+            }
+        }
+        self.faults.retain(|fault| match &fault.what {
+            FaultKind::CommonJsInModule(name) => !has_custom_loader && !patches::may_define_global(modules, name),
+            _ => true,
+        });
     }
 
     fn reach(&mut self, module: ModuleId) {
@@ -115,9 +137,10 @@ impl<'a> Loading<'a> {
             self.fault(modules, (id, name.span.start), FaultKind::CommonJsInModule(name.name.to_string()));
         }
         for (callee, source) in top_level.requires {
-            // Where an ES module has a `require` of its own, only evaluation can tell what that is.
-            if module.format == Format::CommonJs || is_global(&module, callee) {
-                self.follow(modules, (id, source.span.start), source.value.as_str());
+            // Where a module has a `require` of its own, only evaluation can tell what that is.
+            let is_usual = module.format == Format::CommonJs && !top_level.declares_require;
+            if is_usual || is_global(&module, callee) {
+                self.follow(modules, Way::Require, (id, source.span.start), source.value.as_str());
             }
         }
     }
@@ -129,7 +152,7 @@ impl<'a> Loading<'a> {
             return;
         }
         let (site, specifier) = ((id, import.source.span.start), import.source.value.as_str());
-        let target = self.follow(modules, site, specifier);
+        let target = self.follow(modules, Way::Import, site, specifier);
         let is_native = module.format == Format::Module;
         if let Some(clause) =
             import.attributes.filter(|clause| is_native && clause.keyword == WithClauseKeyword::Assert)
@@ -181,17 +204,26 @@ impl<'a> Loading<'a> {
         }
     }
 
-    fn follow(&mut self, modules: &mut Modules<'a, '_>, site: Site, specifier: &'a str) -> Target<'a> {
-        let target = modules.follow(site.0, specifier);
-        match target {
-            Target::Own(module) => self.reach(module),
-            Target::Host(path) => self.host_import(modules, site, path, None, Need::Load),
-            Target::Json | Target::Opaque => {}
-            Target::NotExported => self.fault(modules, site, FaultKind::PathNotExported(specifier.to_owned())),
-            Target::NotFound => {
-                let fault = not_found(modules, site.0, specifier);
-                self.fault(modules, site, fault);
+    fn follow(&mut self, modules: &mut Modules<'a, '_>, way: Way, site: Site, specifier: &'a str) -> Target<'a> {
+        let target = modules.follow_by(way, site.0, specifier);
+        let fault = match target {
+            Target::Own(module) => {
+                self.reach(module);
+                return target;
             }
+            Target::Host(path) => {
+                self.host_import(modules, site, path, None, Need::Load);
+                return target;
+            }
+            Target::Json | Target::Opaque => return target,
+            Target::NotExported => FaultKind::PathNotExported(specifier.to_owned()),
+            Target::NotPacked => FaultKind::FileNotPacked(specifier.to_owned()),
+            Target::NotFound => not_found(modules, site.0, specifier),
+        };
+        let failed = if way == Way::Require { &mut self.failed_requires } else { &mut self.failed_imports };
+        if failed.len() < MAX_FACTS && !failed.contains(&fault) {
+            failed.push(fault.clone());
+            self.fault(modules, site, fault);
         }
         target
     }
@@ -207,23 +239,27 @@ fn not_found(modules: &mut Modules<'_, '_>, from: ModuleId, specifier: &str) -> 
     }
     let parts = if specifier.starts_with('@') { 2 } else { 1 };
     let package = specifier.split('/').take(parts).collect::<Vec<_>>().join("/");
+    let is_declared = modules.packages.declares(modules.probe, modules.root, &package);
+    if !is_declared && modules.packages.is_for_development(modules.probe, &package) {
+        return FaultKind::DevDependency(package);
+    }
     let from = modules.get(from);
-    if modules.packages.find(modules.probe, paths::parent(&from.path), &package).is_some() {
+    if (is_declared || !modules.is_package())
+        && modules.packages.find(modules.probe, paths::parent(&from.path), &package).is_some()
+    {
         return FaultKind::PathNotExported(specifier.to_owned());
     }
-    let is_declared = modules.packages.declares(modules.probe, modules.root, &package);
     FaultKind::PackageMissing { package, is_declared }
 }
 
 fn is_global(module: &Module<'_>, name: &IdentifierReference<'_>) -> bool {
-    let scoping = module.scoping();
-    !scoping.has_binding(name.reference_id())
+    module.scoping().is_some_and(|scoping| !scoping.has_binding(name.reference_id()))
 }
 
 /// TypeScript's transform drops an imported name that is used only as a type, or not at all.
 fn survives_transform(module: &Module<'_>, name: &ImportedName<'_>) -> bool {
     let Some(local) = name.local.filter(|_| module.format == Format::TypeScript) else { return true };
-    let scoping = module.scoping();
+    let Some(scoping) = module.scoping() else { return false };
     scoping.get_resolved_references(local.symbol_id()).any(|used| used.is_value() && !used.is_type())
 }
 

@@ -9,15 +9,20 @@ mod evaluate;
 mod facts;
 mod links;
 mod loading;
+mod meter;
 mod modules;
 mod parse;
+mod patches;
 mod resolve;
+mod scopes;
 mod sdk;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod top_level;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use cache::CodeIndex;
 pub use dependencies::copied_files;
@@ -28,15 +33,19 @@ pub(super) use parse::MAX_FILE_BYTES;
 use self::loading::Loading;
 use self::modules::{Modules, Target};
 use self::parse::Stack;
+use self::surroundings::{PackageView, Surroundings};
 use crate::index::Probe;
 
 /// How many facts of one sort are kept for a plugin.
 const MAX_FACTS: usize = 1_000;
 
 /// Reads the plugin in the folder `root` from the file `entry`. Both paths have their links resolved.
-pub fn read(probe: &mut Probe<'_>, root: &Path, entry: &Path) -> PluginCode {
+fn read(probe: &mut Probe<'_>, root: &Path, entry: &Path, surroundings: &Surroundings) -> PluginCode {
+    let view = if surroundings.are_packages { PackageView::new(probe.unrecorded(), root, entry) } else { None };
+    let view = view.map(Arc::new);
+    let entry = view.as_ref().map_or(entry, |view| &view.entry);
     let arena = Allocator::default();
-    let mut modules = Modules::new(&arena, root, probe);
+    let mut modules = Modules::new(&arena, root, probe).within(&surroundings.global_folders, view.clone());
     let mut loading = Loading::default();
     let mut code = PluginCode::default();
     if let Target::Own(entry) = modules.open(entry) {
@@ -45,8 +54,8 @@ pub fn read(probe: &mut Probe<'_>, root: &Path, entry: &Path) -> PluginCode {
             loading.load(&mut modules, entry);
             evaluate::evaluate(&mut modules, &mut loading, entry)
         };
-        (code.entry, code.registered) = if is_alone { walk() } else { Stack::SHARED.run(walk) };
-        loading.finish(&modules);
+        (code.entry, code.registered) = if is_alone { walk() } else { Stack::shared().run(walk) };
+        loading.finish(&mut modules, surroundings.has_custom_loader);
     } else {
         code.registered.hands_api_on = true;
     }

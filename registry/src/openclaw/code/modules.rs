@@ -1,20 +1,23 @@
 //! The plugin's own modules, each read and parsed once, and where their imports lead.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
-use oxc_semantic::{Scoping, SemanticBuilder, Stats};
+use oxc_semantic::Scoping;
 use oxc_span::SourceType;
 
 use super::dependencies::PackageFiles;
 use super::facts::{Format, Found, Place};
 use super::links::Links;
-use super::parse::{self, MAX_FILE_BYTES, Stack};
-use super::resolve::{Resolved, Resolver};
+use super::parse::{Budget, MAX_FILE_BYTES, Stack, Unread};
+use super::resolve::{Resolved, Resolver, Way};
+use super::scopes::{self, SyntaxError};
+use super::surroundings::PackageView;
 use crate::index::Probe;
 use crate::json::Lines;
 use crate::{paths, text};
@@ -38,10 +41,9 @@ pub(super) enum Target<'a> {
     Opaque,
     NotFound,
     NotExported,
+    /// A file that is here now, and will not be once the package is installed.
+    NotPacked,
 }
-
-/// A parser's complaint, and its offset.
-pub(super) type SyntaxError = (String, u32);
 
 pub(super) struct Module<'a> {
     /// Links resolved.
@@ -57,30 +59,23 @@ pub(super) struct Module<'a> {
     /// From the plugin's folder.
     file: String,
     /// Costs as much as parsing, and most modules never need it.
-    analysis: OnceCell<(Scoping, Option<SyntaxError>)>,
+    analysis: OnceCell<Option<(Scoping, Option<SyntaxError>)>>,
+    /// Shared by the modules of one plugin.
+    analysis_steps: Rc<Cell<usize>>,
     lines: OnceCell<Lines<'a>>,
 }
 
 impl Module<'_> {
-    /// Which variable each name in the code stands for.
-    pub fn scoping(&self) -> &Scoping {
-        let analyse = || {
-            let is_checked = self.format != Format::TypeScript;
-            // Without an estimate of these, oxc walks the whole tree once more to count them.
-            let bytes = self.program.source_text.len() as u32;
-            let sizes = Stats::new(0, bytes / 128, bytes / 64, bytes / 24);
-            let built =
-                SemanticBuilder::new().with_check_syntax_error(is_checked).with_stats(sizes).build(self.program);
-            let error = built.diagnostics.errors().next().filter(|_| is_checked);
-            let error = error.map(|error| (error.to_string(), error.labels.last().map_or(0, |label| label.offset())));
-            (built.semantic.into_scoping(), error)
-        };
-        &self.analysis.get_or_init(|| self.stack.run(analyse)).0
+    /// Which variable each name in the code stands for. `None` where that would take too long to find out.
+    pub fn scoping(&self) -> Option<&Scoping> {
+        let analyse = || scopes::analyse(self.program, self.format != Format::TypeScript, &self.analysis_steps);
+        let (scoping, _) = self.analysis.get_or_init(|| self.stack.run(analyse)).as_ref()?;
+        Some(scoping)
     }
 
     /// What the parser refused, or the analysis if that has been made.
     pub fn syntax_error(&self) -> Option<&SyntaxError> {
-        self.parse_error.as_ref().or_else(|| self.analysis.get()?.1.as_ref())
+        self.parse_error.as_ref().or_else(|| self.analysis.get()?.as_ref()?.1.as_ref())
     }
 
     /// Whether there is no syntax tree to speak of.
@@ -102,9 +97,13 @@ pub(super) struct Modules<'a, 'p> {
     pub unread: Vec<Found<String>>,
     list: Vec<Rc<Module<'a>>>,
     by_path: HashMap<PathBuf, Target<'a>>,
-    by_import: HashMap<(ModuleId, &'a str), Target<'a>>,
+    by_import: HashMap<(ModuleId, &'a str, Way), Target<'a>>,
     /// Many plugins import nothing that needs one.
     resolver: Option<Resolver>,
+    view: Option<Arc<PackageView>>,
+    budget: Budget,
+    analysis_steps: Rc<Cell<usize>>,
+    failed_searches: usize,
     bytes: usize,
 }
 
@@ -120,15 +119,30 @@ impl<'a, 'p> Modules<'a, 'p> {
             by_path: HashMap::default(),
             by_import: HashMap::default(),
             resolver: None,
+            view: None,
+            budget: Budget::new(),
+            analysis_steps: Rc::new(Cell::new(scopes::BASE_STEPS)),
+            failed_searches: 0,
             bytes: 0,
         }
+    }
+
+    /// Also looks for packages in `global_folders`, and sees only what `view` has.
+    pub fn within(self, global_folders: &[PathBuf], view: Option<Arc<PackageView>>) -> Self {
+        let packages = PackageFiles::new(global_folders, view.is_some().then_some(self.root));
+        Self { packages, view, ..self }
+    }
+
+    /// Whether the plugin is read as it will be once it is packed and installed.
+    pub fn is_package(&self) -> bool {
+        self.view.is_some()
     }
 
     pub fn get(&self, id: ModuleId) -> Rc<Module<'a>> {
         Rc::clone(&self.list[id])
     }
 
-    pub fn scoping(&self, id: ModuleId) -> &Scoping {
+    pub fn scoping(&self, id: ModuleId) -> Option<&Scoping> {
         self.list[id].scoping()
     }
 
@@ -137,8 +151,13 @@ impl<'a, 'p> Modules<'a, 'p> {
         &self.list
     }
 
-    /// Where `specifier` leads from the module `from`. One of the plugin's own files is parsed on the way.
+    /// Where an `import` of `specifier` leads from the module `from`. One of the plugin's own files is parsed on the way.
     pub fn follow(&mut self, from: ModuleId, specifier: &'a str) -> Target<'a> {
+        self.follow_by(Way::Import, from, specifier)
+    }
+
+    /// As [`Self::follow`], for `require` too.
+    pub fn follow_by(&mut self, way: Way, from: ModuleId, specifier: &'a str) -> Target<'a> {
         if let Some(path) = host_path(specifier) {
             return Target::Host(path);
         }
@@ -146,19 +165,54 @@ impl<'a, 'p> Modules<'a, 'p> {
         if specifier == "openclaw" || specifier.contains(':') || specifier.starts_with('/') {
             return Target::Opaque;
         }
-        if let Some(&known) = self.by_import.get(&(from, specifier)) {
+        if let Some(&known) = self.by_import.get(&(from, specifier, way)) {
             return known;
         }
-        let resolver = self.resolver.get_or_insert_with(|| Resolver::new(self.probe.unrecorded()));
-        let target = match resolver.resolve(paths::parent(&self.list[from].path), specifier) {
+        // A search that fails costs the most.
+        if self.failed_searches >= super::MAX_FACTS {
+            return Target::Opaque;
+        }
+        let resolved = self.resolve(way, from, specifier);
+        self.failed_searches += usize::from(matches!(resolved, Resolved::NotFound | Resolved::NotExported));
+        let target = match resolved {
             Resolved::File(path) if path.extension().is_some_and(|ending| ending == "json") => Target::Json,
             Resolved::File(path) if self.is_own(&path) => self.open(&path),
             Resolved::File(_) | Resolved::Opaque => Target::Opaque,
+            Resolved::NotFound if self.is_only_unpacked(from, specifier) => Target::NotPacked,
             Resolved::NotFound => Target::NotFound,
             Resolved::NotExported => Target::NotExported,
         };
-        self.by_import.insert((from, specifier), target);
+        self.by_import.insert((from, specifier, way), target);
         target
+    }
+
+    fn resolve(&mut self, way: Way, from: ModuleId, specifier: &str) -> Resolved {
+        let (module, files) = (self.get(from), self.probe.unrecorded());
+        let new_resolver = || Resolver::new(files, &self.packages.global_folders, self.view.clone());
+        let (resolver, folder) = (self.resolver.get_or_insert_with(new_resolver), paths::parent(&module.path));
+        let found = resolver.resolve(way, folder, specifier);
+        // Releases differ in whether they turn TypeScript's `import` into `require`.
+        let is_either_way = way == Way::Import && module.format == Format::TypeScript && !specifier.starts_with('.');
+        if is_either_way && found != resolver.resolve(Way::Require, folder, specifier) {
+            return Resolved::Opaque;
+        }
+        if found != Resolved::NotFound {
+            return found;
+        }
+        // OpenClaw loads a copy of the plugin that lies in a `node_modules`, where its own name finds it.
+        let own_name = self.packages.own_name(self.probe, self.root);
+        match specifier.strip_prefix(&own_name) {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => Resolved::Opaque,
+            _ => Resolved::NotFound,
+        }
+    }
+
+    fn is_only_unpacked(&self, from: ModuleId, specifier: &str) -> bool {
+        if self.view.is_none() || !specifier.starts_with(['.', '#']) {
+            return false;
+        }
+        let on_disk = Resolver::new(self.probe.unrecorded(), &[], None);
+        matches!(on_disk.resolve(Way::Import, paths::parent(&self.list[from].path), specifier), Resolved::File(_))
     }
 
     fn is_own(&self, path: &Path) -> bool {
@@ -177,7 +231,14 @@ impl<'a, 'p> Modules<'a, 'p> {
                 self.list.push(Rc::new(module));
                 Target::Own(self.list.len() - 1)
             }
-            Err(reason) => {
+            Err(unread) => {
+                let reason = match unread {
+                    Unread::Lasting(reason) => reason,
+                    Unread::OutOfMemory => {
+                        self.probe.retry_later(path);
+                        "there is not enough memory for it".to_owned()
+                    }
+                };
                 self.unread.push(Found { what: reason, place: Place { file, line: 1, column: 1 } });
                 Target::Opaque
             }
@@ -186,20 +247,22 @@ impl<'a, 'p> Modules<'a, 'p> {
         target
     }
 
-    fn parse(&mut self, path: &Path, file: &str, by_ending: SourceType) -> Result<Module<'a>, String> {
+    fn parse(&mut self, path: &Path, file: &str, by_ending: SourceType) -> Result<Module<'a>, Unread> {
         if self.list.len() >= MAX_FILES || self.bytes >= MAX_TOTAL_BYTES {
-            return Err(format!("the plugin has more than {MAX_FILES} files or {} MiB of code", MAX_TOTAL_BYTES >> 20));
+            let reason = format!("the plugin has more than {MAX_FILES} files or {} MiB of code", MAX_TOTAL_BYTES >> 20);
+            return Err(Unread::Lasting(reason));
         }
-        let bytes = self.probe.read(path, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
+        // The probe sees to it that a failed read is tried again.
+        let bytes = self.probe.read(path, MAX_FILE_BYTES).map_err(|error| Unread::Lasting(error.to_string()))?;
         self.bytes += bytes.len();
         let arena = self.arena;
         let source = arena.alloc_str(text::decode(&bytes).trim_start_matches('\u{feff}'));
-        let stack = Stack::for_text(source)?;
         // The file is parsed as whichever form it takes. Whether that is the form which Node expects is a fact apart.
-        let parsed = stack.run(|| parse::parse(arena, source, by_ending.with_unambiguous(true)));
+        let (parsed, stack) = self.budget.parse(arena, source, by_ending.with_unambiguous(true))?;
         let has_module_syntax = parsed.module_record.has_module_syntax;
         let format = match path.extension().and_then(|ending| ending.to_str()) {
             _ if by_ending.is_typescript() => Format::TypeScript,
+            Some("jsx") => Format::TypeScript,
             Some("mjs") => Format::Module,
             Some("cjs") => Format::CommonJs,
             _ => match self.packages.declared_format(self.probe, self.root, paths::parent(path)) {
@@ -223,12 +286,17 @@ impl<'a, 'p> Modules<'a, 'p> {
             parse_error,
             file: file.to_owned(),
             analysis: OnceCell::new(),
+            analysis_steps: Rc::clone(&self.analysis_steps),
             lines: OnceCell::new(),
         })
     }
 
     /// Stamps what the resolver saw. Returns the files that were not read.
-    pub fn finish(self) -> Vec<Found<String>> {
+    pub fn finish(mut self) -> Vec<Found<String>> {
+        for module in self.list.iter().filter(|module| matches!(module.analysis.get(), Some(None))) {
+            self.unread
+                .push(Found { what: "following its names takes too much time".to_owned(), place: module.place(0) });
+        }
         if let Some(resolver) = &self.resolver {
             resolver.stamp(self.probe, self.root, |path| self.by_path.contains_key(path) || self.packages.has(path));
         }

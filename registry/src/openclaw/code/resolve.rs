@@ -8,12 +8,29 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
 
 use super::super::package::MAX_PACKAGE_BYTES;
-use crate::files::{Kind, Meta};
+use super::surroundings::PackageView;
+use crate::files::{Kind, Meta, is_absent};
 use crate::index::Probe;
 use crate::{Files, paths, text};
 
 /// The endings that OpenClaw's loader tries, through jiti, where Node finds nothing.
-const ENDINGS: [&str; 9] = [".js", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".json", ".node"];
+const ENDINGS: [&str; 11] = [".js", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".mtsx", ".ctsx", ".json", ".node"];
+/// The ending of a compiled file also names its source.
+const SOURCE_ENDINGS: [&[&str]; 6] = [
+    &[".js", ".ts", ".tsx"],
+    &[".mjs", ".mts"],
+    &[".cjs", ".cts"],
+    &[".jsx", ".tsx"],
+    &[".mjsx", ".mtsx"],
+    &[".cjsx", ".ctsx"],
+];
+
+/// How a module is asked for. A package's `exports` and `imports` may name another file for each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Way {
+    Import,
+    Require,
+}
 
 /// Where an import leads.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,35 +51,49 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(files: &Files) -> Self {
+    pub fn new(files: &Files, global_folders: &[PathBuf], view: Option<Arc<PackageView>>) -> Self {
         let owned = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
         let options = |condition| ResolveOptions {
             condition_names: owned(&["node", "module-sync", "node-addons", condition]),
             extensions: owned(&ENDINGS),
-            extension_alias: vec![
-                (".js".to_owned(), owned(&[".js", ".ts", ".tsx"])),
-                (".mjs".to_owned(), owned(&[".mjs", ".mts"])),
-                (".cjs".to_owned(), owned(&[".cjs", ".cts"])),
-            ],
+            extension_alias: SOURCE_ENDINGS.iter().map(|endings| (endings[0].to_owned(), owned(endings))).collect(),
+            modules: ["node_modules".to_owned()]
+                .into_iter()
+                .chain(global_folders.iter().map(|it| paths::text(it)))
+                .collect(),
             builtin_modules: true,
             // That would be our own variable, not the gateway's.
             node_path: false,
             ..ResolveOptions::default()
         };
-        let disk = Disk { files: files.clone(), looks: Arc::default() };
+        let disk = Disk { files: files.clone(), view, looks: Arc::default() };
         let for_import = ResolverGeneric::new_with_file_system(disk.clone(), options("import"));
         let for_require = for_import.clone_with_options(options("require"));
         Self { disk, for_import, for_require }
     }
 
-    pub fn resolve(&self, folder: &Path, specifier: &str) -> Resolved {
-        let found = self.for_import.resolve(folder, specifier).or_else(|_| self.for_require.resolve(folder, specifier));
-        match found {
-            Ok(found) => Resolved::File(found.into_path_buf()),
+    pub fn resolve(&self, way: Way, folder: &Path, specifier: &str) -> Resolved {
+        let (first, second) = match way {
+            Way::Import => (&self.for_import, &self.for_require),
+            Way::Require => (&self.for_require, &self.for_import),
+        };
+        let found = match first.resolve(folder, specifier).or_else(|_| second.resolve(folder, specifier)) {
+            Ok(found) => return Resolved::File(found.into_path_buf()),
             Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) => Resolved::NotFound,
             Err(ResolveError::PackagePathNotExported { .. }) => Resolved::NotExported,
-            Err(_) => Resolved::Opaque,
+            Err(_) => return Resolved::Opaque,
+        };
+        // With an alias for its ending, oxc misses that `./a.js` may be a folder or lack a second ending.
+        let without_aliases =
+            first.clone_with_options(ResolveOptions { extension_alias: vec![], ..first.options().clone() });
+        let unescaped = url_path(specifier);
+        for (resolver, spelling) in [(&without_aliases, specifier), (first, &unescaped)] {
+            if let Ok(found) = resolver.resolve(folder, spelling) {
+                return Resolved::File(found.into_path_buf());
+            }
         }
+        // The file may be there after all.
+        if self.disk.looks().values().any(|look| matches!(look, Look::Failed)) { Resolved::Opaque } else { found }
     }
 
     /// Stamps all that the answers rest on, other than what `is_stamped` already.
@@ -72,8 +103,10 @@ impl Resolver {
     pub fn stamp(&self, probe: &mut Probe<'_>, root: &Path, is_stamped: impl Fn(&Path) -> bool) {
         let looks = self.disk.looks();
         let mut folders = Vec::new();
-        for (path, look) in looks.iter().filter(|(path, _)| !is_stamped(path)) {
+        for (path, look) in looks.iter() {
             match look {
+                Look::Failed => probe.retry_later(path),
+                _ if is_stamped(path) => {}
                 // A folder matters only for what is found in it, which has a stamp of its own.
                 Look::Found(Kind::Folder) => {}
                 Look::Found(Kind::Link) => drop(probe.real(path)),
@@ -93,9 +126,17 @@ impl Resolver {
     }
 }
 
+/// To `import`, a specifier is a URL. This is the path that it names.
+fn url_path(specifier: &str) -> String {
+    let tidied = specifier.trim_end().replace('\\', "/").replace(['\t', '\n', '\r'], "");
+    percent_encoding::percent_decode_str(&tidied).decode_utf8_lossy().into_owned()
+}
+
 #[derive(Clone, Copy)]
 enum Look {
     Absent,
+    /// For a cause that may pass, such as a lack of file descriptors.
+    Failed,
     Found(Kind),
 }
 
@@ -103,6 +144,7 @@ enum Look {
 #[derive(Clone, Default)]
 struct Disk {
     files: Files,
+    view: Option<Arc<PackageView>>,
     looks: Arc<Mutex<BTreeMap<PathBuf, Look>>>,
 }
 
@@ -113,10 +155,21 @@ impl Disk {
 
     /// The first look at a path is kept: the resolver asks whether it is a link before it follows it.
     fn noted(&self, path: &Path, meta: io::Result<Meta>) -> io::Result<Meta> {
-        let look = meta.as_ref().map_or(Look::Absent, |meta| Look::Found(meta.kind));
+        let is_hidden = |kind| kind != Kind::Folder && self.view.as_ref().is_some_and(|view| !view.has(path));
+        let look = match &meta {
+            Ok(meta) if is_hidden(meta.kind) => return Err(io::ErrorKind::NotFound.into()),
+            Ok(meta) => Look::Found(meta.kind),
+            Err(error) if may_pass(error) => Look::Failed,
+            Err(_) => Look::Absent,
+        };
         self.looks().entry(path.to_owned()).or_insert(look);
         meta
     }
+}
+
+fn may_pass(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, InvalidFilename, InvalidInput, PermissionDenied};
+    !is_absent(error) && !matches!(error.kind(), FileTooLarge | InvalidFilename | InvalidInput | PermissionDenied)
 }
 
 fn file_metadata(meta: Meta) -> FileMetadata {
@@ -130,7 +183,11 @@ impl FileSystem for Disk {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let meta = self.noted(path, self.files.stat(path))?;
-        self.files.read_known(path, &meta, MAX_PACKAGE_BYTES)
+        let contents = self.files.read_known(path, &meta, MAX_PACKAGE_BYTES);
+        if contents.as_ref().is_err_and(may_pass) {
+            self.looks().insert(path.to_owned(), Look::Failed);
+        }
+        contents
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {

@@ -11,6 +11,8 @@ use super::super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
 use super::super::release::tables::Rows;
 use super::facts::ArchivedHostImport;
 use super::modules::{Modules, Target};
+use super::resolve::{Resolved, Resolver, Way};
+use crate::files::Kind;
 use crate::index::Probe;
 use crate::json::{self, Lenient, Shape, Syntax};
 use crate::paths;
@@ -57,6 +59,25 @@ impl HostExports {
             },
         }
     }
+}
+
+/// Whether the plugin at `root` has a copy of OpenClaw of its own, and that has the module of `import`.
+pub(super) fn is_in_own_copy(probe: &mut Probe<'_>, site: &Site, root: &Path, import: &ArchivedHostImport) -> bool {
+    // The installer links the host there, and links it anew after an upgrade.
+    let copy = root.join("node_modules/openclaw");
+    let is_link = probe.lstat(&copy).is_ok_and(|meta| meta.kind == Kind::Link);
+    if is_link && !probe.real(&copy).is_ok_and(|real| real.starts_with(root)) {
+        return false;
+    }
+    let (resolver, file) = (Resolver::new(probe.unrecorded(), &[], None), root.join(import.place.file.as_str()));
+    let found = ["openclaw", "@openclaw"].iter().any(|package| {
+        match resolver.resolve(Way::Import, paths::parent(&file), &format!("{package}/{}", import.path)) {
+            Resolved::File(found) => !site.host.as_ref().is_some_and(|host| found.starts_with(&host.folder)),
+            _ => false,
+        }
+    });
+    resolver.stamp(probe, root, |_| false);
+    found
 }
 
 /// Those of `wanted` that the package in `host` exports. `None` where it does not list its exports.

@@ -11,7 +11,7 @@ fn read_files(files: &[(&str, &str)]) -> PluginCode {
     for (name, text) in files {
         disk.pretend(root.join(name), *text);
     }
-    read(&mut Probe::new(&disk, root), root, &root.join(files[0].0))
+    read(&mut Probe::new(&disk, root), root, &root.join(files[0].0), &Surroundings::default())
 }
 
 /// `before` stands at the top of the module, and `body` in its `register`.
@@ -209,8 +209,7 @@ fn code_that_never_ends_or_grows_without_end_is_cut_short() {
 
 #[test]
 fn no_depth_of_nesting_overflows_the_stack() {
-    const LEVELS: usize = 10_000;
-    let plain = read_files(&[("index.js", &"[".repeat(LEVELS))]);
+    let plain = read_files(&[("index.js", &"[".repeat(10_000))]);
     assert!(plain.unread[0].what.contains("nest deeper") && plain.faults.is_empty());
     // The closing brackets in comments hide the depth from the count. The other forms nest without brackets.
     let forms = [
@@ -229,9 +228,151 @@ fn no_depth_of_nesting_overflows_the_stack() {
     ];
     for (open, middle, close) in forms {
         for file in ["index.js", "index.ts"] {
-            let source =
-                format!("{}{middle}{};\nexport default () => {{}};", open.repeat(LEVELS), close.repeat(LEVELS));
-            assert_eq!(read_files(&[(file, &source)]).entry.register, Register::Present, "{open}{close}");
+            let nested = |levels| {
+                let (open, close) = (open.repeat(levels), close.repeat(levels));
+                read_files(&[(file, &format!("{open}{middle}{close};\nexport default () => {{}};"))])
+            };
+            assert_eq!(nested(500).entry.register, Register::Present, "{open}{close}");
+            let deep = nested(20_000);
+            assert!(deep.entry.register == Register::Present || deep.unread[0].what.contains("too deeply"), "{open}");
         }
     }
+}
+
+#[test]
+fn a_parse_that_backtracks_without_end_is_given_up_and_the_other_files_are_read() {
+    let comment = format!("/*{}*/", " * ".repeat(20_000));
+    let forms = [
+        ("a<(a=", "1", ")", 60),
+        ("async<(a=", "1", ")", 60),
+        ("a<<T>(a=", "1", ")", 60),
+        // Each try reads the comment again, which takes time and no memory.
+        ("a<(a=", &comment, ")", 60),
+        // These take the square of their length.
+        ("(a=", &"1+".repeat(20_000), ")", 900),
+        ("a<", "1", "", 3_000),
+    ];
+    for (open, middle, close, levels) in forms {
+        let source = format!("a={}{middle} 1{};", open.repeat(levels), close.repeat(levels));
+        let entry = "import './a.ts'; import './b.ts'; export default () => {};";
+        let code = read_files(&[("index.ts", entry), ("a.ts", &source), ("b.ts", "import './gone.js';")]);
+        assert_eq!(Vec::from_iter(code.unread.iter().map(|unread| &*unread.place.file)), ["a.ts"], "{open}");
+        assert_eq!((code.entry.register, code.faults.len()), (Register::Present, 1), "{open}");
+    }
+}
+
+#[test]
+fn a_tree_whose_scopes_take_the_square_of_its_size_is_not_analysed() {
+    let names = |each: &str| String::from_iter((0..10_000).map(|number| each.replace('N', &number.to_string())));
+    let sources = [
+        format!("{}{}{}", "{".repeat(900), names("var aN;"), "}".repeat(900)),
+        format!("class A extends B {{ m() {{ 1{} }} }}", names("+super.a")),
+        format!("class A {{ {} }}", names("#aN = this.#aN;")),
+        format!("function f() {{ {} }}", names("function a() {}")),
+    ];
+    for source in sources {
+        let code = read_files(&[("index.js", &format!("{source}\nimport './gone.js'; export default {{}};"))]);
+        assert!(code.unread[0].what.contains("too much time"));
+        assert_eq!((code.entry.register, code.faults.len()), (Register::Unknown, 1));
+    }
+}
+
+#[test]
+fn a_file_with_too_many_imported_names_is_not_parsed() {
+    let unread = |count| {
+        let names = String::from_iter((0..count).map(|number| format!("a{number},")));
+        let source = format!("import {{ /* ; */ '.' as b, {names} }} from 'fs';");
+        read_files(&[("index.ts", &source)]).unread.len()
+    };
+    assert_eq!((unread(9_000), unread(11_000)), (0, 1));
+}
+
+/// Whether the entry is found to fail, with `others` beside it.
+fn fails(entry: (&str, &str), others: &[(&str, &str)]) -> bool {
+    let code = read_files(&[&[entry], others].concat());
+    !code.faults.is_empty() || code.entry.register == Register::Absent || code.entry.id.is_some_and(|id| id != "p")
+}
+
+#[test]
+fn an_import_is_found_wherever_a_loader_finds_it() {
+    let by_way = r##"{"imports": {"#x": {"import": "./bad.mjs", "require": "./good.cjs"}}}"##;
+    let others = [
+        ("package.json", by_way),
+        ("bad.mjs", "import 'absent';"),
+        ("good.cjs", ""),
+        ("a b.js", ""),
+        ("view.tsx", ""),
+        ("folder.js/index.js", ""),
+        ("twice.js.ts", ""),
+    ];
+    let cases = [
+        ("index.mjs", "import './a%20b.js?v=1#top';", false),
+        ("index.mjs", "import './a%20c.js';", true),
+        ("index.mjs", "import 'plugin/good.cjs';", false),
+        ("index.mjs", "import 'plugin-two/good.cjs';", true),
+        ("index.mjs", "import '#x';", true),
+        ("index.ts", "import '#x'; import './view.jsx'; import './twice.js';", false),
+        ("index.cjs", "require('#x'); require('./folder.js');", false),
+    ];
+    for (name, imports, is_faulty) in cases {
+        let export = if name == "index.cjs" { "module.exports =" } else { "export default" };
+        assert_eq!(fails((name, &format!("{imports}\n{export} () => {{}};")), &others), is_faulty, "{imports}");
+    }
+}
+
+#[test]
+fn a_plugin_that_changes_how_it_is_loaded_is_not_said_to_fail() {
+    let common_js =
+        |before: &str| fails(("index.cjs", &format!("{before}; require('v'); module.exports = () => {{}};")), &[]);
+    assert!(common_js("require('fs').existsSync('v')"));
+    let patches = [
+        "module.paths.push(__dirname)",
+        "process.env.NODE_PATH = __dirname; require('module')._initPaths()",
+        "require('module')._resolveFilename = find",
+        "require('module').registerHooks({ resolve })",
+        "require = require('module').createRequire('/other/')",
+        "function require() {}",
+        "const done = require('child_process').spawnSync('npm', ['install'])",
+        "function install() { require('child_process').execSync('npm install'); } install()",
+    ];
+    for patch in patches {
+        assert!(!common_js(patch), "{patch}");
+    }
+
+    let module = |before: &str| {
+        let entry = format!("{before}; require('fs'); export default () => {{}};");
+        fails(("index.mjs", &entry), &[("node_modules/polyfill/index.js", "")])
+    };
+    assert!(module("globalThis.other = 1") && module("import 'absent'; globalThis.require = module.paths"));
+    let shims = [
+        "Object.assign(globalThis, { require: r })",
+        "Object.defineProperty(global, 'require', { value: r })",
+        "const g = globalThis; g.require ??= r",
+        "import 'polyfill'",
+    ];
+    for shim in shims {
+        assert!(!module(shim), "{shim}");
+    }
+}
+
+#[test]
+fn an_entrys_id_and_register_are_judged_only_where_nothing_may_replace_them() {
+    assert!(fails(("index.js", "export default { ...{ id: 'p' }, id: 'q', register() {} };"), &[]));
+    let entries = [
+        "export default { id: 'q', ...globalThis.manifest, register() {} };",
+        "export default Object.assign({ id: 'q', register() {} }, globalThis.manifest);",
+        "import { definePluginEntry as f } from 'openclaw/plugin-sdk/x'; export default f({ id: 'q', [k]: 1, register() {} });",
+        "const p = { id: 'q', register() {} }; globalThis.fill(p); export default p;",
+        "const p = { register() {} }; export { p as 'module.exports' };",
+        "export const version = 1; module.exports = { register() {} };",
+        "globalThis.expose(module);",
+        "globalThis.define(() => { exports.register = () => {}; });",
+        "eval(globalThis.code);",
+        "import './add.ts'; export { default } from './empty.ts';",
+    ];
+    let others = [("empty.ts", "export default {};"), ("add.ts", "import p from './empty.ts'; p.register = () => {};")];
+    for entry in entries {
+        assert!(!fails(("index.ts", entry), &others), "{entry}");
+    }
+    assert_eq!(read_files(&[("index.mjs", entries[4])]).entry.register, Register::Present);
 }

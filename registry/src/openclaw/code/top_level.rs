@@ -13,6 +13,8 @@ pub(super) struct TopLevel<'a> {
     pub requires: Vec<(&'a IdentifierReference<'a>, &'a StringLiteral<'a>)>,
     /// Each use of one of [`COMMON_JS_NAMES`] that is always reached.
     pub common_js_names: Vec<&'a IdentifierReference<'a>>,
+    /// It has a variable or function named `require`.
+    pub declares_require: bool,
     pub first_await: Option<Span>,
     /// How many conditions, loops and `try` blocks stand around the node at hand.
     guards: u32,
@@ -39,7 +41,13 @@ impl<'a> TopLevel<'a> {
 }
 
 impl<'a> Visit<'a> for TopLevel<'a> {
-    fn visit_function(&mut self, _: &Function<'a>, _: ScopeFlags) {}
+    fn visit_function(&mut self, function: &Function<'a>, _: ScopeFlags) {
+        self.declares_require |= function.name().is_some_and(|name| name == "require");
+    }
+
+    fn visit_binding_identifier(&mut self, name: &BindingIdentifier<'a>) {
+        self.declares_require |= name.name == "require";
+    }
 
     fn visit_arrow_function_expression(&mut self, _: &ArrowFunctionExpression<'a>) {}
 

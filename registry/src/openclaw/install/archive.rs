@@ -1,10 +1,10 @@
 //! Reads a packed plugin into memory. Nothing is unpacked on disk.
 
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::super::MANIFEST_FILE;
 use super::super::code::MAX_FILE_BYTES;
@@ -25,6 +25,11 @@ const READ_ENDINGS: [&str; 9] = ["json", "js", "mjs", "cjs", "jsx", "ts", "mts",
 pub fn is_archive(path: &Path) -> bool {
     let name = paths::name(path).to_ascii_lowercase();
     name.ends_with(".tgz") || name.ends_with(".tar.gz")
+}
+
+/// Whether [`lay_over`] gave this folder.
+pub fn is_unpacked_folder(folder: &Path) -> bool {
+    is_archive(paths::parent(folder))
 }
 
 /// Makes `files` show the package in `archive` as a folder below the archive's own path, and returns that folder.
@@ -51,7 +56,7 @@ fn refusal(reason: impl Display) -> Error {
 /// Each regular file, with its contents where they are needed.
 fn read_entries(packed: impl Read) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     // Past the limit the stream ends, so that no header can ask for more memory than that.
-    let mut archive = tar::Archive::new(MultiGzDecoder::new(packed).take(MAX_UNPACKED_BYTES));
+    let mut archive = tar::Archive::new(Gunzip(Some(GzDecoder::new(BufReader::new(packed)))).take(MAX_UNPACKED_BYTES));
     let (mut found, mut unpacked) = (Vec::new(), 0u64);
     for (number, entry) in archive.entries().map_err(refusal)?.enumerate() {
         let entry = entry.map_err(refusal)?;
@@ -77,7 +82,26 @@ fn read_entries(packed: impl Read) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         }
         found.push((path, contents));
     }
+    // The checksum and the length come after the last entry.
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(refusal)?;
     Ok(found)
+}
+
+/// Reads each member of a gzip file in turn. As Node's zlib does, it ignores zeros that pad the last one.
+struct Gunzip<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let has_more = member.get_mut().fill_buf()?.first().is_some_and(|&byte| byte != 0);
+            self.0 = self.0.take().filter(|_| has_more).map(|ended| GzDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 /// As `resolvePackedRootDir`: npm's folder, or else the top if a plugin lies there, or else the only folder.

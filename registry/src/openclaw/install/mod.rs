@@ -1,13 +1,14 @@
 //! Whether `openclaw plugins install` would take a package (`validatePackagePluginInstallSource`).
 
 pub mod archive;
-mod packed;
+pub(super) mod packed;
 
 use std::path::{Path, PathBuf};
 
 use path_clean::PathClean;
 use serde_json::Value;
 
+use self::packed::PackList;
 use super::entry::built_files;
 use super::package::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
 use super::root::{Inside, Root};
@@ -38,8 +39,9 @@ pub fn refusals(files: &Files, folder: &Path, is_packed: bool) -> Vec<Diagnostic
         }
     };
     let source = text::decode(&bytes);
+    let pack_list = (!is_packed).then(|| PackList::new(files, &real));
     let mut check =
-        Check { root, package: &package, path, located: Located::new(&source), is_packed, found: Vec::new() };
+        Check { root, package: &package, path, located: Located::new(&source), pack_list, found: Vec::new() };
     check.package();
     check.found
 }
@@ -56,7 +58,8 @@ struct Check<'a, 'p> {
     /// Of `package.json`.
     path: PathBuf,
     located: Located<'a>,
-    is_packed: bool,
+    /// `None` for an archive.
+    pack_list: Option<PackList>,
     found: Vec<Diagnostic>,
 }
 
@@ -75,6 +78,7 @@ impl Check<'_, '_> {
             }
             return;
         }
+        self.dependencies();
         self.needs("/openclaw", &[MANIFEST_FILE.into()], "it has no openclaw.plugin.json", "add the manifest");
         for (at, entry) in entries.into_iter().enumerate() {
             self.entry(&format!("/openclaw/extensions/{at}"), entry, block["runtimeExtensions"][at].text());
@@ -87,6 +91,27 @@ impl Check<'_, '_> {
                 "name the source file under `setupEntry`",
             ),
             (None, None) => {}
+        }
+    }
+
+    /// The installer runs `npm install` in a copy of the package, far from its project.
+    fn dependencies(&mut self) {
+        for (name, range) in self.package["dependencies"].members() {
+            let range = range.text().unwrap_or_default();
+            let is_local = match range.split_once(':').unwrap_or(("file", range)) {
+                ("file", path) => Path::new(path).clean().starts_with(".."),
+                ("link", _) => true,
+                // pnpm and Yarn replace these when they pack.
+                ("workspace" | "catalog", _) => self.pack_list.is_none(),
+                _ => false,
+            };
+            let is_bundled = |key: &&str| self.package[*key] == true || self.package[*key].texts().any(|it| it == name);
+            if is_local && !["bundleDependencies", "bundledDependencies"].iter().any(is_bundled) {
+                let mut pointer = "/dependencies".to_owned();
+                json::push_segment(&mut pointer, name);
+                let reason = format!("its dependency `{name}` can be installed only inside its project");
+                self.refuse(&pointer, &reason, "depend on a published version, or bundle it");
+            }
         }
     }
 
@@ -123,9 +148,15 @@ impl Check<'_, '_> {
     fn needs(&mut self, pointer: &str, files: &[PathBuf], reason: &str, help: &str) {
         let present: Vec<_> = files.iter().filter(|file| matches!(self.root.find(file), Inside::File(..))).collect();
         let Some(first) = present.first() else { return self.refuse(pointer, reason, help) };
-        if !self.is_packed && present.iter().all(|file| packed::is_left_out(self.package, file)) {
-            let reason = format!("`files` leaves {} out of what npm packs", first.display());
-            self.refuse("/files", &reason, &format!("add \"{}\" to `files`", first.display()));
+        if self.pack_list.as_ref().is_none_or(|list| present.iter().any(|file| list.has(file))) {
+            return;
         }
+        let (cause, pointer) = match self.package["files"] {
+            Value::Array(_) => ("`files`, an ignore file or a link", "/files"),
+            _ => ("an ignore file or a link", pointer),
+        };
+        let reason = format!("{cause} leaves {} out of what npm packs", first.display());
+        let help = format!("add \"{}\" to `files`; `npm pack --dry-run` lists what is packed", first.display());
+        self.refuse(pointer, &reason, &help);
     }
 }

@@ -84,6 +84,9 @@ pub struct Quirks {
     /// An installed plugin is copied with all its `dependencies` before it is imported, so it loads only if they are
     /// there, used or not (`capturePluginDependencies`).
     pub copies_plugins: bool,
+    /// A path of the SDK that the host lacks is looked for in the plugin's own copy of `openclaw`. Without this, the
+    /// host is linked in its place (`linkHost`).
+    pub falls_back_on_plugins_sdk: bool,
     pub native_loading: NativeLoading,
 
     // Tools.
@@ -144,6 +147,7 @@ pub(super) const V2026_9_6: Quirks = Quirks {
     channel_switch_follows_manifest: true,
     calls_activate: false,
     copies_plugins: true,
+    falls_back_on_plugins_sdk: false,
     native_loading: NativeLoading::Always,
     discovers_tools_by_glob: true,
     logs_by_profile: true,
@@ -170,6 +174,7 @@ pub(super) const V2026_9_2: Quirks = Quirks {
     waits_for_broken_plugins: false,
     passes_over_missing_paths: false,
     copies_plugins: false,
+    falls_back_on_plugins_sdk: true,
     native_loading: NativeLoading::UnlessUnresolved,
     ..V2026_9_5
 };

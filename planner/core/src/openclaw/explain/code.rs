@@ -21,6 +21,7 @@ use crate::{Code, Diagnostic, Level};
 /// What granting access to the conversation means. It goes with every mention of the grant.
 pub const WHAT_THE_GRANT_ALLOWS: &str = "this lets the plugin read every prompt and reply, and change some";
 const UPDATE: &str = "update the plugin";
+const MOVE_DEPENDENCY: &str = "move it to `dependencies` in package.json, or bundle it";
 
 /// A finding at a place in the plugin's files, by the path under which discovery found the plugin.
 fn at_place(code: PluginCode<'_>, label: Code, place: Option<&ArchivedPlace>, message: String) -> Diagnostic {
@@ -46,6 +47,7 @@ pub fn failure_code(failure: LoadFailure<'_>) -> Code {
             PackageMissing { .. } | FileMissing(_) | PathNotExported(_) | NameNotExported { .. } | FolderImport(_) => {
                 Code::ImportMissing
             }
+            FileNotPacked(_) | DevDependency(_) => Code::ImportMissing,
             JsonUntyped(_) | CommonJsInModule(_) | ModuleInCommonJs | TopLevelAwait => Code::ModuleForm,
             Throws | HookUnnamed => Code::LoadThrows,
         },
@@ -90,11 +92,18 @@ fn own_fault(code: PluginCode<'_>, fault: &ArchivedFound<FaultKind>) -> Diagnost
     use ArchivedFaultKind::*;
     const INSTALL: &str = "install the plugin again, or run `npm install --omit=dev` in its folder";
     let (problem, help) = match &fault.what {
-        Syntax(message) => (format!("a syntax error ({message})"), "mend the file, or build it again"),
+        Syntax(message) => (format!("a syntax error ({message})"), "fix the file, or build it again"),
         FileMissing(path) => (
             format!("it imports `{path}`, and there is no such file"),
             "correct the path, or build the plugin and pack that file with it",
         ),
+        FileNotPacked(path) => (
+            format!("it imports `{path}`, which `npm pack` leaves out"),
+            "add that file to `files` in package.json; npm packs no link, and nothing outside the package's folder",
+        ),
+        DevDependency(package) => {
+            (format!("it imports `{package}`, and `devDependencies` are not installed with it"), MOVE_DEPENDENCY)
+        }
         PackageMissing { package, is_declared: false } => (
             format!("it imports `{package}`, which is neither installed nor among its dependencies"),
             "add it to `dependencies` in package.json and install it: OpenClaw lends none of its own",
@@ -142,6 +151,13 @@ fn own_fault(code: PluginCode<'_>, fault: &ArchivedFound<FaultKind>) -> Diagnost
     };
     at_place(code, failure_code(LoadFailure::Fault(fault)), Some(&fault.place), format!("it will not load: {problem}"))
         .with_help(help)
+}
+
+/// For a package whose dependencies are not at hand, so that nobody can tell what they bring.
+pub fn doubtful_dev_dependency(code: PluginCode<'_>, package: &str, place: &ArchivedPlace) -> Diagnostic {
+    let message =
+        format!("it imports `{package}` from its `devDependencies`, so it loads only if a dependency brings that too");
+    at_place(code, Code::ImportMissing, Some(place), message).with_help(MOVE_DEPENDENCY).with_level(Level::Warning)
 }
 
 /// A name that is `undefined` in a plugin which loads.

@@ -4,6 +4,7 @@ use super::super::MAX_FACTS;
 use super::super::facts::{FaultKind, Found, HookCall, Need, Place, ToolCall};
 use super::super::loading::Site;
 use super::super::modules::{ModuleId, Target};
+use super::super::resolve::Way;
 use super::call::argument;
 use super::value::{Callable, Native, Object, Value};
 use super::{Evaluator, Path, STEPS_PER_HELPER, library};
@@ -221,7 +222,7 @@ impl<'a> Evaluator<'a, '_, '_> {
     fn load_reference(&mut self, site: Site, url: Value<'a>, reference: Value<'a>) -> Value<'a> {
         match (self.referenced_module(site, url, reference), self.get(reference, "exportName")) {
             (Some(module), Value::Text(name)) => {
-                let exports = self.module_value(module);
+                let exports = self.module_value(Way::Import, module);
                 self.get(exports, name)
             }
             _ => Value::Unknown,

@@ -2,6 +2,7 @@
 
 use oxc_ast::ast::*;
 
+use super::super::patches::FILE_WRITERS;
 use super::statement::Flow;
 use super::value::{Callable, Native, Object, ObjectId, Property, ScopeId, Value};
 use super::variables::Variable;
@@ -28,6 +29,7 @@ impl<'a> Evaluator<'a, '_, '_> {
         };
         let arguments = self.arguments(&call.arguments);
         self.site = (self.module(), call.span.start);
+        self.may_have_changed_require |= call.callee_name().is_some_and(|name| FILE_WRITERS.contains(&name));
         // `f?.()` does not throw where `f` is absent.
         let was_caught = self.path.is_caught;
         self.path.is_caught |= call.optional;

@@ -2,6 +2,8 @@
 
 use super::super::facts::{EntryExport, Register};
 use super::super::modules::ModuleId;
+use super::super::patches;
+use super::super::resolve::Way;
 use super::Evaluator;
 use super::value::{Callable, Value};
 
@@ -20,17 +22,20 @@ enum Search<'a> {
 
 impl<'a> Evaluator<'a, '_, '_> {
     pub(super) fn register_entry(&mut self, entry: ModuleId) -> EntryExport {
-        let mut search = self.search(entry, "register");
+        let exports = self.module_value(Way::Require, entry);
+        let mut search = self.search(exports, "register");
         if matches!(search, Search::Absent) {
-            // Before saying so, walk the code that was put off: it may add the function.
-            let mut scopes: Vec<_> = self.instances.values().map(|instance| instance.scope).collect();
-            scopes.sort_unstable();
-            scopes.into_iter().for_each(|scope| self.settle(scope));
-            search = self.search(entry, "register");
+            search = self.search_again(entry);
         }
         let is_activate = matches!(search, Search::Absent);
         if is_activate {
-            search = self.search(entry, "activate");
+            search = self.search(exports, "activate");
+        }
+        if self.loading.has_failed_requires() {
+            self.walk_postponed_code();
+            if self.may_have_changed_require {
+                self.loading.forget_failed_requires();
+            }
         }
         let start = Some(self.modules.get(entry).place(0));
         let (function, definition) = match search {
@@ -43,7 +48,11 @@ impl<'a> Evaluator<'a, '_, '_> {
                 return EntryExport::default();
             }
         };
-        let id = if let Value::Text(id) = self.get(definition, "id") { Some(id.to_owned()) } else { None };
+        let id = match self.get(definition, "id") {
+            // Code that was not walked may have replaced it.
+            Value::Text(id) if !self.is_open(definition) => Some(id.to_owned()),
+            _ => None,
+        };
         let place = match self.callable(function) {
             Some(Callable::Function(function, scope)) => Some((scope, function.span)),
             Some(Callable::Arrow(arrow, scope)) => Some((scope, arrow.span)),
@@ -52,6 +61,32 @@ impl<'a> Evaluator<'a, '_, '_> {
         let place = place.map(|(scope, span)| self.modules.get(self.scopes[scope].module).place(span.start));
         let register = self.walk_register(function, definition);
         EntryExport { register, id: id.filter(|id| !id.is_empty()), place: place.or(start), is_activate }
+    }
+
+    /// Works out the top-level variables that nothing has needed so far, for the effects of that.
+    fn walk_postponed_code(&mut self) {
+        let mut scopes: Vec<_> = self.instances.values().map(|instance| instance.scope).collect();
+        scopes.sort_unstable();
+        scopes.into_iter().for_each(|scope| self.settle(scope));
+    }
+
+    /// A more thorough search, before `register` is called absent.
+    fn search_again(&mut self, entry: ModuleId) -> Search<'a> {
+        for module in (0..self.modules.all().len()).rev() {
+            if self.loading.reaches(module) {
+                self.instance(module);
+            }
+        }
+        self.walk_postponed_code();
+        // Once a file is transformed, `export` and `module.exports` both work in it.
+        for exports in [self.module_value(Way::Require, entry), self.common_js_exports(entry)] {
+            if let found @ (Search::Found { .. } | Search::Unknown) = self.search(exports, "register") {
+                return found;
+            }
+        }
+        // A callback that was passed over may set it.
+        let text = self.modules.get(entry).program.source_text;
+        if self.skipped_code && patches::is_used_as_key(text, "register") { Search::Unknown } else { Search::Absent }
     }
 
     fn walk_register(&mut self, function: Value<'a>, definition: Value<'a>) -> Register {
@@ -70,8 +105,7 @@ impl<'a> Evaluator<'a, '_, '_> {
     }
 
     /// Looks for a function under `key`: first in the innermost `default`, then in the module itself, and so on.
-    fn search(&mut self, entry: ModuleId, key: &'static str) -> Search<'a> {
-        let module = self.module_value(entry);
+    fn search(&mut self, module: Value<'a>, key: &'static str) -> Search<'a> {
         let mut innermost = module;
         for _ in 0..MAX_CANDIDATES {
             match self.get(innermost, "default") {

@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a, '_, '_> {
                 }
             };
             let Some(key) = self.key(&property.key).filter(|key| *key != "__proto__" && self.spend(1)) else {
-                self.objects[id].is_open = true;
+                self.overwrite_unknown(id);
                 continue;
             };
             let value = if SCHEMA_KEYS.contains(&key) { Value::Unknown } else { self.expression(&property.value) };

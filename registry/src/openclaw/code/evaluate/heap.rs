@@ -118,6 +118,26 @@ impl<'a> Evaluator<'a, '_, '_> {
         }
     }
 
+    /// Whether the value is an object that may have properties of which nothing is known.
+    pub(super) fn is_open(&self, value: Value<'a>) -> bool {
+        matches!(value, Value::Object(id) if self.objects[id].is_open)
+    }
+
+    /// Notes a write to the object under keys that are not known. It may replace any property.
+    pub(super) fn overwrite_unknown(&mut self, id: ObjectId) {
+        let mut properties = std::mem::take(&mut self.objects[id].properties);
+        if !self.spend(properties.len()) {
+            properties.clear();
+        }
+        for property in properties.values_mut() {
+            *property = match *property {
+                Property::Value(value) => Property::Value(self.either(value, Value::Unknown)),
+                Property::Getter(_) => Property::Value(Value::Unknown),
+            };
+        }
+        (self.objects[id].properties, self.objects[id].is_open) = (properties, true);
+    }
+
     /// `target[key]`.
     pub(super) fn get(&mut self, target: Value<'a>, key: &'a str) -> Value<'a> {
         self.get_for(target, key, target)
@@ -214,11 +234,13 @@ impl<'a> Evaluator<'a, '_, '_> {
             return;
         }
         let (keys, is_open) = self.keys(source);
+        if is_open && !source.is_primitive() {
+            self.overwrite_unknown(target);
+        }
         for key in keys {
             let value = self.get(source, key);
             self.set(Value::Object(target), Some(key), value);
         }
-        self.objects[target].is_open |= is_open;
         // The API's members are its own properties, though here they stand in a prototype.
         if matches!(source, Value::Object(id) if self.objects[id].prototype == Some(Value::Native(Native::Api))) {
             self.objects[target].prototype = Some(Value::Native(Native::Api));

@@ -3,11 +3,16 @@
 use foldhash::HashSet;
 use oxc_ast::ast::*;
 
+use super::super::facts::Format;
 use super::super::links::Export;
 use super::super::modules::{ModuleId, Target};
+use super::super::resolve::Way;
 use super::value::{Callable, Native, ScopeId, Value};
 use super::variables::Variable;
 use super::{Evaluator, Path, STEPS_PER_HELPER, library};
+
+/// Node's `require` gives an ES module's export of this name in place of its namespace.
+const REQUIRED_EXPORT: &str = "module.exports";
 
 /// A module whose top-level code has been walked, or is being.
 #[derive(Clone, Copy)]
@@ -26,12 +31,12 @@ impl<'a> Evaluator<'a, '_, '_> {
         Path { scope, is_caught: !self.loading.reaches(module), ..Path::default() }
     }
 
-    fn instance(&mut self, id: ModuleId) -> Instance<'a> {
+    pub(super) fn instance(&mut self, id: ModuleId) -> Instance<'a> {
         if let Some(instance) = self.instances.get(&id) {
             return *instance;
         }
         let module = self.modules.get(id);
-        module.scoping();
+        let is_analysed = module.scoping().is_some();
         self.apart(Path::default(), 50 * STEPS_PER_HELPER, |this| {
             let scope = this.new_scope(id, None);
             this.path = this.module_path(id, scope);
@@ -42,6 +47,10 @@ impl<'a> Evaluator<'a, '_, '_> {
                 this.scopes[scope].this = exports;
             }
             this.instances.insert(id, instance);
+            if !is_analysed {
+                this.was_cut = true;
+                return this.escape(instance.module);
+            }
             for import in &module.links.imports {
                 for imported in &import.names {
                     if let Some(local) = imported.local {
@@ -125,6 +134,11 @@ impl<'a> Evaluator<'a, '_, '_> {
         match name {
             "undefined" => Value::Undefined,
             "require" => Value::Native(Native::Require(module)),
+            // The code that it is given may do anything.
+            "eval" => {
+                self.was_cut = true;
+                Value::Unknown
+            }
             "module" => self.instances[&module].module,
             "exports" => self.instances[&module].exports,
             _ => library::global(name),
@@ -136,24 +150,34 @@ impl<'a> Evaluator<'a, '_, '_> {
         self.modules.get(id).links.has_exports()
     }
 
-    /// What `require` gives for the module.
-    pub(super) fn module_value(&mut self, id: ModuleId) -> Value<'a> {
-        if self.modules.get(id).is_broken() {
+    /// What `import` or `require` gives for the module.
+    pub(super) fn module_value(&mut self, way: Way, id: ModuleId) -> Value<'a> {
+        let module = self.modules.get(id);
+        if module.is_broken() {
             return Value::Unknown;
         }
-        if self.has_namespace(id) {
-            return Value::Namespace(id);
+        if !self.has_namespace(id) {
+            return self.common_js_exports(id);
         }
-        let module = self.instance(id).module;
-        self.get(module, "exports")
+        match module.links.exports.contains_key(REQUIRED_EXPORT) {
+            true if module.format != Format::Module => Value::Unknown,
+            true if way == Way::Require => self.export(id, REQUIRED_EXPORT).unwrap_or(Value::Unknown),
+            _ => Value::Namespace(id),
+        }
     }
 
-    fn target_value(&mut self, from: ModuleId, specifier: &'a str) -> Value<'a> {
+    /// Its `module.exports`.
+    pub(super) fn common_js_exports(&mut self, id: ModuleId) -> Value<'a> {
+        let module = self.instance(id).module;
+        if self.is_open(module) { Value::Unknown } else { self.get(module, "exports") }
+    }
+
+    fn target_value(&mut self, way: Way, from: ModuleId, specifier: &'a str) -> Value<'a> {
         if matches!(specifier, "module" | "node:module") {
             return Value::Native(Native::Library("Module"));
         }
-        match self.modules.follow(from, specifier) {
-            Target::Own(module) => self.module_value(module),
+        match self.modules.follow_by(way, from, specifier) {
+            Target::Own(module) => self.module_value(way, module),
             Target::Host(path) => Value::Native(Native::HostModule(path)),
             _ => Value::Unknown,
         }
@@ -162,14 +186,16 @@ impl<'a> Evaluator<'a, '_, '_> {
     /// A call of the `require` of the module `from`.
     pub(super) fn require(&mut self, from: ModuleId, specifier: Value<'a>) -> Value<'a> {
         let Value::Text(specifier) = specifier else { return Value::Unknown };
-        if self.path.is_sure() && self.site.0 == from {
+        if self.path.is_sure() && self.site.0 == from && !self.may_have_changed_require {
             self.loading.require(self.modules, self.site, specifier);
         }
-        self.target_value(from, specifier)
+        self.target_value(Way::Require, from, specifier)
     }
 
     pub(super) fn import(&mut self, from: ModuleId, specifier: &'a str, name: Option<&'a str>) -> Value<'a> {
-        let Some(module) = self.step(|this| this.target_value(from, specifier)) else { return Value::Unknown };
+        let Some(module) = self.step(|this| this.target_value(Way::Import, from, specifier)) else {
+            return Value::Unknown;
+        };
         match (module, name) {
             (_, None) => module,
             // The default of a CommonJS module differs between the loaders if it has a `default` of its own.
@@ -202,7 +228,7 @@ impl<'a> Evaluator<'a, '_, '_> {
             Export::Default => self.instance(id).default,
             Export::Local(local) => {
                 let scope = self.instance(id).scope;
-                let symbol = self.modules.scoping(id).get_root_binding(local.into());
+                let symbol = self.modules.scoping(id).and_then(|scoping| scoping.get_root_binding(local.into()));
                 symbol.map_or(Value::Unknown, |symbol| self.variable(scope, symbol))
             }
         })

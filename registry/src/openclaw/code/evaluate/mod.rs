@@ -55,6 +55,7 @@ pub(super) fn evaluate<'a>(
         branches: 0,
         was_cut: false,
         skipped_code: false,
+        may_have_changed_require: false,
         registered: Registered::default(),
         tools: Vec::new(),
     };
@@ -86,6 +87,8 @@ struct Evaluator<'a, 'm, 'p> {
     was_cut: bool,
     /// Some code was passed over that could register more: a branch held to be dead, or a callback.
     skipped_code: bool,
+    /// Some code has replaced `require`, or written files which it may then find.
+    may_have_changed_require: bool,
     registered: Registered,
     tools: Vec<PendingTool<'a>>,
 }

@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a, '_, '_> {
     }
 
     fn symbol(&self, name: &IdentifierReference<'a>) -> Option<SymbolId> {
-        self.modules.scoping(self.module()).get_reference(name.reference_id.get()?).symbol_id()
+        self.modules.scoping(self.module())?.get_reference(name.reference_id.get()?).symbol_id()
     }
 
     fn find(&self, symbol: SymbolId) -> Option<ScopeId> {
@@ -64,7 +64,10 @@ impl<'a> Evaluator<'a, '_, '_> {
         // A flag, a counter or an empty slot is there to be set by code that has not been walked, or runs later.
         let is_placeholder = value.is_primitive() && !matches!(value, Value::Text(text) if !text.is_empty());
         let is_shared = self.path.is_later || (self.scopes[scope].parent.is_none() && !self.calls.is_empty());
-        if is_placeholder && is_shared && self.modules.scoping(self.module()).symbol_is_mutated(symbol) {
+        if is_placeholder
+            && is_shared
+            && self.modules.scoping(self.module()).is_none_or(|it| it.symbol_is_mutated(symbol))
+        {
             return Value::Unknown;
         }
         value
@@ -109,7 +112,10 @@ impl<'a> Evaluator<'a, '_, '_> {
     }
 
     pub(super) fn write(&mut self, name: &IdentifierReference<'a>, mut value: Value<'a>) {
-        let Some(symbol) = self.symbol(name) else { return self.escape(value) };
+        let Some(symbol) = self.symbol(name) else {
+            self.may_have_changed_require |= name.name == "require";
+            return self.escape(value);
+        };
         let scope = self.find(symbol).unwrap_or(self.path.scope);
         if self.scopes[scope].branch != self.path.branch {
             let before = self.variable(scope, symbol);

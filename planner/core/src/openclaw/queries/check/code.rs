@@ -31,6 +31,13 @@ pub fn of_packages(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut all = Vec::new();
     for code in read_plugins(inquiry) {
         all.extend(findings(inquiry, code, code.failures().filter(|failure| !may_be_fetched(code, *failure))));
+        for fault in code.facts.faults.iter().take(MAX_FAILURES) {
+            if let ArchivedFaultKind::DevDependency(package) = &fault.what
+                && lacks_dependencies(code)
+            {
+                all.push(explain::doubtful_dev_dependency(code, package, &fault.place));
+            }
+        }
     }
     for finding in all.iter_mut().filter(|finding| finding.code == Code::HookNeedsGrant) {
         finding.level = Level::Note;
@@ -42,16 +49,20 @@ fn read_plugins<'a>(inquiry: &Inquiry<'a>) -> impl Iterator<Item = PluginCode<'a
     inquiry.catalog.plugins().filter_map(|plugin| inquiry.startup().code_of(plugin))
 }
 
-/// Whether installing the dependencies may mend the failure. One of them may bring a package that none names.
+/// Whether installing the dependencies may fix the failure. One of them may bring a package that none names.
 fn may_be_fetched(code: PluginCode<'_>, failure: LoadFailure<'_>) -> bool {
-    let is_dependency = |fault: &ArchivedFaultKind| matches!(fault, ArchivedFaultKind::DependencyMissing { .. });
-    match failure {
-        LoadFailure::Fault(fault) if let ArchivedFaultKind::PackageMissing { is_declared, .. } = fault.what => {
-            is_declared || code.facts.faults.iter().any(|other| is_dependency(&other.what))
+    let LoadFailure::Fault(fault) = failure else { return false };
+    match fault.what {
+        ArchivedFaultKind::DependencyMissing { .. } | ArchivedFaultKind::PackageMissing { is_declared: true, .. } => {
+            true
         }
-        LoadFailure::Fault(fault) => is_dependency(&fault.what),
+        ArchivedFaultKind::PackageMissing { .. } | ArchivedFaultKind::DevDependency(_) => lacks_dependencies(code),
         _ => false,
     }
+}
+
+fn lacks_dependencies(code: PluginCode<'_>) -> bool {
+    code.facts.faults.iter().any(|fault| matches!(fault.what, ArchivedFaultKind::DependencyMissing { .. }))
 }
 
 fn findings<'a>(

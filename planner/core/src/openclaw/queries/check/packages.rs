@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
-use plugplan_registry::openclaw::install::{self, archive};
+use plugplan_registry::openclaw::install;
+use plugplan_registry::openclaw::install::archive::{self, is_unpacked_folder};
 use plugplan_registry::openclaw::release::Fit;
 use plugplan_registry::openclaw::{Origin, Plugin, Release};
 use plugplan_registry::paths;
@@ -60,7 +61,7 @@ impl Packages {
         if self.roots.is_empty() {
             return Ok(self.refusals.clone());
         }
-        let alone = holding_only(installation, self, release)?;
+        let alone = holding_only(installation, self, release)?.with_code_as_packed();
         let inquiry = Inquiry::new(&alone);
         Ok([self.refusals.clone(), folder_findings(&inquiry, &self.roots), install_findings(&inquiry, self)].concat())
     }
@@ -196,25 +197,22 @@ fn install_findings(inquiry: &Inquiry<'_>, packages: &Packages) -> Vec<Diagnosti
     // A folder of plugins may have a package.json of its own, and is no package.
     let holds_plugins =
         |root: &Path| catalog.plugins().any(|plugin| paths::parent(Path::new(&*plugin.folder().path)) == root);
-    let roots = packages.roots.iter().map(PathBuf::as_path).filter(|root| is_packed(root) || !holds_plugins(root));
+    let roots =
+        packages.roots.iter().map(PathBuf::as_path).filter(|root| is_unpacked_folder(root) || !holds_plugins(root));
     let is_asked = |folder: &&Path| packages.roots.iter().any(|root| folder.starts_with(root));
     let folders: IndexSet<_> = roots.chain(found.filter(is_asked)).collect();
     let mut findings = Vec::new();
     for folder in folders {
-        findings.extend(install::refusals(files, folder, is_packed(folder)));
+        findings.extend(install::refusals(files, folder, is_unpacked_folder(folder)));
     }
     // The installer holds a package to the same versions, and to the same manifest, as discovery does.
     for cause in catalog.diagnostics().filter(|cause| ALSO_REFUSED_BY_INSTALLER.contains(&cause.code)) {
         let path = Path::new(&cause.path);
         if is_asked(&path) && files.stat(&path.with_file_name("package.json")).is_ok() {
-            let help = "mend the other finding at this place";
+            let help = "fix the other finding at this place";
             let refusal = install::refusal(path, &format!("see `{}`", cause.code), help);
             findings.push(Diagnostic { line: cause.line, column: cause.column, plugin_id: cause.plugin_id, ..refusal });
         }
     }
     findings
-}
-
-fn is_packed(folder: &Path) -> bool {
-    archive::is_archive(paths::parent(folder))
 }
