@@ -24,10 +24,10 @@ fn main() {
         let fields = Writer { arrays: &mut arrays, shapes: object(&tables["shapes"]) }.fields(tables);
         source += &format!("/// The tables of OpenClaw {release}.\n");
         source += &format!("pub static {name}: Tables = Tables {{ release: {release:?}, {fields} }};\n");
-        names.push(format!("&{name}"));
+        names.push(format!("Release {{ tables: &{name}, quirks: {} }}", switches(object(&tables["switches"]))));
     }
-    source +=
-        &format!("/// Every release's tables, newest first.\npub static ALL: &[&Tables] = &[{}];\n", names.join(", "));
+    names.reverse();
+    source += &format!("/// Oldest first.\npub static KNOWN: [Release; {}] = [{}];\n", names.len(), names.join(", "));
     source += &arrays.source();
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("tables.rs"), source).expect("cannot write the tables");
@@ -75,6 +75,20 @@ fn sorted(value: &Value) -> Vec<(&String, &Value)> {
     let mut members: Vec<_> = value.as_object().into_iter().flatten().collect();
     members.sort_by_key(|(key, _)| *key);
     members
+}
+
+fn snake_case(name: &str) -> String {
+    name.chars().map(|c| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.to_string() }).collect()
+}
+
+/// A switch that a release lacks, or that `Quirks` does, is a compile error.
+fn switches(table: &Object) -> String {
+    let field = |(name, value): (&String, &Value)| match value {
+        Value::String(variant) => format!("{}: NativeLoading::{variant},", snake_case(name)),
+        Value::Array(_) => format!("{}: &{value},", snake_case(name)),
+        _ => format!("{}: {value},", snake_case(name)),
+    };
+    format!("Quirks {{ {} }}", String::from_iter(table.iter().map(field)))
 }
 
 fn optional(source: Option<String>) -> String {
@@ -142,6 +156,7 @@ impl Writer<'_> {
                         fields.push((format!("{root}Shape"), self.shape(&table[root])));
                     }
                 }
+                ("switches", _) => {}
                 ("oldKeys", _) => fields.push((name.clone(), self.old_keys(table))),
                 ("steps", _) => fields.push((name.clone(), self.variants("Step", table))),
                 (_, Value::Array(_)) => fields.push((name.clone(), self.words(table))),
@@ -149,11 +164,7 @@ impl Writer<'_> {
                 _ => fields.push((name.clone(), table.to_string())),
             }
         }
-        let snake_case = |c: char| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.to_string() };
-        let field = |(name, value): &(String, String)| {
-            format!("{}: {value},\n", String::from_iter(name.chars().map(snake_case)))
-        };
-        fields.iter().map(field).collect()
+        fields.iter().map(|(name, value)| format!("{}: {value},\n", snake_case(name))).collect()
     }
 
     fn texts<'t>(&mut self, texts: impl Iterator<Item = &'t str>) -> String {
@@ -180,7 +191,8 @@ impl Writer<'_> {
         if let Some(name) = shape.as_str().and_then(|name| name.strip_prefix('@')) {
             return self.shape(&self.shapes[name]);
         }
-        let node = format!("({}, {})", self.form(shape), self.variants("Rule", &shape["rules"]));
+        let rules: Vec<_> = items(&shape["rules"]).iter().map(|name| format!("{}.rule()", string(name))).collect();
+        let node = format!("({}, {})", self.form(shape), self.arrays.list("Rule", &rules));
         format!("Shape({})", self.arrays.store("(Form, List<Rule>)", &[node]))
     }
 

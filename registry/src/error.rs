@@ -2,6 +2,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::Code;
+use crate::index::Refusal;
 use crate::json::Position;
 
 /// What plugplan's functions return.
@@ -88,3 +89,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<Refusal> for Error {
+    fn from(Refusal { file, message, help }: Refusal) -> Self {
+        Self::new(Code::IndexRefused, message).in_file(file).with_help(help)
+    }
+}

@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind, Read};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fmt, fs};
 
@@ -85,19 +84,6 @@ pub fn current_user() -> Option<u32> {
 /// Whether the error says that nothing is at the path.
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-}
-
-static FAILED_READS: AtomicU64 = AtomicU64::new(0);
-
-/// How many reads have failed in this process for a cause that may pass. What was worked out meanwhile must not be kept.
-pub(crate) fn failed_reads() -> u64 {
-    FAILED_READS.load(Ordering::Relaxed)
-}
-
-fn note_failure(error: &io::Error) {
-    if !is_absent(error) {
-        FAILED_READS.fetch_add(1, Ordering::Relaxed);
-    }
 }
 
 /// The disk, with some files laid over it. What-ifs and installations in memory are made of such files.
@@ -182,7 +168,7 @@ impl Files {
 
     /// Reads a regular file of at most `limit` bytes.
     pub fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        self.read_known(path, &self.stat(path).inspect_err(note_failure)?, limit)
+        self.read_known(path, &self.stat(path)?, limit)
     }
 
     /// As [`Self::read`], for a caller that has just asked for `meta`.
@@ -200,7 +186,7 @@ impl Files {
         let mut contents = Vec::with_capacity(meta.size as usize + 1);
         let read =
             open_without_waiting(path).and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut contents));
-        read.inspect_err(note_failure)?;
+        read?;
         if contents.len() as u64 > limit { Err(too_large()) } else { Ok(contents) }
     }
 }

@@ -22,12 +22,13 @@ pub mod scoped;
 mod sqlite;
 pub mod text;
 
-pub use codes::{Code, Level, Topic};
+pub use codes::{Code, Level, Topic, Urgency};
 pub use config_edit::ConfigEdit;
 pub use diagnostic::{ArchivedDiagnostic, Diagnostic};
 pub use environment::Environment;
 pub use error::{Error, Result};
 pub use files::Files;
 pub use fix::{Edit, Fix};
-pub use options::{Cache, Host, Options, Progress};
+pub use index::{Cache, Progress};
+pub use options::{Host, Options};
 pub use sqlite::expect_another_sqlite;

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::index::{Cache, OpenOptions, Progress};
 use crate::{ConfigEdit, Environment, Files};
 
 /// A program that loads plugins.
@@ -23,7 +23,7 @@ impl Host {
     pub const ALL: [Self; 3] = [Self::OpenClaw, Self::Fizz, Self::Channek];
 
     /// The name that `--host` takes.
-    pub fn label(self) -> &'static str {
+    pub const fn label(self) -> &'static str {
         match self {
             Self::OpenClaw => "openclaw",
             Self::Fizz => "fizz",
@@ -31,23 +31,6 @@ impl Host {
         }
     }
 }
-
-/// Where the index is kept.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Cache {
-    /// In the user's cache folder.
-    #[default]
-    User,
-    /// In this file.
-    File(PathBuf),
-    /// In this file, which is trusted without a look at the plugin folders and is never written.
-    Frozen(PathBuf),
-    /// Nowhere: each open scans everything.
-    Off,
-}
-
-/// Told how many folders have been examined, and how many there are. Called from several threads.
-pub type Progress = Arc<dyn Fn(usize, usize) + Send + Sync>;
 
 /// Which installation to open. The default is the one that the host itself would find.
 #[derive(Clone, Default)]
@@ -101,5 +84,12 @@ impl Options {
     /// The environment that is given, or else that of this process.
     pub fn environment(&self) -> Environment {
         self.environment.clone().unwrap_or_else(Environment::of_process)
+    }
+
+    /// What the index needs of these options.
+    #[doc(hidden)]
+    pub fn for_index<'a>(&'a self, environment: &'a Environment) -> OpenOptions<'a> {
+        let Self { cache, files, what_if, progress, .. } = self;
+        OpenOptions { cache, environment, files, is_read_only: *what_if, progress: progress.as_ref() }
     }
 }

@@ -53,9 +53,17 @@ macro_rules! regex {
     }};
 }
 
-/// Control characters, and those that reorder text.
+/// Control characters, those that reorder text, and Unicode's line and paragraph separators.
 pub fn steers_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || reorders || matches!(c, '\u{2028}' | '\u{2029}')
+}
+
+/// Whether the text has none of those characters.
+#[inline]
+pub fn is_printable(text: &str) -> bool {
+    // With no branch for each byte, the processor tests many bytes at once.
+    text.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte)) || !text.contains(steers_terminal)
 }
 
 #[cfg(test)]

@@ -2,17 +2,16 @@
 
 use std::io::{self, BufWriter, Write};
 
+use plugplan_registry::text::{is_printable, steers_terminal};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
-
-use crate::page::steers_terminal;
 
 /// JSON must escape only the controls below U+0020, but terminals obey more.
 struct Escaping;
 
 impl Formatter for Escaping {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        if fragment.bytes().fold(true, |plain, byte| plain & (byte < 0x7f)) {
+        if is_printable(fragment) {
             return writer.write_all(fragment.as_bytes());
         }
         fragment.chars().try_for_each(|c| {

@@ -11,7 +11,7 @@ mod run;
 
 use std::process::ExitCode;
 
-use clap::{Args, FromArgMatches, Parser};
+use clap::Parser;
 
 use crate::args::Shared;
 use crate::commands::Command;
@@ -38,25 +38,8 @@ pub struct Cli {
     pub shared: Shared,
 }
 
-impl Cli {
-    /// clap copies every shared flag into every command, which takes a tenth of a run. So this first tries a parser that
-    /// has only the commands which the arguments name. The whole one gives the help and the errors.
-    fn parse_quickly() -> Self {
-        let words = Vec::from_iter(std::env::args_os());
-        let mut parser = Shared::augment_args(clap::Command::new(NAME)).version(env!("CARGO_PKG_VERSION"));
-        for command in Command::named_in(&words) {
-            parser = parser.subcommand(command);
-        }
-        match parser.try_get_matches_from(&words).and_then(|mut matches| Self::from_arg_matches_mut(&mut matches)) {
-            Ok(cli) => cli,
-            Err(version) if version.kind() == clap::error::ErrorKind::DisplayVersion => version.exit(),
-            Err(_) => Self::parse(),
-        }
-    }
-}
-
 fn main() -> ExitCode {
-    let Cli { shared, command } = Cli::parse_quickly();
+    let Cli { shared, command } = Cli::parse();
     plugplan_registry::index::parallel::start_threads();
     let run = run::Run::new(shared);
     let command = command.unwrap_or(commands::Command::Status(commands::status::Args {}));

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use plugplan_planner::protocol::{Cause, State};
-pub use plugplan_registry::text::steers_terminal;
+use plugplan_registry::text::{is_printable, steers_terminal};
 use unicode_width::UnicodeWidthStr;
 
 /// One very long cell should not push a whole column aside.
@@ -24,9 +24,7 @@ pub struct Span<'a> {
 /// The text with each such character spelt out.
 pub fn defused<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
     let text = text.into();
-    // Without a branch for each byte, this test runs on many at once.
-    let is_plain_ascii = text.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte));
-    if is_plain_ascii || !text.contains(steers_terminal) {
+    if is_printable(&text) {
         return text;
     }
     text.chars().map(|c| if steers_terminal(c) { c.escape_default().to_string() } else { c.to_string() }).collect()

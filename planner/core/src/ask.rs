@@ -11,6 +11,7 @@
 //! ```
 
 use crate::hosted::no_such_request;
+use crate::openclaw::{self, queries};
 use crate::planner::Planner;
 use crate::protocol::{self, Answer, Request, Response};
 pub use crate::protocol::{
@@ -80,15 +81,15 @@ questions! {
     Index => IndexAnswer, |_, planner| Ok(planner.hosted().index());
     Outcome => Outcome, |_, planner| planner.outcome();
     Status => StatusAnswer, |_, planner| status::answer(planner);
-    Cost => CostAnswer, |_, planner| planner.hosted().cost();
+    Cost => CostAnswer, |_, planner| queries::cost(openclaw(planner)?);
     Packages => PackagesAnswer, |_, planner| Ok(fizz(planner)?.packages());
     Plan => PlanAnswer, |request, planner| planner.hosted().plan(request);
     Why => WhyAnswer, |request, planner| planner.hosted().why(request);
     Show => ShowAnswer, |request, planner| planner.hosted().show(&request.name);
     Check => CheckAnswer, |request, planner| check(planner, request);
-    Tools => ToolsAnswer, |request, planner| planner.hosted().tools(request);
-    Owners => OwnersAnswer, |request, planner| planner.hosted().owners(request);
-    Allowlist => AllowlistAnswer, |request, planner| planner.hosted().allowlist(request);
+    Tools => ToolsAnswer, |request, planner| queries::tools(openclaw(planner)?, request);
+    Owners => OwnersAnswer, |request, planner| queries::owners(openclaw(planner)?, request);
+    Allowlist => AllowlistAnswer, |request, planner| queries::allowlist(openclaw(planner)?, request);
     Diff => DiffAnswer, |request, planner| diff::answer(planner, request);
     Assert => AssertAnswer, |request, planner| assert::answer(planner, request);
     Surfaces => SurfacesAnswer, |request, planner| fizz(planner)?.surfaces(request);
@@ -102,6 +103,10 @@ fn check(planner: &Planner, request: &Check) -> Result<protocol::CheckAnswer> {
         return Err(Error::bad_request("only OpenClaw's plugins can be checked for a release"));
     }
     planner.hosted().check(request)
+}
+
+fn openclaw(planner: &Planner) -> Result<&openclaw::Installation> {
+    planner.openclaw().ok_or_else(|| no_such_request(planner.host().name))
 }
 
 fn fizz(planner: &Planner) -> Result<&fizz::Installation> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use plugplan_registry::text;
 
+use crate::openclaw::queries;
 use crate::planner::Planner;
 use crate::protocol::*;
 use crate::suggest::near_matches;
@@ -149,7 +150,7 @@ impl<'a> Judge<'a> {
     fn tool(&mut self, name: &str, wanted: Usable, agent: Option<&str>) -> Result<()> {
         let tools_named = |names| {
             let request = ToolsRequest { agent: agent.map(str::to_owned), names, ..ToolsRequest::default() };
-            self.planner.hosted().tools(&request).map(|answer| [answer.tools, answer.core_tools].concat())
+            self.planner.ask(request).map(|answer| [answer.tools, answer.core_tools].concat())
         };
         let (matching, folded) = (tools_named(vec![name.to_owned()])?, text::fold(name));
         let mut best = BTreeMap::new();
@@ -181,7 +182,10 @@ impl<'a> Judge<'a> {
     }
 
     fn boot_log(&mut self, log: &str) -> Result<()> {
-        let (planned, start) = self.planner.hosted().planned_and_logged(log)?;
+        let (planned, start) = match self.planner.openclaw() {
+            Some(openclaw) => queries::planned_and_logged(openclaw, log)?,
+            None => return Err(Error::bad_request("only OpenClaw's gateway writes a boot log")),
+        };
         let logged_cause = |code, id: Option<&str>| {
             let fault = start.faults.iter().find(|fault| fault.code == code && fault.plugin_id.as_deref() == id);
             fault.map(|fault| fault.message.clone())

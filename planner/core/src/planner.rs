@@ -6,7 +6,9 @@ use plugplan_registry::paths;
 use plugplan_registry::scoped::named_host;
 
 use crate::hosted::Hosted;
+use crate::openclaw::queries;
 use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
+use crate::scoped::ScopedHost;
 use crate::{Code, Diagnostic, Host, Options, Result, channek, fizz, openclaw};
 
 enum Installation {
@@ -89,7 +91,10 @@ impl Planner {
     /// A number that changes when a plugin's version, state, reasons or tools do in [`Self::outcome`]. It
     /// costs far less than that.
     pub fn outcome_digest(&self) -> Result<u64> {
-        Ok(self.hosted().outcome_digest())
+        Ok(match self.openclaw() {
+            Some(openclaw) => queries::outcome_digest(openclaw),
+            None => xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&self.outcome()?).unwrap_or_default()),
+        })
     }
 
     /// Every path whose change could change an answer. Some do not exist.
@@ -99,7 +104,10 @@ impl Planner {
 
     /// Answers many `why` requests, for less than each costs alone.
     pub fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
-        self.hosted().why_each(requests)
+        match self.openclaw() {
+            Some(openclaw) => queries::why_each(openclaw, requests),
+            None => requests.iter().map(|request| self.hosted().why(request)).collect(),
+        }
     }
 
     /// Answers `show` for every admitted plugin.
@@ -109,22 +117,22 @@ impl Planner {
 
     /// The faults for which the host would refuse to start. Empty if it boots.
     pub fn boot_faults(&self) -> &[Diagnostic] {
-        self.hosted().boot_faults()
+        self.openclaw().map_or(&[], openclaw::Installation::boot_faults)
     }
 
     /// The faults with which the host starts, and loads no plugin. Only Fizz has such.
     pub fn discovery_failures(&self) -> Vec<Diagnostic> {
-        self.hosted().discovery_failures()
+        self.fizz().map(ScopedHost::failures).unwrap_or_default()
     }
 
     /// OpenClaw's config file, which tells the installation from the user's others even across upgrades.
     pub fn config_file(&self) -> Option<&Path> {
-        self.hosted().config_file()
+        self.openclaw().map(openclaw::Installation::config_file)
     }
 
     /// Whether that file is missing, so that the defaults apply.
     pub fn lacks_config_file(&self) -> bool {
-        self.hosted().lacks_config_file()
+        self.openclaw().is_some_and(|openclaw| !openclaw.has_config_file())
     }
 
     /// Whether a finding may show lines of this file: it is a manifest, and no config, which may hold secrets.
@@ -132,7 +140,7 @@ impl Planner {
         let named = [&self.options.config, &self.options.config_source, &self.options.settings];
         MANIFEST_NAMES.contains(&paths::name(file))
             && named.into_iter().flatten().all(|config| config.file_name() != file.file_name())
-            && !self.hosted().is_config_file(file)
+            && !self.openclaw().is_some_and(|openclaw| queries::is_config_file(openclaw, file))
     }
 
     /// The plans that borrow from the index, if the host is OpenClaw.

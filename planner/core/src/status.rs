@@ -1,14 +1,23 @@
 //! `status`, for any host: `check` and the log, cut down to what an operator must act on.
 
-use crate::hosted::Health;
+use crate::openclaw::queries;
 use crate::planner::Planner;
-use crate::protocol::{InstallationInfo, StatusAnswer};
+use crate::protocol::{CheckAnswer, CheckRequest, InstallationInfo, State, StatusAnswer};
 use crate::urgency::worst_first;
-use crate::{Code, Diagnostic, Result, Topic};
+use crate::{Code, Diagnostic, Level, Result, Topic};
 
 pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
-    let Health { boots, unchecked, mut findings, plugins, starts } = planner.hosted().health()?;
-    let last_start = planner.hosted().last_start()?;
+    let CheckAnswer { boots, unchecked, mut findings, .. } = planner.ask(CheckRequest::default())?;
+    // There can be thousands of these, and none explains a line of the log.
+    findings.retain(|finding| finding.level != Level::Note || finding.code.topic() != Topic::Manifests);
+    let ((plugins, starts), last_start) = match planner.openclaw() {
+        Some(openclaw) => (queries::starting(openclaw), queries::last_start(openclaw)?),
+        None => {
+            let plugins = planner.outcome()?.plugins;
+            let starts = plugins.iter().filter(|it| it.state == State::Starts).map(|it| it.id.clone()).collect();
+            ((plugins.len(), starts), None)
+        }
+    };
     if let Some(start) = &last_start {
         let news = start.faults.iter().filter(|fault| is_news(fault, &findings, &starts));
         findings.extend(Vec::from_iter(news.cloned()));

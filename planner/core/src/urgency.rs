@@ -1,35 +1,16 @@
 //! Which findings an operator should see, and in which order.
 
 use foldhash::HashSet;
+use plugplan_registry::Urgency;
 
 use crate::{Code, Diagnostic, Level, Topic};
 
-/// The most urgent sorts first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Urgency {
-    StopsTheHost,
-    Error,
-    /// The config has a name or path that leads to nothing. That is often the cause of the next kind.
-    Slip,
-    /// Something that the config uses does not work.
-    InUse,
-    Other,
-    /// A warning from the log.
-    Logged,
-}
-
 fn urgency(finding: &Diagnostic) -> Urgency {
-    use Code::*;
-    match finding.code {
-        code if code.topic() == Topic::BootFaults => Urgency::StopsTheHost,
-        // Unless its command line makes up for these.
-        GatewayModeMissing | GatewayLoginMissing => Urgency::StopsTheHost,
-        StartFailed if finding.level == Level::Error => Urgency::StopsTheHost,
-        _ if finding.level == Level::Error => Urgency::Error,
-        code if code.topic() == Topic::Logged => Urgency::Logged,
-        PluginUnknown | LoadPathUnreadable | VariableUnset | SlotWrongKind | ToolUnknown => Urgency::Slip,
-        OwnerOff | OwnerMissing | ChannelNotReady | EnabledButOff => Urgency::InUse,
-        _ => Urgency::Other,
+    let usual = finding.code.urgency().unwrap_or(Urgency::Other);
+    match finding.level {
+        Level::Error if finding.code == Code::StartFailed => Urgency::Boot,
+        Level::Error => usual.min(Urgency::Error),
+        Level::Warning | Level::Note => usual,
     }
 }
 

@@ -50,7 +50,7 @@ function complaint(id: string, why: Why, problems: Problem[], isRequired: boolea
 
 /** A manifest's text must not add lines to the log, or steer a terminal. */
 function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu, " ").trim();
 }
 
 /** Logs the lines about plugins that are not required, and gives those about the others. */

@@ -140,7 +140,8 @@ impl Job for Examination {
 }
 
 impl Source for Discovery<'_> {
-    const HOST: Host = Host::Channek;
+    const HOST: &'static str = Host::Channek.label();
+    type Error = crate::Error;
     type Unit = Folder<Summary>;
     type Tables = Tables;
 

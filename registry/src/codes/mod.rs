@@ -38,6 +38,23 @@ pub enum Level {
     Note,
 }
 
+/// How soon an operator should see a finding. The most urgent sorts first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// It stops the host, or may.
+    Boot,
+    /// Any other error.
+    Error,
+    /// The config has a name or path that leads to nothing. That is often the cause of the next kind.
+    Typo,
+    /// Something that the config uses does not work.
+    InUse,
+    /// Any other warning about the files.
+    Other,
+    /// A warning from the log.
+    Logged,
+}
+
 impl Level {
     /// As the protocol spells it.
     pub fn label(self) -> &'static str {

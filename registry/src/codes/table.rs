@@ -1,13 +1,17 @@
 //! The table of codes. A code keeps its meaning across releases.
 
-use super::Level;
+use super::{Level, Urgency};
 
+/// In place of a usual help: each such finding names its own next step, or its meaning says it.
+const OWN: &str = "";
+
+// A finding's code has a level, an urgency and a usual help after it.
 macro_rules! codes {
     ($(
         $(#[doc = $about:literal])+
         $topic:ident $title:literal {$(
             $(#[doc = $meaning:literal])+
-            $code:ident $(= $label:literal)? $(: $level:ident)?,
+            $code:ident $(= $label:literal)? $(: $level:ident $urgency:ident $help:expr)?,
         )*}
     )*) => {
         /// What a reason, cause, finding or error is. The protocol spells it in kebab case.
@@ -31,6 +35,18 @@ macro_rules! codes {
             /// The usual level of a finding with this code. `None` for a code that no finding has.
             pub fn level(self) -> Option<Level> {
                 match self { $($( Self::$code => None $(.or(Some(Level::$level)))?, )*)* }
+            }
+
+            /// How soon an operator should see a warning with this code.
+            #[doc(hidden)]
+            pub fn urgency(self) -> Option<Urgency> {
+                match self { $($( Self::$code => None $(.or(Some(Urgency::$urgency)))?, )*)* }
+            }
+
+            /// The next step for a finding that names none of its own.
+            pub fn usual_help(self) -> &'static str {
+                let help = match self { $($( Self::$code => None $(.or(Some($help)))?, )*)* };
+                help.filter(|help| !help.is_empty()).unwrap_or(self.meaning())
             }
 
             /// What it means, in Markdown.
@@ -242,6 +258,8 @@ codes! {
         HasSettings,
         /// A tool policy names it or one of its tools.
         ToolAllowed,
+        /// It serves a model, channel or provider that the config names.
+        InUse,
         /// The config names no default model, so OpenClaw uses this provider.
         DefaultProvider,
         /// There is a stored login or an API key variable for its provider.
@@ -255,132 +273,132 @@ codes! {
     /// With any of these, `boots` is false.
     BootFaults "Faults that stop the gateway" {
         /// A value of the config has the wrong type.
-        ConfigType: Error,
+        ConfigType: Error Boot "correct this value, or remove it",
         /// The config has a key that OpenClaw neither knows nor migrates.
-        ConfigUnknownKey: Error,
+        ConfigUnknownKey: Error Boot OWN,
         /// An object of the config lacks a key that it needs.
-        ConfigMissingKey: Error,
+        ConfigMissingKey: Error Boot OWN,
         /// A value is none of its choices, is out of its bounds, or does not have its format.
-        ConfigValue: Error,
+        ConfigValue: Error Boot OWN,
         /// Keys that are each valid break a rule together, such as `allow` beside `alsoAllow`.
-        ConfigConflict: Error,
+        ConfigConflict: Error Boot OWN,
         /// The config has an old key, and the gateway does not migrate it: the config has an `$include` or is read-only,
         /// or all its old keys are those of plugins and channels.
-        ConfigOldKey: Error,
+        ConfigOldKey: Error Boot OWN,
         /// `meta.lastTouchedVersion` is a later release than the host.
-        ConfigTooNew: Error,
+        ConfigTooNew: Error Boot OWN,
         /// A later release has upgraded the state database.
-        StateTooNew: Error,
+        StateTooNew: Error Boot OWN,
         /// A binding or a role names an agent that the config does not have.
-        AgentUnknown: Error,
+        AgentUnknown: Error Boot OWN,
         /// A secret that the gateway needs at its start, such as its own token, names an unset variable or no provider.
-        SecretUnavailable: Error,
+        SecretUnavailable: Error Boot OWN,
         /// A heartbeat's `target` is neither a channel nor `owner`, `last` or `none`.
-        HeartbeatTargetUnknown: Error,
+        HeartbeatTargetUnknown: Error Boot OWN,
         /// The config names a model that its provider's manifest lists under `modelCatalog.suppressions`.
-        ModelWithdrawn: Error,
+        ModelWithdrawn: Error Boot OWN,
         /// A plugin's `config`, or a channel's block, fails its schema. No schema is fetched from the network.
-        ConfigInvalid: Error,
+        ConfigInvalid: Error Boot "correct this value, or remove it",
         /// `configSchema` or a channel's schema is not a valid JSON Schema. It stops the gateway only while the plugin
         /// is enabled or has settings, or the channel has a block.
-        SchemaInvalid: Error,
+        SchemaInvalid: Error Boot "correct the schema at this place",
         /// Discovery has an error that the gateway does not pass over: in a plugin that the config names and does not
         /// switch on, or in a load path. Earlier releases pass over fewer.
-        PluginBroken: Error,
+        PluginBroken: Error Boot OWN,
         /// `plugins.slots.memory` names no admitted plugin.
-        SlotUnknown: Error,
+        SlotUnknown: Error Boot OWN,
         /// `channels` has a block that no plugin declares.
-        ChannelUnknown: Error,
+        ChannelUnknown: Error Boot "install a plugin that provides it, or remove the setting",
         /// No plugin declares the web search provider.
-        WebSearchUnknown: Error,
+        WebSearchUnknown: Error Boot "install a plugin that provides it, or remove the setting",
         /// The manifest with a schema that settings must fit cannot be read, as with a frozen index whose plugin is
         /// gone. The gateway reads it too.
-        SchemaUnreadable: Error,
+        SchemaUnreadable: Error Boot OWN,
     }
 
     /// What `check` finds in an OpenClaw manifest, whatever the config says.
     Manifests "Manifests" {
         /// The value has the wrong type or lacks a member, so OpenClaw drops it. A note for a command alias's `kind`,
         /// as the alias still works.
-        ValueDropped: Warning,
+        ValueDropped: Warning Other "give it that form, or remove it",
         /// An unknown key that is close to a known one.
-        KeyMisspelt: Warning,
+        KeyMisspelt: Warning Other OWN,
         /// A key that belongs at the top, in `activation` or in `contracts`, and stands in another of the three.
-        KeyMisplaced: Warning,
+        KeyMisplaced: Warning Other OWN,
         /// `providerAuthEnvVars`, `providerDiscoveryEntry`, `channelEnvVars` or `contracts.memoryEmbeddingProviders`.
-        KeyRetired: Warning,
+        KeyRetired: Warning Other OWN,
         /// A later key of the same name replaces this one.
-        KeyDuplicate: Warning,
+        KeyDuplicate: Warning Other "keep one of the two",
         /// Any other key that OpenClaw does not read. A warning in `activation` and `contracts`. On a host newer than
         /// the rules, an unknown contract passes. Keys that start with `$`, `_` or `/` pass, and so do
         /// those that only describe a package, such as `author` and `homepage`.
-        KeyUnknown: Note,
+        KeyUnknown: Note Other OWN,
         /// Metadata, such as `toolMetadata`, for a tool, provider or channel that the manifest does not declare.
-        UndeclaredId: Warning,
+        UndeclaredId: Warning Other OWN,
         /// A contract that accepts one value only has another.
-        ContractValueInvalid: Warning,
+        ContractValueInvalid: Warning Other OWN,
         /// No event makes OpenClaw import the plugin. A note if it has skills, MCP servers or themes, which need no
         /// import; nothing if it then also says `"onStartup": false`.
-        NeverActivated: Warning,
+        NeverActivated: Warning Other OWN,
         /// There is no `activation.onStartup`, and no channel or slot starts the plugin. As a cause: nothing in
         /// the config calls for the plugin either.
-        NoStartupHint: Note,
+        NoStartupHint: Note Other OWN,
         /// At startup OpenClaw matches no entry or allowlist item to an id with capital letters.
-        IdHasCapitals: Warning,
+        IdHasCapitals: Warning Other OWN,
         /// A declared channel has no `channelConfigs`.
-        ChannelConfigMissing: Warning,
+        ChannelConfigMissing: Warning Other OWN,
         /// `enabledByDefault`, `enabledByDefaultOnPlatforms`, `nonSecretAuthMarkers` or
         /// `contracts.embeddedExtensionFactories` outside the bundle, where it has no effect.
-        BundledOnly: Note,
+        BundledOnly: Note Other OWN,
         /// A key that OpenClaw ignores is nested more than 120 deep, so most lints are skipped.
-        ManifestTooDeep: Warning,
+        ManifestTooDeep: Warning Other OWN,
         /// The list for one manifest stops at 100.
-        TooManyFindings: Warning,
+        TooManyFindings: Warning Other "fix these, and check again",
     }
 
     /// What [a plugin's code](plugin-code.md) shows. Up to `load-throws`, the plugin does not load, and its state is
     /// `fails`. For a plugin that is disabled, each of these is a note.
     PluginCode "Plugin code" {
         /// Reached code imports a path of the `openclaw` package, such as `plugin-sdk/x`, that this host does not export.
-        SdkImportMissing: Error,
+        SdkImportMissing: Error Other OWN,
         /// It imports a name that the host's module does not export. A warning where the plugin loads all the same, as
         /// TypeScript does until it uses the name.
-        SdkExportMissing: Error,
+        SdkExportMissing: Error Other OWN,
         /// An npm dependency is not installed. Not for `check PATH`, as the installer fetches them.
-        DependencyMissing: Error,
+        DependencyMissing: Error Other OWN,
         /// An import names no file, a package that is no dependency, or something that its module does not export.
-        ImportMissing: Error,
+        ImportMissing: Error Other OWN,
         /// A reached file does not parse.
-        CodeSyntax: Error,
+        CodeSyntax: Error Other OWN,
         /// A file mixes ES modules and CommonJS, imports JSON without saying so, or awaits at its top level.
-        ModuleForm: Error,
+        ModuleForm: Error Other OWN,
         /// The entry exports no `register` function.
-        RegisterMissing: Error,
+        RegisterMissing: Error Other OWN,
         /// `register` returns a promise.
-        RegisterAsync: Error,
+        RegisterAsync: Error Other OWN,
         /// The entry exports an `id` that is not the manifest's.
-        EntryIdMismatch: Error,
+        EntryIdMismatch: Error Other OWN,
         /// Loading is sure to throw: by a bare `throw`, a method that the API lacks, or `registerHook` with no name.
-        LoadThrows: Error,
+        LoadThrows: Error Other OWN,
         /// The code registers a tool that `contracts.tools` lacks, or any tool where it declares none. OpenClaw drops it,
         /// with the other tools that the same call names.
-        ToolUndeclared: Error,
+        ToolUndeclared: Error Other OWN,
         /// `contracts.tools` declares a tool that the code never registers.
-        ToolUnregistered: Note,
+        ToolUnregistered: Note Other OWN,
         /// A hook runs only with a grant that the config lacks. A note for `check PATH`, and where the config withholds
         /// the grant in so many words.
-        HookNeedsGrant: Warning,
+        HookNeedsGrant: Warning Other OWN,
         /// The release has no hook of that name, or the code asks for it with `registerHook` in place of `on`. A note
         /// for an unknown name in a branch that may never be taken.
-        HookIgnored: Warning,
+        HookIgnored: Warning Other OWN,
         /// A command's name has a character that OpenClaw does not take, or an earlier plugin declares that command of
         /// `openclaw`.
-        CommandDropped: Warning,
+        CommandDropped: Warning Other OWN,
         /// A file is past a [limit](limits.md) or cannot be read, so nothing is known of it.
-        CodeUnread: Warning,
+        CodeUnread: Warning Other OWN,
         /// `check PATH`: `openclaw plugins install` would refuse the package. As an error of `diff --install`: the folder
         /// holds no plugin that OpenClaw would admit.
-        NotInstallable: Error,
+        NotInstallable: Error Other OWN,
     }
 
     /// What `check` finds between an OpenClaw config and the plugins.
@@ -388,133 +406,133 @@ codes! {
         /// A name in `allow`, `deny` or `entries` is no plugin's id. For the first 50, the help says what it is
         /// instead, such as a command or a package. An entry of just `{"enabled": false}` passes, and so
         /// does one that only switches `config.sessionCatalog` off.
-        PluginUnknown: Warning,
+        PluginUnknown: Warning Typo OWN,
         /// A slot names a plugin whose manifest lacks that `kind`.
-        SlotWrongKind: Warning,
+        SlotWrongKind: Warning Typo OWN,
         /// No installed plugin declares a configured channel, provider, runtime or slot holder.
-        OwnerMissing: Warning,
+        OwnerMissing: Warning InUse "install a plugin that provides it, or remove the setting",
         /// Some plugins declare it, and none of them will load.
-        OwnerOff: Warning,
+        OwnerOff: Warning InUse OWN,
         /// An unset `${VAR}` in the plugin or tool policy, a workspace, or the name of a model or provider.
-        VariableUnset: Warning,
+        VariableUnset: Warning Typo "set the variable where the gateway reads it, such as in .env beside the config",
         /// An entry switches the plugin on, and another rule keeps it off.
-        EnabledButOff: Warning,
+        EnabledButOff: Warning InUse OWN,
         /// The plugin is enabled, and with this config nothing loads it.
-        NeverLoads: Warning,
+        NeverLoads: Warning Other OWN,
         /// An installed plugin asks to start, and the config does not enable it by name. Other events still load it.
-        NotStarted: Warning,
+        NotStarted: Warning Other OWN,
         /// A plugin in `requiresPlugins` is missing or disabled.
-        DependencyUnmet: Warning,
+        DependencyUnmet: Warning Other OWN,
         /// Plugins require each other.
-        DependencyCycle: Note,
+        DependencyCycle: Note Other "take one of them out of `requiresPlugins`",
         /// A plugin's tool is lost to another of the same name.
-        ToolConflict: Warning,
+        ToolConflict: Warning Other OWN,
         /// `gateway.mode` is not `local`, so the gateway starts only with `--allow-unconfigured`.
-        GatewayModeMissing: Warning,
+        GatewayModeMissing: Warning Boot OWN,
         /// The gateway lacks a login that it needs, unless its command line gives one or binds it to loopback.
-        GatewayLoginMissing: Warning,
+        GatewayLoginMissing: Warning Boot OWN,
         /// The tables have no such key or choice, and the host is not exactly the release that they are from.
-        ConfigUnchecked: Warning,
+        ConfigUnchecked: Warning Other OWN,
         /// In `unchecked`: no file that was read sets this variable, and the gateway may get it from its login shell, a
         /// wrapper, or a file that only its service manager can read.
         VariableUnknown,
         /// The gateway moves, rewrites or drops this old key as it reads the config.
-        KeyMigrated: Note,
+        KeyMigrated: Note Other OWN,
         /// The next start stores a setting that makes the one after it enable more plugins.
-        LaterStartDiffers: Note,
+        LaterStartDiffers: Note Other OWN,
         /// A name in a tool policy is no tool, plugin or group, and is close to one.
-        ToolUnknown: Warning,
+        ToolUnknown: Warning Typo OWN,
         /// A channel's plugin starts, and its credentials are absent or name an unset variable.
-        ChannelNotReady: Warning,
+        ChannelNotReady: Warning InUse OWN,
     }
 
     /// What `status` and `why` take from the gateway's log. Each is only a warning once the files have changed since.
     Logged "The last start" {
         /// The gateway gave up, or never got as far as listening.
-        StartFailed: Error,
+        StartFailed: Error Logged OWN,
         /// The gateway crashed several times in a row, so it has started without its channels.
-        CrashLoop: Warning,
+        CrashLoop: Warning Logged OWN,
         /// A plugin threw as it was imported or registered.
-        LoadFailed: Error,
+        LoadFailed: Error Logged OWN,
         /// The gateway refused a tool, hook or command of a plugin.
-        RegistrationRefused: Warning,
+        RegistrationRefused: Warning Logged OWN,
         /// A plugin's service threw as it was started.
-        ServiceFailed: Warning,
+        ServiceFailed: Warning Logged OWN,
         /// A channel threw as it was started.
-        ChannelFailed: Warning,
+        ChannelFailed: Warning Logged OWN,
         /// A secret could not be had, so what needs it stayed off.
-        SecretUnresolved: Warning,
+        SecretUnresolved: Warning Logged OWN,
     }
 
     /// `list` reports these with OpenClaw's own levels. In `check`, whatever keeps a plugin out is an error; a shadowed
     /// copy is the exception.
     Discovery "Discovery" {
         /// A path given to `check` holds no plugin.
-        NoPlugin: Error,
+        NoPlugin: Error Other OWN,
         /// The folder has no manifest. Fizz and Channek pass over such a folder, with a warning.
-        ManifestMissing: Error,
+        ManifestMissing: Error Other r#"add an openclaw.plugin.json, such as {"id": "my-plugin", "configSchema": {"type": "object"}}"#,
         /// The manifest is a link, is not a regular file, or is larger than 256 KiB.
-        ManifestUnsafe: Error,
+        ManifestUnsafe: Error Other OWN,
         /// The manifest is not JSON5 in UTF-8; for Fizz and Channek, strict JSON with no byte order mark.
-        ManifestSyntax: Error,
+        ManifestSyntax: Error Other "correct the manifest at this place",
         /// The manifest is not an object.
-        ManifestNotObject: Error,
+        ManifestNotObject: Error Other OWN,
         /// The manifest has no `id`.
-        ManifestIdMissing: Error,
+        ManifestIdMissing: Error Other r#"add an id, such as "id": "my-plugin""#,
         /// The manifest has no `configSchema` object.
-        ManifestSchemaMissing: Error,
+        ManifestSchemaMissing: Error Other OWN,
         /// `backupResources`, `categories`, `dashboard`, `controlUi` or `themes` is malformed.
-        ManifestFieldInvalid: Error,
+        ManifestFieldInvalid: Error Other "correct the manifest at this place",
         /// The manifest of a Claude, Codex, Cursor or agent bundle is refused.
-        BundleInvalid: Error,
+        BundleInvalid: Error Other "correct the manifest at this place",
         /// The id belongs to OpenClaw itself.
-        IdReserved: Error,
+        IdReserved: Error Other "give the plugin another id",
         /// Two ids differ only in letter case, so neither loads.
-        IdsDifferInCase: Error,
+        IdsDifferInCase: Error Other "give the plugin another id",
         /// Agents' workspaces hold different copies of one id.
-        WorkspacesDisagree: Error,
+        WorkspacesDisagree: Error Other OWN,
         /// There is a manifest and no entry file.
-        NoEntry: Warning,
+        NoEntry: Warning Other OWN,
         /// An entry file that `package.json`, or Fizz's manifest, names does not exist.
-        EntryMissing: Error,
+        EntryMissing: Error Other "build the plugin, or correct the path in package.json",
         /// An installed plugin has a TypeScript entry and no compiled file.
-        EntryNotBuilt: Warning,
+        EntryNotBuilt: Warning Other "build the plugin, or correct the path in package.json",
         /// An entry lies outside the plugin, or is a link that OpenClaw refuses.
-        EntryUnsafe: Error,
+        EntryUnsafe: Error Other OWN,
         /// `index.js` or the like is a link out of the plugin.
-        EntryEscapes: Warning,
+        EntryEscapes: Warning Other OWN,
         /// Two entries have one file name.
-        EntryIdsCollide: Error,
+        EntryIdsCollide: Error Other "give each entry a file name of its own",
         /// `openclaw.extensions` or `openclaw.runtimeExtensions` is malformed.
-        PackageEntriesInvalid: Error,
+        PackageEntriesInvalid: Error Other OWN,
         /// This OpenClaw is outside `openclaw.compat.pluginApi`.
-        PluginApiMismatch: Warning,
+        PluginApiMismatch: Warning Other "use a version of the plugin that suits this OpenClaw, or upgrade OpenClaw",
         /// This OpenClaw is older than `openclaw.install.minHostVersion`.
-        HostTooOld: Warning,
+        HostTooOld: Warning Other "use a version of the plugin that suits this OpenClaw, or upgrade OpenClaw",
         /// `openclaw.install.minHostVersion` is not of the form `>=x.y.z`.
-        MinHostVersionInvalid: Error,
+        MinHostVersionInvalid: Error Other OWN,
         /// Anyone may write to the folder or its entry.
-        WorldWritable: Warning,
+        WorldWritable: Warning Other OWN,
         /// The folder or its entry belongs to neither this user nor root.
-        ForeignOwner: Warning,
+        ForeignOwner: Warning Other OWN,
         /// The folder has only an `openclaw.extension.json`.
-        LegacyDeclaration: Warning,
+        LegacyDeclaration: Warning Other OWN,
         /// A bundled plugin is a link out of the package.
-        BundledLinkEscapes: Error,
+        BundledLinkEscapes: Error Other OWN,
         /// Several install records name one path.
-        InstallRecordsCollide: Error,
+        InstallRecordsCollide: Error Other OWN,
         /// A load path is a file that is not JavaScript or TypeScript.
-        LoadPathUnsupported: Error,
+        LoadPathUnsupported: Error Other "name the plugin's folder, or its JavaScript or TypeScript file",
         /// A load path cannot be read, which switches auto-enable off.
-        LoadPathUnreadable: Warning,
+        LoadPathUnreadable: Warning Typo OWN,
         /// A plugin root cannot be listed.
-        FolderUnreadable: Warning,
+        FolderUnreadable: Warning Other "let the gateway's user read it",
         /// A `.env` file cannot be read.
-        EnvFileIgnored: Warning,
+        EnvFileIgnored: Warning Other "let the gateway's user read it",
         /// `package.json` has a byte order mark or comments, or is otherwise not plain JSON, so OpenClaw ignores it.
-        PackageIgnored: Warning,
+        PackageIgnored: Warning Other OWN,
         /// Another copy of this id runs instead. A note for a bundled copy that an installed one replaces.
-        Shadowed: Warning,
+        Shadowed: Warning Other OWN,
     }
 
     /// Both hosts also give `manifest-missing` and `manifest-syntax`.
@@ -522,23 +540,23 @@ codes! {
         /// The first step in the `chain` of `why`: the plugin is valid.
         Discovered,
         /// The manifest cannot be read.
-        ManifestUnreadable: Error,
+        ManifestUnreadable: Error Other OWN,
         /// A plugin root cannot be listed. Fizz then loads no plugin.
-        RootUnreadable: Error,
+        RootUnreadable: Error Other OWN,
         /// The manifest has a key that the host does not know. Fizz rejects it, even for `$schema`; for Channek this is
         /// a warning.
-        UnknownField: Error,
+        UnknownField: Error Other OWN,
         /// An entry is not a relative path inside the plugin. Fizz refuses any `.` or `..` segment, so `./index.ts`
         /// fails; Channek refuses a link that leads out.
-        BadEntry: Error,
+        BadEntry: Error Other OWN,
         /// `icon` breaks its rule.
-        BadIcon: Error,
+        BadIcon: Error Other OWN,
         /// Another copy of this id hides this one.
-        DuplicateId: Warning,
+        DuplicateId: Warning Other OWN,
         /// A switch names an id that no plugin has, and that is close to one.
-        UnknownId: Warning,
+        UnknownId: Warning Other OWN,
         /// A settings file is readable only as JSON5, so the app may refuse it.
-        LooseJson: Warning,
+        LooseJson: Warning Other OWN,
     }
 
     /// Why a context is offered a plugin, or is not.
@@ -564,67 +582,67 @@ codes! {
     /// Fizz has no error codes; these are plugplan's.
     FizzFindings "Fizz: findings" {
         /// `plugin.json` is not an object.
-        NotAnObject: Error,
+        NotAnObject: Error Other OWN,
         /// `id` breaks its rule.
-        BadId: Error,
+        BadId: Error Other OWN,
         /// `name` breaks its rule.
-        BadName: Error,
+        BadName: Error Other OWN,
         /// `version` breaks its rule.
-        BadVersion: Error,
+        BadVersion: Error Other OWN,
         /// `apiVersion` is not one that Fizz supports.
-        BadApiVersion: Error,
+        BadApiVersion: Error Other OWN,
         /// `icon` is longer than Fizz allows.
-        IconTooLarge: Error,
+        IconTooLarge: Error Other OWN,
         /// `engines` breaks its rule.
-        BadEngines: Error,
+        BadEngines: Error Other OWN,
         /// `client` breaks its rule.
-        BadClient: Error,
+        BadClient: Error Other OWN,
         /// `client.entry` is not a relative path with no `.` or `..` segment.
-        BadClientEntry: Error,
+        BadClientEntry: Error Other OWN,
         /// The file that `client.entry` names does not exist.
-        ClientEntryMissing: Error,
+        ClientEntryMissing: Error Other OWN,
         /// A surface is malformed, which rejects the plugin.
-        BadSurface: Error,
+        BadSurface: Error Other OWN,
         /// A surface has a `kind` that Fizz does not know.
-        BadSurfaceKind: Error,
+        BadSurfaceKind: Error Other OWN,
         /// Two surfaces have one id.
-        DuplicateSurface: Error,
+        DuplicateSurface: Error Other OWN,
         /// `dependencies` is malformed.
-        BadDependencies: Error,
+        BadDependencies: Error Other OWN,
         /// A dependency's name is not one that npm allows.
-        BadPackageName: Error,
+        BadPackageName: Error Other OWN,
         /// A dependency is Fizz's to supply: `@fizz/*`, `zod` or `ai`.
-        HostPackage: Error,
+        HostPackage: Error Other OWN,
         /// A dependency has no range that Fizz accepts; `latest` is none.
-        BadRange: Error,
+        BadRange: Error Other OWN,
         /// A `plugins.yml` is malformed, so Fizz loads no plugin.
-        PluginsYml: Error,
+        PluginsYml: Error Other OWN,
         /// Fizz passes over a link, even to a plugin.
-        LinkIgnored: Warning,
+        LinkIgnored: Warning Other OWN,
         /// An entry of `plugins.yml` applies to no plugin.
-        EntryUnused: Warning,
+        EntryUnused: Warning Other OWN,
         /// In the map form of `plugins.yml`, `enabled` is only config, and switches nothing off.
-        MapCannotDisable: Warning,
+        MapCannotDisable: Warning Other OWN,
         /// A `disabled` list names a plugin of a scope that it does not govern.
-        SwitchHasNoEffect: Warning,
+        SwitchHasNoEffect: Warning Other OWN,
         /// Plugins of one root want different ranges of a package.
-        PackageConflict: Warning,
+        PackageConflict: Warning Other OWN,
         /// Fizz accepts the range, and pnpm will fail on it for the whole root.
-        UnusableRange: Warning,
+        UnusableRange: Warning Other OWN,
         /// A value that holds no text is ignored.
-        IgnoredValue: Warning,
+        IgnoredValue: Warning Other OWN,
         /// For a folder that is named: Fizz would answer 409 to its installation, globally or into the project.
-        InstallRefused: Warning,
+        InstallRefused: Warning Other OWN,
         /// For a folder that is named: Fizz would answer 400 to its installation.
-        InstallTooLarge: Warning,
+        InstallTooLarge: Warning Other OWN,
         /// Installed globally, the plugin would be hidden by the project's copy.
-        InstallHidden: Warning,
+        InstallHidden: Warning Other OWN,
         /// Fizz does not enforce `engines.fizz`.
-        EnginesNotEnforced: Note,
+        EnginesNotEnforced: Note Other OWN,
         /// A hot reload watches only the entry's folder.
-        NarrowHotReload: Note,
+        NarrowHotReload: Note Other OWN,
         /// `--workspace` is none of the projects in `agent-core.json`.
-        UnknownProject: Note,
+        UnknownProject: Note Other OWN,
     }
 
     /// Why Channek activates a plugin, or does not. `dependency` is a reason too.
@@ -638,7 +656,7 @@ codes! {
         /// It runs when a capability is called.
         CapabilityProvider,
         /// It has no code. As a finding: it lists events all the same.
-        NothingToActivate: Warning,
+        NothingToActivate: Warning Other OWN,
         /// It has code, and nothing that would run it.
         NoActivation,
         /// Its record in the channel switches it off.
@@ -646,137 +664,137 @@ codes! {
         /// It is a user plugin with no record in the channel.
         NotEnabledInChannel,
         /// `minAppVersion` is above the app's version.
-        Incompatible: Error,
+        Incompatible: Error Other OWN,
         /// A dependency is absent, off, out of its npm-style range, in a cycle, or blocked itself.
-        Unresolved: Error,
+        Unresolved: Error Other OWN,
     }
 
     /// `V` and `S` codes are Channek's, and the others are plugplan's. An error in a provider refuses that provider;
     /// any other error in a manifest rejects the plugin.
     ChannekFindings "Channek: findings" {
         /// A required field is missing or has the wrong type.
-        RequiredField = "V1": Error,
+        RequiredField = "V1": Error Other OWN,
         /// The id must be dotted and lower-case, name the folder, and start with `channek.` only if built in.
-        IdForm = "V2": Error,
+        IdForm = "V2": Error Other OWN,
         /// A version is not a whole semver version.
-        VersionForm = "V3": Error,
+        VersionForm = "V3": Error Other OWN,
         /// A declarative plugin has a field that is for code.
-        DeclarativeWithCode = "V5": Error,
+        DeclarativeWithCode = "V5": Error Other OWN,
         /// A plugin with code lacks what its tier must have.
-        TierIncomplete = "V6": Error,
+        TierIncomplete = "V6": Error Other OWN,
         /// A permission is unknown, or a wildcard.
-        PermissionUnknown = "V9": Error,
+        PermissionUnknown = "V9": Error Other OWN,
         /// A contribution is not a list.
-        ContributionNotList = "V11": Error,
+        ContributionNotList = "V11": Error Other OWN,
         /// An extension point is malformed, or does not start with the plugin's id.
-        ExtensionPointInvalid = "V12": Error,
+        ExtensionPointInvalid = "V12": Error Other OWN,
         /// A command does not start with the plugin's id.
-        CommandNotOwn = "V13": Error,
+        CommandNotOwn = "V13": Error Other OWN,
         /// A dependency has no range, or is the plugin itself.
-        DependencyInvalid = "V14": Error,
+        DependencyInvalid = "V14": Error Other OWN,
         /// A provider uses an input that its own manifest does not define.
-        InputUndeclared = "V15": Error,
+        InputUndeclared = "V15": Error Other OWN,
         /// A requirement is malformed.
-        RequirementInvalid = "V16": Error,
+        RequirementInvalid = "V16": Error Other OWN,
         /// `channelConfig` is malformed.
-        ChannelConfigInvalid = "V17": Error,
+        ChannelConfigInvalid = "V17": Error Other OWN,
         /// A settings file has a value for a setting that the plugin does not declare.
-        SettingUndeclared = "S1": Warning,
+        SettingUndeclared = "S1": Warning Other OWN,
         /// A card has a value for a setting that only the machine's user may set.
-        SettingIsMachineLevel = "S2": Warning,
+        SettingIsMachineLevel = "S2": Warning Other OWN,
         /// A channel-level setting stands in a provider's `program`, `cwd`, `env`, `Host` header or credential.
-        CardChoosesProgram = "S3": Error,
+        CardChoosesProgram = "S3": Error Other OWN,
         /// A settings file has a value for a secret, which is never read from a file.
-        SecretInFile = "S5": Warning,
+        SecretInFile = "S5": Warning Other OWN,
         /// A placeholder stands in a variable or header whose name ends in `KEY`, `TOKEN`, `SECRET`, `PASSWORD` or
         /// `Authorization`, in any case.
-        SecretFromPlaceholder = "S6": Error,
+        SecretFromPlaceholder = "S6": Error Other OWN,
         /// `trust` is no tier that the plugin may have.
-        BadTrust: Error,
+        BadTrust: Error Other OWN,
         /// `background` breaks its rule.
-        BadBackground: Error,
+        BadBackground: Error Other OWN,
         /// A credential's `as` breaks its rule.
-        CredentialAs: Error,
+        CredentialAs: Error Other OWN,
         /// A [mistake in the choice of providers](channek-calls.md#the-chain), in the card or the user's settings. A warning
         /// where it can switch nothing off.
-        BadPreference: Error,
+        BadPreference: Error Other OWN,
         /// A list has more declarations than plugplan reads.
-        ManifestLimit: Error,
+        ManifestLimit: Error Other OWN,
         /// A path in the card's `plugins` is absolute, leaves the channel or cannot be reached.
-        ChannelPluginPath: Error,
+        ChannelPluginPath: Error Other OWN,
         /// An input stands in a provider's `program`, `cwd`, `env`, `Host` header or credential.
-        InputMisplaced: Error,
+        InputMisplaced: Error Other OWN,
         /// A card or an input could choose a URL's scheme, host or port.
-        UrlHost: Error,
+        UrlHost: Error Other OWN,
         /// `saveAs` leaves the output folder. A warning for a program that is never told that folder.
-        OutputElsewhere: Error,
+        OutputElsewhere: Error Other OWN,
         /// A command needs `privileged`; `args`, `method`, `body`, `result` and `credentials` have their documented
         /// shapes.
-        ProviderContract: Error,
+        ProviderContract: Error Other OWN,
         /// The card's `requires` asks for another version of the app.
-        CardNeedsApp: Error,
+        CardNeedsApp: Error Other OWN,
         /// The card's `requires` asks for a plugin that cannot load. A note for an optional one.
-        CardNeedsPlugin: Error,
+        CardNeedsPlugin: Error Other OWN,
         /// A call of a capability in the card's `requires` is certain to fail.
-        CardNeedsCapability: Error,
+        CardNeedsCapability: Error Other OWN,
         /// Channek documents no such key under `contributes`.
-        UnknownContribution: Warning,
+        UnknownContribution: Warning Other OWN,
         /// Channek fires no such event.
-        UnknownEvent: Warning,
+        UnknownEvent: Warning Other OWN,
         /// A setting's `scope` is not `user`, `workspace` or `both`, and counts as `user`.
-        UnknownScope: Warning,
+        UnknownScope: Warning Other OWN,
         /// The text is no placeholder, and stays as written.
-        UnknownPlaceholder: Warning,
+        UnknownPlaceholder: Warning Other OWN,
         /// A placeholder or program names a setting that the manifest does not have.
-        UndeclaredSetting: Warning,
+        UndeclaredSetting: Warning Other OWN,
         /// The manifest names a provider that it does not have.
-        UndeclaredProvider: Warning,
+        UndeclaredProvider: Warning Other OWN,
         /// The manifest names a file that the plugin does not have.
-        FileMissing: Warning,
+        FileMissing: Warning Other OWN,
         /// A setting has no `default`.
-        SettingDefault: Warning,
+        SettingDefault: Warning Other OWN,
         /// A default, program or argument is a path on one machine.
-        MachinePath: Warning,
+        MachinePath: Warning Other OWN,
         /// The setting is machine-level, so no card can hold it.
-        SnapshotIgnored: Warning,
+        SnapshotIgnored: Warning Other OWN,
         /// A program's script comes from a setting, not from the plugin.
-        ScriptFromSetting: Warning,
+        ScriptFromSetting: Warning Other OWN,
         /// The program is whatever `PATH` offers.
-        LookupProgram: Warning,
+        LookupProgram: Warning Other OWN,
         /// With no `{{runId}}` in its name, the output of two calls collides.
-        OutputWithoutRunId: Warning,
+        OutputWithoutRunId: Warning Other OWN,
         /// A credential with no `as` must be present, and is never handed over.
-        CredentialUnused: Warning,
+        CredentialUnused: Warning Other OWN,
         /// A variable or header that looks secret has its value in the manifest.
-        SecretInManifest: Warning,
+        SecretInManifest: Warning Other OWN,
         /// A card can steer a request through a setting in its URL.
-        UrlChannelSetting: Warning,
+        UrlChannelSetting: Warning Other OWN,
         /// The provider seems to use the network, and lacks `needsNetwork`.
-        TraitsHideNetwork: Note,
+        TraitsHideNetwork: Note Other OWN,
         /// Channek's docs disagree on whether a plugin that is not privileged may have an `http` provider.
-        HttpTier: Note,
+        HttpTier: Note Other OWN,
         /// With no `plugin.requirement`, the app can never show the plugin as ready.
-        NoRequirements: Note,
+        NoRequirements: Note Other OWN,
         /// A probe asks for more than the 30 seconds that it gets.
-        ProbeTimeout: Warning,
+        ProbeTimeout: Warning Other OWN,
         /// Only the app may write a `component` remedy.
-        ComponentRemedy: Warning,
+        ComponentRemedy: Warning Other OWN,
         /// The plugin has npm dependencies and no `package-lock.json`.
-        NoLockfile: Warning,
+        NoLockfile: Warning Other OWN,
         /// The store refuses this name.
-        ReservedName: Warning,
+        ReservedName: Warning Other OWN,
         /// Only the app defines `channek.` capabilities.
-        ReservedCapability: Warning,
+        ReservedCapability: Warning Other OWN,
         /// A capability's id is not lower-case words with dots between them.
-        CapabilityId: Warning,
+        CapabilityId: Warning Other OWN,
         /// A command has no `description` or `keywords`.
-        CommandUndescribed: Note,
+        CommandUndescribed: Note Other OWN,
         /// Two plugins have a provider of one id, so a preference names both.
-        DuplicateProvider: Warning,
+        DuplicateProvider: Warning Other OWN,
         /// Two plugins define one capability differently.
-        DefinitionConflict: Warning,
+        DefinitionConflict: Warning Other OWN,
         /// A settings file has a value that is none of the setting's options, so the default holds.
-        UnlistedOption: Warning,
+        UnlistedOption: Warning Other OWN,
     }
 
     /// The `reason` of a provider that `resolve` or `invoke` skips. Its plugin may also be `incompatible` or `unresolved`.

@@ -68,7 +68,8 @@ impl Root {
 }
 
 impl Source for Discovery<'_> {
-    const HOST: Host = Host::Fizz;
+    const HOST: &'static str = Host::Fizz.label();
+    type Error = crate::Error;
     type Unit = Folder<Manifest>;
     type Tables = Tables;
 

@@ -12,9 +12,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::marker::PhantomData;
-use std::ops::Deref;
 
-use memmap2::MmapMut;
 use rkyv::api::high::{HighDeserializer, HighSerializer, HighValidator};
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::{Failure, Panic};
@@ -25,12 +23,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::probe::{ArchivedStamps, Stamps};
 
-/// Raise this when the layout changes, and when a manifest would be read differently.
+/// Raise this when the layout changes, and when a manifest or code would be read or linted differently.
 pub const FORMAT: u64 = 5;
 const MAGIC: &[u8; 8] = b"plugplan";
 const HEADER: usize = 32;
 const ALIGNMENT: usize = 16;
-const HUGE_PAGE: usize = 2 << 20;
 
 /// A type that can be kept in an index. Derive rkyv's `Archive` and `Serialize` to get it.
 pub trait Stored:
@@ -119,43 +116,14 @@ struct Root<T> {
     tables: T,
 }
 
-/// Memory of this process's own. A mapping of the file would kill the process, and a gateway that embeds it, as soon
-/// as someone cut the file short or copied another over it.
-enum Storage {
-    Heap(AlignedVec),
-    /// Whole huge pages, of which this many bytes are used. A large file is copied to them about as fast as it is mapped.
-    Pages(MmapMut, usize),
-}
-
-impl Storage {
-    fn read(mut file: &File) -> io::Result<Self> {
-        let length = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
-        file.rewind()?;
-        if length < HUGE_PAGE / 4 {
-            let mut bytes = AlignedVec::with_capacity(length);
-            bytes.resize(length, 0);
-            file.read_exact(&mut bytes)?;
-            return Ok(Self::Heap(bytes));
-        }
-        let mut pages = MmapMut::map_anon(length.next_multiple_of(HUGE_PAGE))?;
-        // Where the system has no huge pages, the copy is only slower.
-        #[cfg(target_os = "linux")]
-        let _ = pages.advise(memmap2::Advice::HugePage);
-        file.read_exact(&mut pages[..length])?;
-        Ok(Self::Pages(pages, length))
-    }
-}
-
-impl Deref for Storage {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Heap(bytes) => bytes,
-            Self::Pages(pages, length) => &pages[..*length],
-        }
-    }
+/// The file is copied, not mapped. A mapping would kill the process, and a gateway that embeds it, as soon as someone
+/// cut the file short or copied another over it.
+fn read_whole(mut file: &File) -> io::Result<AlignedVec> {
+    let mut bytes = AlignedVec::new();
+    bytes.resize(usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?, 0);
+    file.rewind()?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 #[derive(Debug)]
@@ -167,7 +135,7 @@ pub(super) enum Unusable {
 
 /// The bytes of an index whose root and units are all valid archives.
 pub(super) struct Sealed<U, T> {
-    bytes: Storage,
+    bytes: AlignedVec,
     holds: PhantomData<fn() -> (U, T)>,
 }
 
@@ -186,7 +154,7 @@ impl<U: Stored, T: Stored> Sealed<U, T> {
         let Ok(mut bytes) = rkyv::api::high::to_bytes_in::<_, Panic>(&Root { provenance, slots, tables }, bytes);
         let checksum = xxh3_64(&bytes[HEADER..]);
         bytes[..24].copy_from_slice([*MAGIC, FORMAT.to_le_bytes(), checksum.to_le_bytes()].as_flattened());
-        Self { bytes: Storage::Heap(bytes), holds: PhantomData }
+        Self { bytes, holds: PhantomData }
     }
 
     pub(super) fn read(mut file: &File) -> Result<Self, Unusable> {
@@ -204,7 +172,7 @@ impl<U: Stored, T: Stored> Sealed<U, T> {
         if u64::from_le_bytes(format) != FORMAT {
             return Err(Unusable::OtherFormat(u64::from_le_bytes(format)));
         }
-        let bytes = Storage::read(file).map_err(unusable)?;
+        let bytes = read_whole(file).map_err(unusable)?;
         // rkyv's validation makes reading safe but misses most flipped bits; the checksum finds those.
         if bytes.get(HEADER..).map(xxh3_64) != Some(u64::from_le_bytes(checksum)) {
             return Err(Unusable::Damaged);

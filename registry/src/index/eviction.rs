@@ -5,8 +5,6 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::Host;
-
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// A test suite that opens scratch installations can make thousands in a day.
 const MAX_INDEXES: usize = 200;
@@ -33,7 +31,7 @@ pub(super) fn evict(folder: &Path) {
 /// Whether the name is one that `store::user_file` gives, in any release. The folder may hold others' files too.
 fn is_index_name(name: &str) -> bool {
     let mut parts = name.split('-');
-    parts.next().is_some_and(|host| Host::ALL.iter().any(|known| known.label() == host))
+    parts.next().is_some_and(|host| host.bytes().all(|byte| byte.is_ascii_lowercase()))
         && parts.next().is_some_and(|digest| digest.len() == 16)
         && parts.next().is_some_and(|rest| rest.starts_with('v') && rest.ends_with(".index"))
 }

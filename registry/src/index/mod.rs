@@ -27,16 +27,55 @@ use shortcut::Shortcut;
 
 use crate::files::{current_user, is_absent, open_without_waiting};
 use crate::own_folder::{OwnFolder, is_root_visiting};
-use crate::{Cache, Code, Environment, Error, Files, Host, Options, Result, paths};
+use crate::{Environment, Files, paths};
 
 const PARALLEL_FROM_STAMPS: usize = 200;
 
+/// Where the index is kept.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Cache {
+    /// In the user's cache folder.
+    #[default]
+    User,
+    /// In this file.
+    File(PathBuf),
+    /// In this file, which is trusted without a look at the plugin folders and is never written.
+    Frozen(PathBuf),
+    /// Nowhere: each open scans everything.
+    Off,
+}
+
+/// Told how many folders have been examined, and how many there are. Called from several threads.
+pub type Progress = Arc<dyn Fn(usize, usize) + Send + Sync>;
+
+/// How to open an index.
+#[derive(Clone, Copy)]
+pub struct OpenOptions<'a> {
+    pub cache: &'a Cache,
+    /// Locates the cache folder, and a relative file.
+    pub environment: &'a Environment,
+    pub files: &'a Files,
+    /// What is built is not stored.
+    pub is_read_only: bool,
+    pub progress: Option<&'a Progress>,
+}
+
+/// Why a file that the user named cannot be used as the index.
+#[derive(Debug)]
+pub struct Refusal {
+    pub file: PathBuf,
+    pub message: String,
+    pub help: &'static str,
+}
+
 /// How one host finds its plugins.
 pub trait Source {
-    const HOST: Host;
+    /// The host's name in lower case, with which the file's name begins.
+    const HOST: &'static str;
     /// What examining one folder yields.
     type Unit: Stored;
     type Tables: Stored;
+    type Error: From<Refusal>;
 
     /// The roots and versions that tell this installation from others. Nothing is reused across keys.
     fn key(&self) -> String;
@@ -46,10 +85,10 @@ pub trait Source {
         String::new()
     }
 
-    fn discover(&self, scan: &mut Scan<'_, Self::Unit>) -> Result<Self::Tables>;
+    fn discover(&self, scan: &mut Scan<'_, Self::Unit>) -> Result<Self::Tables, Self::Error>;
 
     /// An input that no stamp of the scan covers, if it has changed.
-    fn changed(&self, _tables: &Archived<Self::Tables>) -> Result<Option<PathBuf>> {
+    fn changed(&self, _tables: &Archived<Self::Tables>) -> Result<Option<PathBuf>, Self::Error> {
         Ok(None)
     }
 
@@ -108,24 +147,25 @@ impl<U, T> Clone for Index<U, T> {
 }
 
 impl<U: Stored, T: Stored> Index<U, T> {
-    /// Opens the stored index, checks every input, and rebuilds what changed. `environment` locates the cache folder.
-    pub fn open<S: Source<Unit = U, Tables = T>>(
-        source: &S,
-        options: &Options,
-        environment: &Environment,
-    ) -> Result<Self> {
-        match &options.cache {
+    /// Opens the stored index, checks every input, and rebuilds what changed.
+    pub fn open<S: Source<Unit = U, Tables = T>>(source: &S, options: OpenOptions<'_>) -> Result<Self, S::Error> {
+        let environment = options.environment;
+        match options.cache {
             Cache::User => Self::open_cached(source, &OwnFolder::Cache.path(environment), options),
             Cache::File(path) => Self::open_file(source, &environment.absolute(path), options),
             Cache::Frozen(path) => Self::open_frozen(source, &environment.absolute(path), options),
-            Cache::Off => Self::build(source, options, &options.files, Staleness::Missing, Vec::new()),
+            Cache::Off => Self::build(source, options.progress, options.files, Staleness::Missing, Vec::new()),
         }
     }
 
-    fn open_cached<S: Source<Unit = U, Tables = T>>(source: &S, folder: &Path, options: &Options) -> Result<Self> {
+    fn open_cached<S: Source<Unit = U, Tables = T>>(
+        source: &S,
+        folder: &Path,
+        options: OpenOptions<'_>,
+    ) -> Result<Self, S::Error> {
         let path = store::user_file(folder, S::HOST, &Self::key(source));
         if is_root_visiting(folder) {
-            let mut index = Self::build(source, options, &options.files, Staleness::Missing, Vec::new())?;
+            let mut index = Self::build(source, options.progress, options.files, Staleness::Missing, Vec::new())?;
             index.opening.path = Some(paths::text(&path));
             index.opening.unsaved = Some("root keeps no index in another user's folder".to_owned());
             return Ok(index);
@@ -138,7 +178,11 @@ impl<U: Stored, T: Stored> Index<U, T> {
         Ok(index)
     }
 
-    fn open_file<S: Source<Unit = U, Tables = T>>(source: &S, path: &Path, options: &Options) -> Result<Self> {
+    fn open_file<S: Source<Unit = U, Tables = T>>(
+        source: &S,
+        path: &Path,
+        options: OpenOptions<'_>,
+    ) -> Result<Self, S::Error> {
         let key = Self::key(source);
         let stored = match Self::read::<S>(path) {
             Ok(sealed) if sealed.provenance().key == key && sealed.provenance().user_is_current() => Ok(sealed),
@@ -146,16 +190,17 @@ impl<U: Stored, T: Stored> Index<U, T> {
             Err(Unusable::Unreadable(error)) if is_absent(&error) => Err(Staleness::Missing),
             Err(_) => Err(Staleness::Damaged),
         };
-        let private = options.cache == Cache::User;
+        let private = *options.cache == Cache::User;
         if !private && stored.is_err() && store::is_foreign(path) {
-            let error = Error::new(Code::IndexRefused, "this is not a plugplan index, so it was left as it is");
-            return Err(error.in_file(path).with_help("pass another file to --index, or delete this one"));
+            let message = "this is not a plugplan index, so it was left as it is".to_owned();
+            let help = "pass another file to --index, or delete this one";
+            return Err(Refusal { file: path.to_owned(), message, help }.into());
         }
         let mut index = match stored {
             Ok(sealed) => Self::of(sealed).refreshed(source, options)?,
-            Err(stale) => Self::build(source, options, &options.files, stale, Vec::new())?,
+            Err(stale) => Self::build(source, options.progress, options.files, stale, Vec::new())?,
         };
-        if index.opening.stale.is_some() && !options.what_if && !options.files.pretends_anything() {
+        if index.opening.stale.is_some() && !options.is_read_only && !options.files.pretends_anything() {
             let published = store::publish(path, index.sealed.bytes(), private);
             index.opening.unsaved = published.err().map(|error| error.to_string());
         }
@@ -164,12 +209,12 @@ impl<U: Stored, T: Stored> Index<U, T> {
     }
 
     /// The index as it would be for `source` and with `files` in place. The other units are taken on trust.
-    pub fn what_if<S: Source<Unit = U, Tables = T>>(&self, source: &S, files: &Files) -> Result<Self> {
+    pub fn what_if<S: Source<Unit = U, Tables = T>>(&self, source: &S, files: &Files) -> Result<Self, S::Error> {
         let same_key = self.sealed.provenance().key == Self::key(source);
         let kept = (0..self.sealed.unit_count())
             .filter(|&unit| same_key && !files.pretends_in(self.sealed.stamps(unit).base()))
             .map(|unit| (self.sealed.job(unit), self.sealed.unit_bytes(unit)));
-        Self::build(source, &Options::default(), files, Staleness::Settings, kept.collect())
+        Self::build(source, None, files, Staleness::Settings, kept.collect())
     }
 
     /// Whether `source` looks in the very places that this index was built from.
@@ -191,12 +236,13 @@ impl<U: Stored, T: Stored> Index<U, T> {
         if S::is_coherent(sealed.tables(), sealed.unit_count()) { Ok(sealed) } else { Err(Unusable::Damaged) }
     }
 
-    fn open_frozen<S: Source<Unit = U, Tables = T>>(source: &S, path: &Path, options: &Options) -> Result<Self> {
-        let refuse = |message: String| {
-            Error::new(Code::IndexRefused, message)
-                .in_file(path)
-                .with_help("build it again with `plugplan index --index FILE`")
-        };
+    fn open_frozen<S: Source<Unit = U, Tables = T>>(
+        source: &S,
+        path: &Path,
+        options: OpenOptions<'_>,
+    ) -> Result<Self, S::Error> {
+        let help = "build it again with `plugplan index --index FILE`";
+        let refuse = |message| S::Error::from(Refusal { file: path.to_owned(), message, help });
         let sealed = Self::read::<S>(path).map_err(|unusable| match unusable {
             Unusable::Unreadable(error) => refuse(format!("cannot read the frozen index: {error}")),
             Unusable::OtherFormat(found) => refuse(format!("the frozen index has format {found}, not {FORMAT}")),
@@ -211,10 +257,14 @@ impl<U: Stored, T: Stored> Index<U, T> {
         }
         let mut index = Self::of(sealed);
         index.opening.path = Some(paths::text(path));
-        if options.files.pretends_anything() { index.what_if(source, &options.files) } else { Ok(index) }
+        if options.files.pretends_anything() { index.what_if(source, options.files) } else { Ok(index) }
     }
 
-    fn refreshed<S: Source<Unit = U, Tables = T>>(self, source: &S, options: &Options) -> Result<Self> {
+    fn refreshed<S: Source<Unit = U, Tables = T>>(
+        self,
+        source: &S,
+        options: OpenOptions<'_>,
+    ) -> Result<Self, S::Error> {
         let sealed = &self.sealed;
         // A few plugins can have thousands of files of code between them.
         let stamp_count: usize = (0..sealed.unit_count()).map(|unit| sealed.stamps(unit).count()).sum();
@@ -249,23 +299,23 @@ impl<U: Stored, T: Stored> Index<U, T> {
         let kept = (0..sealed.unit_count())
             .filter(|&unit| outdated_units[unit].is_none() && !options.files.pretends_in(sealed.stamps(unit).base()))
             .map(|unit| (sealed.job(unit), sealed.unit_bytes(unit)));
-        Self::build(source, options, &options.files, stale, kept.collect())
+        Self::build(source, options.progress, options.files, stale, kept.collect())
     }
 
     fn build<S: Source<Unit = U, Tables = T>>(
         source: &S,
-        options: &Options,
+        progress: Option<&Progress>,
         files: &Files,
         stale: Staleness,
         reusable: Vec<(u64, archive::UnitBytes<'_, U>)>,
-    ) -> Result<Self> {
+    ) -> Result<Self, S::Error> {
         let mut scan = Scan {
             probe: Probe::new(files, Path::new("")),
             units: Vec::with_capacity(reusable.len()),
             reusable: reusable.into_iter().collect(),
             numbers: Default::default(),
             examined: 0,
-            progress: options.progress.as_ref(),
+            progress,
         };
         let tables = source.discover(&mut scan)?;
         let (key, inputs, stamps) = (Self::key(source), source.inputs(), scan.probe.finish_without_repeats());
@@ -299,12 +349,6 @@ impl<U: Stored, T: Stored> Index<U, T> {
     /// Of all its bytes, the stamps among them.
     pub fn checksum(&self) -> u64 {
         self.sealed.checksum()
-    }
-
-    /// Tells this state of the files from any other. `None` where the index was just built, as a file that was saved a
-    /// moment before could change again under the same stamp.
-    pub fn settled_checksum(&self) -> Option<u64> {
-        self.opening.stale.is_none().then(|| self.checksum())
     }
 
     pub fn opening(&self) -> &Opening {

@@ -47,7 +47,7 @@ pub fn map_with<S, R: Send>(
         let mut state = new_state();
         return (0..count).map(|at| work(&mut state, at)).collect();
     }
-    // Each gets at least as many items as paid for the second.
+    // A second thread is worth it from `threshold` items on, so each thread gets at least half that many.
     let threads = thread_count().min(2 * count / threshold);
     let batch = (count / (threads * BATCHES_PER_THREAD)).max(1);
     let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use rkyv::Archived;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::Progress;
 use super::archive::{Stored, UnitBytes};
 use super::parallel;
 use super::probe::Probe;
-use crate::options::Progress;
 
 /// The work of examining one folder. Its result must follow from its hash and from what it probes.
 pub trait Job: Hash + Sync {

@@ -8,16 +8,16 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{FORMAT, looks_like_index};
 use crate::files::{current_user, open_without_waiting};
-use crate::{Host, own_folder, paths};
+use crate::{own_folder, paths};
 
 const DRAFT_PREFIX: &str = ".plugplan-draft-";
 /// No writer takes this long, so an older draft belongs to a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 /// The file for `key` in the user's cache folder. Releases with different formats do not share a name.
-pub(super) fn user_file(folder: &Path, host: Host, key: &str) -> PathBuf {
+pub(super) fn user_file(folder: &Path, host: &str, key: &str) -> PathBuf {
     let digest = xxh3_64(format!("{key}\n{:?}", current_user()).as_bytes());
-    folder.join(format!("{}-{digest:016x}-v{FORMAT}.index", host.label()))
+    folder.join(format!("{}-{digest:016x}-v{FORMAT}.index", host))
 }
 
 /// Whether `path` holds something that is not ours to replace.

@@ -199,7 +199,7 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn open(discovery: &Discovery<'_>, options: &Options, environment: &Environment) -> Result<Self> {
-        Index::open(discovery, options, environment).map(|index| Self { index, release: discovery.release() })
+        Index::open(discovery, options.for_index(environment)).map(|index| Self { index, release: discovery.release() })
     }
 
     /// The catalog as it would be for another config, or with `files` in place.
@@ -229,12 +229,8 @@ impl Catalog {
         self.index.opening()
     }
 
-    pub(super) fn checksum(&self) -> u64 {
+    pub fn checksum(&self) -> u64 {
         self.index.checksum()
-    }
-
-    pub(super) fn settled_checksum(&self) -> Option<u64> {
-        self.index.settled_checksum()
     }
 
     /// Every path whose change could make the catalog stale.

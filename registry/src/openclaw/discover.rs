@@ -162,7 +162,8 @@ fn workspace_plugins(workspace: &Path) -> PathBuf {
 }
 
 impl Source for Discovery<'_> {
-    const HOST: Host = Host::OpenClaw;
+    const HOST: &'static str = Host::OpenClaw.label();
+    type Error = crate::Error;
     type Unit = Folder;
     type Tables = Tables;
 

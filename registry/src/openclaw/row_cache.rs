@@ -18,7 +18,8 @@ struct Rows<'a, T> {
 }
 
 impl<T: Stored> Source for Rows<'_, T> {
-    const HOST: Host = Host::OpenClaw;
+    const HOST: &'static str = Host::OpenClaw.label();
+    type Error = crate::Error;
     type Unit = ();
     type Tables = T;
 
@@ -47,7 +48,8 @@ pub(super) fn kept_rows<T: Stored<Archived: Loadable<T>>>(
         return read(database);
     }
     let own = Options { what_if: options.what_if || options.files.pretends_anything(), ..Options::default() };
-    Index::open(&Rows { name, database, read }, &own, &options.environment()).map(|index| owned(index.tables()))
+    Index::open(&Rows { name, database, read }, own.for_index(&options.environment()))
+        .map(|index| owned(index.tables()))
 }
 
 /// No later open would trust what is read now, so storing it would only cost time.

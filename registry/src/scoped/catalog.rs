@@ -120,12 +120,12 @@ impl<M: Archive> Clone for Candidate<'_, M> {
 impl<M: Archive> Copy for Candidate<'_, M> {}
 
 impl<M: Stored> Catalog<M> {
-    pub fn open<S: Source<Unit = Folder<M>, Tables = Tables>>(
+    pub fn open<S: Source<Error = crate::Error, Unit = Folder<M>, Tables = Tables>>(
         source: &S,
         options: &Options,
         environment: &Environment,
     ) -> Result<Self> {
-        Index::open(source, options, environment).map(|index| Self { index })
+        Index::open(source, options.for_index(environment)).map(|index| Self { index })
     }
 
     pub fn candidate(&self, number: u32) -> Candidate<'_, M> {

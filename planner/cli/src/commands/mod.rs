@@ -29,9 +29,7 @@ mod tools;
 pub mod watch;
 pub mod why;
 
-use std::ffi::OsString;
-
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 
 use crate::run::{Run, Status};
 
@@ -45,15 +43,6 @@ macro_rules! commands {
         const GROUPS: &[(&str, &[(&str, &str)])] = &[$(($heading, &[$((stringify!($module), $about),)*]),)*];
 
         impl Command {
-            /// The parser of each command whose name is among `words`, with no help.
-            pub fn named_in(words: &[OsString]) -> Vec<clap::Command> {
-                let mut named = Vec::new();
-                $($(if words.iter().any(|word| word == stringify!($module)) {
-                    named.push($module::Args::augment_args(clap::Command::new(stringify!($module))));
-                })*)*
-                named
-            }
-
             pub fn execute(self, run: &Run) -> Status {
                 match self { $($(Self::$name(args) => args.execute(run),)*)* }
             }

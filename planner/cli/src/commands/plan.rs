@@ -153,9 +153,10 @@ fn render_observation(Observation { deferred, unobserved, tools, turn_fails, .. 
 }
 
 fn install_row(install: &PlannedInstall) -> [crate::page::Span<'_>; 3] {
-    let asked_by = match &install.cause.key {
-        Some(key) => format!("for {key}"),
-        None => install.cause.message.split(',').next().unwrap_or_default().to_owned(),
+    let asked_by = match (&install.cause.key, &install.variable) {
+        (Some(key), _) => format!("for {key}"),
+        (None, Some(name)) => format!("${name} is set"),
+        (None, None) => String::new(),
     };
     [strong(&install.plugin_id), plain(&install.package), dim(asked_by)]
 }

@@ -1,6 +1,6 @@
 use plugplan_planner::Level;
 use plugplan_planner::protocol::{
-    Cause, DependencyStatus, Fix, Registers, StartOutcome, State, Usable, WhyAnswer, WhyRequest,
+    Cause, DependencyStatus, Fix, NameKind, Registers, StartOutcome, State, Usable, WhyAnswer, WhyRequest,
 };
 
 use super::last_start;
@@ -120,10 +120,10 @@ fn render_headline(answer: &WhyAnswer, page: &mut Page) {
         Usable::No => [plain(", and is "), bad("not usable")],
     });
     let Some(id) = &answer.plugin_id else {
-        let what = answer.took_for.map_or_else(|| page::state(answer.state), plain);
+        let what = answer.took_for.map_or_else(|| page::state(answer.state), |kind| plain(kind.to_string()));
         return page.line([strong(&answer.name), plain(": "), what].into_iter().chain(usable));
     };
-    if let Some(took_for) = answer.took_for.filter(|took_for| *took_for != "plugin") {
+    if let Some(took_for) = answer.took_for.filter(|took_for| *took_for != NameKind::Plugin) {
         page.line([strong(&answer.name), plain(format!(" is a {took_for} of {id}"))].into_iter().chain(usable));
     }
     let has_failed = answer.last_start.iter().flat_map(|start| &start.faults).any(|fault| fault.level == Level::Error);

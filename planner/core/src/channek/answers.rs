@@ -171,13 +171,13 @@ impl ScopedHost for Installation {
         self.catalog.root_faults().map(placed).collect()
     }
 
-    fn declares(plugin: Candidate<'_>, name: &str) -> Option<&'static str> {
+    fn declares(plugin: Candidate<'_>, name: &str) -> Option<NameKind> {
         let summary = plugin.manifest()?;
         let events = || summary.events.iter().map(|event| event.0.as_str());
-        (summary.providers.iter().any(|provider| provider.0 == name).then_some("provider"))
-            .or(summary.providers.iter().any(|provider| provider.1 == name).then_some("capability"))
-            .or(events().any(|event| event.strip_prefix("onCommand:") == Some(name)).then_some("command"))
-            .or(events().any(|event| event == name).then_some("trigger"))
+        (summary.providers.iter().any(|provider| provider.0 == name).then_some(NameKind::Provider))
+            .or(summary.providers.iter().any(|provider| provider.1 == name).then_some(NameKind::Capability))
+            .or(events().any(|event| event.strip_prefix("onCommand:") == Some(name)).then_some(NameKind::Command))
+            .or(events().any(|event| event == name).then_some(NameKind::Trigger))
     }
 
     fn add_details(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {
@@ -294,7 +294,7 @@ impl Installation {
                 "With no channel it counts as enabled; name one with --workspace.",
             ),
             (
-                is_provided || Self::declares(plugin, name) == Some("provider"),
+                is_provided || Self::declares(plugin, name) == Some(NameKind::Provider),
                 "`plugplan capabilities` says which providers can be called.",
             ),
         ];

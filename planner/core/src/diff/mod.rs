@@ -4,6 +4,9 @@ mod compare;
 
 use std::path::PathBuf;
 
+use plugplan_registry::openclaw::config::dotted;
+
+use crate::openclaw::queries::{self, DiffSide};
 use crate::planner::Planner;
 use crate::protocol::{CheckRequest, DiffAnswer, DiffRequest, Loss};
 use crate::{Cache, Code, ConfigEdit, Diagnostic, Error, Level, Options, Result};
@@ -16,16 +19,21 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
     let other = what_if(today, request)?;
     let mut answer = DiffAnswer::between(&today.outcome()?, &other.outcome()?);
     answer.other_host = request.host_dir.is_some().then(|| other.host());
-    other.hosted().place_causes(&mut answer);
+    if let Some(after) = other.openclaw() {
+        queries::place_causes(after, &mut answer);
+    }
     if !other.boot_faults().is_empty() {
         let known: foldhash::HashSet<_> = today.boot_faults().iter().map(|fault| &fault.message).collect();
         answer.boot_faults =
             other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
-    answer.breaks = new_code_findings(today, &other);
-    answer.losses = Loss::newly_in(other.hosted().unmet_uses(), &today.hosted().unmet_uses());
+    let [before, after] = [today, &other].map(|side| side.openclaw().map(queries::diff_side).unwrap_or_default());
+    add_core_tools(&before, &after, &mut answer);
+    let known: foldhash::HashSet<_> = before.code_findings.iter().map(|it| (&it.plugin_id, &it.message)).collect();
+    answer.breaks =
+        after.code_findings.into_iter().filter(|it| !known.contains(&(&it.plugin_id, &it.message))).collect();
+    answer.losses = Loss::newly_in(after.unmet_uses, &before.unmet_uses);
     answer.findings = new_findings(today, &other, &answer)?;
-    add_core_tools(today, &other, &mut answer);
     Ok(answer)
 }
 
@@ -37,13 +45,10 @@ fn new_findings(today: &Planner, other: &Planner, answer: &DiffAnswer) -> Result
     let identity = |finding: &Diagnostic| (finding.code, finding.plugin_id.clone(), finding.message.clone());
     let told: foldhash::HashSet<_> =
         known.iter().chain(other.boot_faults()).chain(&answer.breaks).map(identity).collect();
+    let lost_keys: foldhash::HashSet<_> = answer.losses.iter().filter_map(|loss| loss.cause.key.clone()).collect();
     let is_a_loss = |finding: &Diagnostic| {
         matches!(finding.code, Code::OwnerMissing | Code::OwnerOff)
-            && answer
-                .losses
-                .iter()
-                .filter_map(|loss| loss.cause.key.as_deref())
-                .any(|key| finding.message.contains(key))
+            && finding.pointer.as_deref().is_some_and(|pointer| lost_keys.contains(&dotted(pointer)))
     };
     findings
         .retain(|finding| finding.level != Level::Note && !told.contains(&identity(finding)) && !is_a_loss(finding));
@@ -51,27 +56,15 @@ fn new_findings(today: &Planner, other: &Planner, answer: &DiffAnswer) -> Result
 }
 
 /// A tool that only one of two releases has is left out, as it has often just been renamed.
-fn add_core_tools(today: &Planner, other: &Planner, answer: &mut DiffAnswer) {
-    let before = today.hosted().core_tools();
-    for (name, is_usable) in other.hosted().core_tools() {
-        if before.contains(&(name, !is_usable)) {
+fn add_core_tools(before: &DiffSide, after: &DiffSide, answer: &mut DiffAnswer) {
+    for &(name, is_usable) in &after.core_tools {
+        if before.core_tools.contains(&(name, !is_usable)) {
             let offerings = if is_usable { &mut answer.gained } else { &mut answer.lost };
             offerings.tools.push(name.to_owned());
         }
     }
     answer.gained.tools.sort();
     answer.lost.tools.sort();
-}
-
-fn new_code_findings(today: &Planner, other: &Planner) -> Vec<Diagnostic> {
-    let [known, mut findings] = [today, other].map(|side| {
-        let mut findings = side.hosted().code_findings();
-        findings.retain(|finding| finding.level != Level::Note);
-        findings
-    });
-    let known: foldhash::HashSet<_> = known.iter().map(|finding| (&finding.plugin_id, &finding.message)).collect();
-    findings.retain(|finding| !known.contains(&(&finding.plugin_id, &finding.message)));
-    findings
 }
 
 fn what_if(today: &Planner, request: &DiffRequest) -> Result<Planner> {
@@ -95,9 +88,7 @@ fn what_if(today: &Planner, request: &DiffRequest) -> Result<Planner> {
         options.config_edits.push(ConfigEdit::typed(key, Some(value.clone()))?);
     }
     let other = Planner::open(&options)?;
-    if installed.is_empty() {
-        return Ok(other);
-    }
-    options.config_edits.extend(other.hosted().install_edits(&installed)?);
+    let Some(openclaw) = other.openclaw().filter(|_| !installed.is_empty()) else { return Ok(other) };
+    options.config_edits.extend(queries::install_edits(openclaw, &installed)?);
     Planner::open(&options)
 }

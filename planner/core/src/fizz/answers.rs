@@ -116,14 +116,14 @@ impl ScopedHost for Installation {
         self.failures.iter().map(|(_, fault)| fault.clone()).collect()
     }
 
-    fn declares(plugin: Candidate<'_>, name: &str) -> Option<&'static str> {
+    fn declares(plugin: Candidate<'_>, name: &str) -> Option<NameKind> {
         let manifest = plugin.manifest()?;
         let surface = name.strip_prefix(plugin.id()).and_then(|rest| rest.strip_prefix(":view:")).unwrap_or(name);
-        (manifest.surfaces.iter().any(|declared| declared.id == surface).then_some("surface")).or(manifest
+        (manifest.surfaces.iter().any(|declared| declared.id == surface).then_some(NameKind::Surface)).or(manifest
             .dependencies
             .iter()
             .any(|package| package.0 == name)
-            .then_some("package"))
+            .then_some(NameKind::Package))
     }
 
     fn add_details(&self, plugin: Candidate<'_>, brief: bool, answer: &mut WhyAnswer) {

@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use enumset::EnumSet;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use plugplan_registry::index::parallel;
+use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::agents::{Agent, Agents};
 use plugplan_registry::openclaw::code::CodeIndex;
 use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
-use plugplan_registry::openclaw::{Catalog, Config, Discovery, Memo, Plugin, PluginNo, Site, logins};
+use plugplan_registry::openclaw::{Catalog, Config, Discovery, Plugin, PluginNo, Site, logins};
 use plugplan_registry::{Environment, Files};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::lints::ManifestChecks;
+use super::rules::boot::{self, SchemaCheck, SchemaResult};
 use super::rules::evaluation::{Access, Evaluation};
 use super::rules::startup::{Startup, StartupPlan};
 use super::rules::tools::discovery::discover;
@@ -24,8 +26,7 @@ use super::settings::load::{self, Admission};
 use super::settings::process::GatewayProcess;
 use crate::{Diagnostic, Options, Result};
 
-/// A plugin's folder, the channel if the schema is a channel's, and the settings.
-pub(super) type CheckedSettings = (PathBuf, Option<String>, Value);
+const PARALLEL_FROM_SCHEMAS: usize = 16;
 
 /// An OpenClaw installation as it was when opened.
 pub struct Installation {
@@ -44,13 +45,11 @@ pub struct Installation {
     process: GatewayProcess,
     /// For each plugin.
     pub(super) access: Vec<EnumSet<Access>>,
-    /// False for a what-if, whose verdicts are not kept.
-    is_as_on_disk: bool,
     plugins_are_on: bool,
     runtime_blocks: OnceLock<Value>,
     pub(super) boot_faults: OnceLock<Vec<Diagnostic>>,
-    /// The schemas that have taken their settings, shared with the what-ifs. No fix edits a schema.
-    pub(super) passed_checks: Arc<Mutex<HashSet<CheckedSettings>>>,
+    /// Read on first need, and shared as the code is.
+    manifest_checks: Arc<OnceLock<ManifestChecks>>,
     /// The plugins that start. Each fix is compared with them.
     pub(super) starting: OnceLock<Vec<PluginNo>>,
     /// By agent id. Read on first need.
@@ -71,7 +70,7 @@ impl Installation {
         let catalog = Catalog::open(&Discovery::new(&site, &config, options)?, options, &environment)?;
         let kept = Options { environment: Some(environment), config_value: None, ..options.clone() };
         let opened = Self::assemble(kept.into(), site.into(), options.files.clone(), (config, admission), catalog);
-        Ok(Self { is_as_on_disk: true, ..opened.mended()? })
+        opened.with_plugin_keys_migrated()
     }
 
     fn assemble(
@@ -97,19 +96,18 @@ impl Installation {
             code_basis: None,
             process,
             access,
-            is_as_on_disk: false,
             plugins_are_on,
             runtime_blocks: OnceLock::new(),
             boot_faults: OnceLock::new(),
-            passed_checks: Arc::default(),
+            manifest_checks: Arc::default(),
             starting: OnceLock::new(),
             logins: Mutex::default(),
         }
     }
 
-    /// Takes a config that only a plugin's schema refuses through the repair too, which may be barred.
-    fn mended(self) -> Result<Self> {
-        if !self.admission.may_mend_plugins(&self.config, self.site.release) || !self.has_plugin_faults() {
+    /// Takes a config that only a plugin's schema refuses through the repair too, which may be blocked.
+    fn with_plugin_keys_migrated(self) -> Result<Self> {
+        if !self.admission.may_have_old_plugin_keys(&self.config, self.site.release) || !self.has_plugin_faults() {
             return Ok(self);
         }
         let (mut config, mut admission) = (self.config.clone(), self.admission.clone());
@@ -117,10 +115,37 @@ impl Installation {
         self.reassemble(config, admission, None)
     }
 
+    /// Whether the checks that need the plugins refuse the config.
+    fn has_plugin_faults(&self) -> bool {
+        let evaluation = self.evaluate();
+        let fails = |result: &SchemaResult| !matches!(result, SchemaResult::Passes);
+        !boot::channel_faults(&evaluation).is_empty()
+            || !boot::unknown_names(&evaluation).is_empty()
+            || self.run_schema_checks(&boot::schema_checks(&evaluation)).iter().any(fails)
+    }
+
+    /// A manifest is read only for a plugin that has settings, or whose schema refuses having none.
+    pub(super) fn run_schema_checks(&self, checks: &[SchemaCheck<'_>]) -> Vec<SchemaResult> {
+        let (known, mut results) =
+            (self.manifest_checks(), Vec::from_iter(checks.iter().map(|_| SchemaResult::Passes)));
+        let is_known_to_pass = |check: &SchemaCheck<'_>| {
+            check.channel.is_none()
+                && check.settings.members().next().is_none()
+                && known.takes_empty_settings(check.plugin)
+        };
+        let due = Vec::from_iter(checks.iter().enumerate().filter(|(_, check)| !is_known_to_pass(check)));
+        let found =
+            parallel::map(due.len(), PARALLEL_FROM_SCHEMAS, |at| due[at].1.run(self.read_manifest(due[at].1.plugin)));
+        for ((at, _), result) in due.into_iter().zip(found) {
+            results[at] = result;
+        }
+        results
+    }
+
     /// The installation as it would be with `config`, which is as its files give it. Nothing is written.
     pub(super) fn with_config(&self, mut config: Config) -> Result<Self> {
         let admission = load::admit(&mut config, &self.site);
-        self.reassemble(config, admission, None)?.mended()
+        self.reassemble(config, admission, None)?.with_plugin_keys_migrated()
     }
 
     /// The same for a copy of its own config, with at most a valid edit. With `plugin_files`, also with those in place
@@ -133,16 +158,21 @@ impl Installation {
         let discovery = Discovery::new(&self.site, &config, &self.options)?;
         let is_same = plugin_files.is_none() && self.catalog.is_for(&discovery);
         let (site, files) = (Arc::clone(&self.site), plugin_files.unwrap_or_else(|| self.files.clone()));
-        let passed_checks = Arc::clone(&self.passed_checks);
         if is_same {
             let same =
                 Self::assemble(Arc::clone(&self.options), site, files, (config, admission), self.catalog.clone());
-            return Ok(Self { code: Arc::clone(&self.code), passed_checks, ..same });
+            return Ok(Self {
+                code: Arc::clone(&self.code),
+                manifest_checks: Arc::clone(&self.manifest_checks),
+                ..same
+            });
         }
         let catalog = self.catalog.what_if(discovery, &files)?;
         let options = Options { what_if: true, ..Options::clone(&self.options) };
         let other = Self::assemble(options.into(), site, files, (config, admission), catalog);
-        Ok(Self { code_basis: self.code.get().cloned(), passed_checks, ..other })
+        // Only the few settings that such a what-if changes are checked, so it needs no index for that.
+        let manifest_checks = Arc::new(ManifestChecks::default().into());
+        Ok(Self { code_basis: self.code.get().cloned(), manifest_checks, ..other })
     }
 
     /// Has the plugins' code read as it will be once they are packed and installed.
@@ -157,21 +187,9 @@ impl Installation {
         self.code.get_or_init(|| CodeIndex::open(&self.catalog, &self.site, &self.options, basis))
     }
 
-    /// What `work` gives, which is kept in the cache under `name` for as long as nothing changes. It may rest on the
-    /// config, the environment, the manifests and `code`, and on nothing else.
-    pub(super) fn kept<T: Serialize + DeserializeOwned>(
-        &self,
-        name: &str,
-        code: Option<&CodeIndex>,
-        work: impl Fn() -> T,
-    ) -> T {
-        // Rules change between builds of one version too.
-        const BUILD: u64 = const_random::const_random!(u64);
-        let Self { options, site, config, catalog, is_as_on_disk, .. } = self;
-        if !is_as_on_disk {
-            return work();
-        }
-        Memo { name: format!("{name} by {BUILD:x}"), options, site, config, catalog, code }.or_work_out(work)
+    /// What is known of each manifest by itself.
+    pub(super) fn manifest_checks(&self) -> &ManifestChecks {
+        self.manifest_checks.get_or_init(|| ManifestChecks::open(&self.catalog, &self.site, &self.options))
     }
 
     pub(super) fn evaluate(&self) -> Evaluation<'_> {

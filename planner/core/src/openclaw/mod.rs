@@ -7,9 +7,11 @@ mod rules;
 
 mod explain;
 
+mod lints;
+
 mod installation;
 
-mod queries;
+pub(crate) mod queries;
 
 pub use installation::Installation;
 pub use plugplan_registry::openclaw::{Field, Plugin};

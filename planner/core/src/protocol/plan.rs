@@ -255,6 +255,9 @@ pub struct PlannedInstall {
     pub plugin_id: String,
     /// Its name on npm.
     pub package: String,
+    /// The variable that asks for it, where no key of the config does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
     /// What asks for it.
     pub cause: Cause,
 }

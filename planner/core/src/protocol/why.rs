@@ -30,6 +30,41 @@ impl WhyRequest {
     }
 }
 
+/// What a name was taken for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(into = "String")]
+#[strum(serialize_all = "lowercase")]
+#[expect(missing_docs, reason = "each name says it all")]
+pub enum NameKind {
+    Plugin,
+    Tool,
+    Command,
+    Channel,
+    Provider,
+    Model,
+    Skill,
+    Package,
+    Folder,
+    #[strum(serialize = "core tool")]
+    CoreTool,
+    #[strum(serialize = "core command")]
+    CoreCommand,
+    #[strum(serialize = "tool group")]
+    ToolGroup,
+    #[strum(serialize = "MCP server")]
+    McpServer,
+    Surface,
+    Capability,
+    Trigger,
+}
+
+impl From<NameKind> for String {
+    fn from(kind: NameKind) -> Self {
+        kind.to_string()
+    }
+}
+
 /// Something that loads a plugin after startup.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -48,9 +83,8 @@ pub struct Event {
 pub struct WhyAnswer {
     /// As in the request.
     pub name: String,
-    /// What the name was taken for: `plugin`, `tool`, `command`, `channel`, `provider`, `model`, `skill`,
-    /// `package` or `folder`; or `core tool`, `core command`, `tool group` or `MCP server`.
-    pub took_for: Option<&'static str>,
+    /// What the name was taken for.
+    pub took_for: Option<NameKind>,
     /// The plugin to which the name leads.
     pub plugin_id: Option<String>,
     /// Where the plugin was found, such as `bundled`.

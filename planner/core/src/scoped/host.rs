@@ -54,7 +54,7 @@ pub(crate) trait ScopedHost: Sized + Send + Sync {
     /// Faults that belong to no one folder.
     fn faults(&self) -> Vec<Diagnostic>;
     /// What `name` is to the plugin, such as `command`, if the plugin declares it.
-    fn declares(plugin: Plugin<'_, Self>, name: &str) -> Option<&'static str>;
+    fn declares(plugin: Plugin<'_, Self>, name: &str) -> Option<NameKind>;
     /// Adds what only this host knows of a plugin.
     fn add_details(&self, plugin: Plugin<'_, Self>, brief: bool, answer: &mut WhyAnswer);
 
@@ -135,17 +135,17 @@ pub(crate) trait ScopedHost: Sized + Send + Sync {
     }
 
     /// What the name is taken for, and the candidates that it leads to, the likeliest first.
-    fn subjects(&self, name: &str) -> Option<(&'static str, Vec<Plugin<'_, Self>>)> {
+    fn subjects(&self, name: &str) -> Option<(NameKind, Vec<Plugin<'_, Self>>)> {
         let catalog = self.catalog();
         let by_id = |id| catalog.plugin(id).or_else(|| catalog.copies(id).next());
         if let Some(candidate) = by_id(name) {
-            return Some(("plugin", vec![candidate]));
+            return Some((NameKind::Plugin, vec![candidate]));
         }
         let path = self.options().environment().absolute(name);
         let is_folder =
             |candidate: &Plugin<'_, Self>| candidate.path() == path || paths::name(candidate.path()) == name;
         if let Some(candidate) = catalog.candidates().find(is_folder) {
-            return Some(("folder", vec![candidate]));
+            return Some((NameKind::Folder, vec![candidate]));
         }
         let mut owners: Vec<_> = catalog.plugins().filter(|plugin| Self::declares(*plugin, name).is_some()).collect();
         owners.sort_by_key(|plugin| !self.status(*plugin).state.is_on());
@@ -287,10 +287,6 @@ impl<H: ScopedHost> Hosted for H {
 
     fn outcome(&self) -> Outcome {
         self.outcome_of_all()
-    }
-
-    fn discovery_failures(&self) -> Vec<Diagnostic> {
-        self.failures()
     }
 }
 

@@ -11,7 +11,7 @@ use super::super::{Catalog, Plugin, Site};
 use super::facts::{ArchivedHostImport, ArchivedPluginCode, PluginCode};
 use super::sdk::{self, HostExports};
 use super::surroundings::Surroundings;
-use crate::index::{ArchivedStamps, Index, Job, Probe, Scan, Source};
+use crate::index::{ArchivedStamps, Index, Job, OpenOptions, Probe, Scan, Source};
 use crate::{Cache, Files, Host, Options, Result};
 
 /// The reading of one plugin.
@@ -82,7 +82,8 @@ struct Readings<'a> {
 }
 
 impl Source for Readings<'_> {
-    const HOST: Host = Host::OpenClaw;
+    const HOST: &'static str = Host::OpenClaw.label();
+    type Error = crate::Error;
     type Unit = PluginCode;
     type Tables = Tables;
 
@@ -149,7 +150,8 @@ impl CodeIndex {
             let is_same = known.tables().entries == entries_digest(catalog);
             return Self { index: if is_same { Some(known.clone()) } else { known.what_if(&source, files).ok() } };
         }
-        let open = |cache| Index::open(&source, &Options { cache, ..options.clone() }, &options.environment());
+        let environment = options.environment();
+        let open = |cache| Index::open(&source, OpenOptions { cache: &cache, ..options.for_index(&environment) });
         let cache = match &options.cache {
             Cache::File(path) => Cache::File(beside(path)),
             Cache::Frozen(path) => Cache::Frozen(beside(path)),
@@ -162,8 +164,9 @@ impl CodeIndex {
     /// Reads each plugin as it will be once it is packed and installed. Nothing is kept.
     pub fn of_packages(catalog: &Catalog, site: &Site, options: &Options) -> Self {
         let source = Readings { catalog, site, options, surroundings: Surroundings::of_packages() };
-        let uncached = Options { cache: Cache::Off, ..options.clone() };
-        Self { index: Index::open(&source, &uncached, &options.environment()).ok() }
+        let environment = options.environment();
+        let uncached = OpenOptions { cache: &Cache::Off, ..options.for_index(&environment) };
+        Self { index: Index::open(&source, uncached).ok() }
     }
 
     #[inline]
@@ -187,10 +190,6 @@ impl CodeIndex {
     pub fn lacking_imports<'a>(&'a self, plugin: Plugin<'a>) -> impl Iterator<Item = &'a ArchivedHostImport> {
         let positions = self.row(plugin).map_or(&[][..], |row| &row.lacking_imports);
         positions.iter().filter_map(move |at| self.of(plugin)?.host_imports.get(at.to_native() as usize))
-    }
-
-    pub(in crate::openclaw) fn settled_checksum(&self) -> Option<u64> {
-        self.index.as_ref().map_or(Some(0), Index::settled_checksum)
     }
 
     /// Every path whose change would make it stale, besides the catalog's.

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod decisions;
+pub mod form;
 mod models;
 mod read;
 mod refuse;

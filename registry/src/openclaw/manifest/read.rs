@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 use super::cursor::Cursor;
+use super::form::INDEXED;
 use super::refuse::Refusal;
 use super::{ChannelConfig, Manifest, Named, decisions, models, refuse, signals};
 use crate::json::{self, Lenient, Located, Shape, Shape::All, Syntax};
@@ -17,7 +18,7 @@ pub const MAX_MANIFEST_BYTES: u64 = 256 << 10;
 
 /// What `activation.onCapabilities` may name.
 pub const CAPABILITIES: [&str; 4] = ["provider", "channel", "tool", "hook"];
-const KINDS: [&str; 2] = ["memory", "context-engine"];
+pub(super) const KINDS: [&str; 2] = ["memory", "context-engine"];
 const PLATFORMS: [&str; 11] =
     ["aix", "android", "darwin", "freebsd", "haiku", "linux", "openbsd", "sunos", "win32", "cygwin", "netbsd"];
 const TOP_LEVEL_LISTS: [Field; 6] = [
@@ -29,58 +30,9 @@ const TOP_LEVEL_LISTS: [Field; 6] = [
     Field::RequiresPlugins,
 ];
 
-const CHANNEL_SHAPE: Shape = Shape::Only(&[
-    ("preferOver", All),
-    ("schema", Shape::Only(&[("properties", Shape::Filled(&Shape::Only(&[("default", Shape::Outline)])))])),
-]);
-
-const SHAPE: Shape = Shape::Only(&[
-    ("id", All),
-    ("version", All),
-    ("kind", All),
-    ("enabledByDefault", All),
-    ("enabledByDefaultOnPlatforms", All),
-    ("activation", All),
-    ("contracts", All),
-    ("providers", All),
-    ("channels", All),
-    ("cliBackends", All),
-    ("legacyPluginIds", All),
-    ("autoEnableWhenConfiguredProviders", All),
-    ("requiresPlugins", All),
-    ("skills", All),
-    ("providerAuthEnvVars", All),
-    ("commandAliases", All),
-    ("cliCommands", All),
-    (
-        "setup",
-        Shape::Only(&[
-            ("providers", Shape::Only(&[("id", All), ("envVars", All)])),
-            ("cliBackends", All),
-            ("requiresRuntime", All),
-        ]),
-    ),
-    ("configSchema", Shape::Only(&[("properties", Shape::Each(&Shape::Outline))])),
-    ("channelConfigs", Shape::Each(&CHANNEL_SHAPE)),
-    ("toolMetadata", All),
-    ("imageGenerationProviderMetadata", All),
-    ("videoGenerationProviderMetadata", All),
-    ("musicGenerationProviderMetadata", All),
-    ("decisionModels", All),
-    ("modelSupport", All),
-    ("modelCatalog", models::CATALOG_SHAPE),
-    ("providerEndpoints", All),
-    ("providerAuthAliases", All),
-    ("backupResources", All),
-    ("categories", All),
-    ("dashboard", All),
-    ("controlUi", All),
-    ("themes", All),
-]);
-
 /// `official` is the catalog's entry for the package, which adds to its manifest.
 pub fn read(bytes: &[u8], official: Option<OfficialPlugin>, release: &Release) -> Result<Manifest, Refusal> {
-    let root = json::parse_part(bytes, Syntax::Json5, &SHAPE)?;
+    let root = json::parse_part(bytes, Syntax::Json5, &INDEXED)?;
     let id = accept(&root, release).map_err(|refusal| {
         let position = Located::new(&text::decode(bytes)).position(&format!("/{}", refusal.key));
         Refusal { position, ..refusal }

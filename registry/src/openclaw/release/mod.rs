@@ -11,7 +11,7 @@ use super::field::Field;
 use super::version::HostVersion;
 use crate::{Code, Error, Result, text};
 pub use quirks::{NativeLoading, Quirks};
-use tables::{Tables, Words};
+use tables::{KNOWN, Tables, Words};
 
 /// No plugin may have this id.
 pub const RESERVED_PLUGIN_ID: &str = "node-mcp";
@@ -20,24 +20,14 @@ pub const DEFAULT_MEMORY_PLUGIN: &str = "memory-core";
 pub const DEFAULT_CONTEXT_ENGINE: &str = "legacy";
 
 /// The rules of one release.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub struct Release {
     pub tables: &'static Tables,
     pub quirks: Quirks,
 }
 
-/// Oldest first.
-static KNOWN: [Release; 6] = [
-    Release { tables: &tables::V2026_6_35, quirks: quirks::V2026_6_35 },
-    Release { tables: &tables::V2026_7_35, quirks: quirks::V2026_7_35 },
-    Release { tables: &tables::V2026_8_2, quirks: quirks::V2026_8_2 },
-    Release { tables: &tables::V2026_9_2, quirks: quirks::V2026_9_2 },
-    Release { tables: &tables::V2026_9_5, quirks: quirks::V2026_9_5 },
-    Release { tables: &tables::V2026_9_6, quirks: quirks::V2026_9_6 },
-];
-
-/// Any host after the newest release here.
-static LATER: Release = Release { tables: KNOWN[KNOWN.len() - 1].tables, quirks: quirks::LATER };
+/// Any host after the newest known release.
+static LATER: Release = Release { quirks: Release::reference().quirks.for_later_hosts(), ..*Release::reference() };
 
 /// How well a release's rules suit a host.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +48,7 @@ pub enum OpenAiAccess {
 
 impl Release {
     /// The release that is assumed where no host is installed.
-    pub fn reference() -> &'static Self {
+    pub const fn reference() -> &'static Self {
         &KNOWN[KNOWN.len() - 1]
     }
 

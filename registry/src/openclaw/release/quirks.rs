@@ -1,4 +1,4 @@
-//! The ways in which the rules of releases differ. Each release is written as its changes from the next newer one.
+//! The ways in which the rules of releases differ. The values are under `switches` in each release's tables.
 
 /// The switches of one release.
 #[derive(Debug, Clone, Copy)]
@@ -7,6 +7,17 @@ pub struct Quirks {
     pub may_know_more: bool,
 
     // Before the plan.
+    /// The gateway migrates a config that it refuses, and starts if that mends it: `planAutomaticConfigRepair`.
+    pub repairs_at_start: bool,
+    /// The first read asks the plugins too. So they may migrate keys of the core, and a fault that only they find leads
+    /// to a repair: `readGuardedGatewayRunConfig`.
+    pub repairs_with_plugins: bool,
+    /// A repair forgets which of several agents was marked `default`, and so fails: `applyLegacyDoctorMigrations`.
+    pub repair_loses_default_agent: bool,
+    /// Any secret in use that does not resolve stops the start. Later it costs only its owner: `setActiveDegradedSecretOwners`.
+    pub needs_every_secret: bool,
+    /// A channel's block is not checked while its plugin is still to be installed: `inspectPluginMigrationAvailability`.
+    pub waits_for_missing_channels: bool,
     /// The gateway installs the official plugins that the config asks for.
     pub installs_at_start: bool,
     /// A broken plugin that the config switches on does not stop the gateway (`deferredPluginIds`).
@@ -64,7 +75,7 @@ pub struct Quirks {
     /// A channel's block gets the defaults of its schema, which can make an empty one count as set up.
     pub fills_channel_defaults: bool,
     /// Auto-enable passes over workspace plugins, and does nothing while a path of plugins cannot be read.
-    pub auto_enable_is_wary: bool,
+    pub auto_enable_skips_workspace_plugins: bool,
     /// Auto-enable looks at channels even when some entry has settings of its own.
     pub always_enables_channels: bool,
     /// `talk.realtime` switches its provider's plugin on.
@@ -111,108 +122,16 @@ pub enum NativeLoading {
     Always,
 }
 
-pub(super) const V2026_9_6: Quirks = Quirks {
-    may_know_more: false,
-
-    installs_at_start: true,
-    waits_for_broken_plugins: true,
-    passes_over_missing_paths: true,
-    attributes_manifest_errors: true,
-    checked_keys: &["backupResources", "dashboard", "categories", "controlUi", "themes"],
-    reserves_an_id: true,
-    splits_entries: true,
-    has_cli_commands: true,
-    has_memory_embedding_providers: false,
-    reads_old_variable_maps: false,
-    has_storage_providers: false,
-    has_worker_profile_suggestions: false,
-    has_decision_providers: true,
-    reads_decision_capabilities: false,
-    starts_lone_files: false,
-    starts_for_tools: true,
-    starts_any_for_config_path: true,
-    starts_for_cli_backend: true,
-    starts_for_utility_model: true,
-    checks_codex_route: true,
-    channels_need_config: true,
-    dreams_by_default: true,
-    folds_ids: true,
-    fills_channel_defaults: true,
-    auto_enable_is_wary: true,
-    always_enables_channels: true,
-    enables_realtime_voice: true,
-    starts_compat_providers: true,
-    policy_hides_bundled_contracts: true,
-    narrows_startup_manifests: false,
-    channel_switch_follows_manifest: true,
-    calls_activate: false,
-    copies_plugins: true,
-    falls_back_on_plugins_sdk: false,
-    native_loading: NativeLoading::Always,
-    discovers_tools_by_glob: true,
-    logs_by_profile: true,
-    records_starts: true,
-};
-
-/// What this adds comes from OpenClaw's docs, and was not compared with a build.
-pub(super) const LATER: Quirks = Quirks {
-    may_know_more: true,
-    has_storage_providers: true,
-    has_worker_profile_suggestions: true,
-    reads_decision_capabilities: true,
-    starts_lone_files: true,
-    ..V2026_9_6
-};
-
-pub(super) const V2026_9_5: Quirks = Quirks {
-    checked_keys: &["backupResources", "dashboard", "categories", "controlUi"],
-    has_decision_providers: false,
-    ..V2026_9_6
-};
-
-pub(super) const V2026_9_2: Quirks = Quirks {
-    waits_for_broken_plugins: false,
-    passes_over_missing_paths: false,
-    copies_plugins: false,
-    falls_back_on_plugins_sdk: true,
-    native_loading: NativeLoading::UnlessUnresolved,
-    ..V2026_9_5
-};
-
-pub(super) const V2026_8_2: Quirks = Quirks {
-    checked_keys: &["backupResources", "dashboard"],
-    starts_for_cli_backend: false,
-    fills_channel_defaults: false,
-    auto_enable_is_wary: false,
-    channel_switch_follows_manifest: false,
-    discovers_tools_by_glob: false,
-    ..V2026_9_2
-};
-
-pub(super) const V2026_7_35: Quirks = Quirks {
-    attributes_manifest_errors: false,
-    checked_keys: &[],
-    reserves_an_id: false,
-    splits_entries: false,
-    has_cli_commands: false,
-    has_memory_embedding_providers: true,
-    reads_old_variable_maps: true,
-    starts_for_tools: false,
-    starts_any_for_config_path: false,
-    checks_codex_route: false,
-    channels_need_config: false,
-    dreams_by_default: false,
-    folds_ids: false,
-    always_enables_channels: false,
-    enables_realtime_voice: false,
-    starts_compat_providers: false,
-    policy_hides_bundled_contracts: false,
-    narrows_startup_manifests: true,
-    calls_activate: true,
-    native_loading: NativeLoading::FirstTry,
-    logs_by_profile: false,
-    ..V2026_8_2
-};
-
-pub(super) const V2026_6_35: Quirks =
-    Quirks { installs_at_start: false, starts_for_utility_model: false, records_starts: false, ..V2026_7_35 };
+impl Quirks {
+    /// For a host after the newest known release. This comes from OpenClaw's docs, and was not compared with a build.
+    pub(super) const fn for_later_hosts(self) -> Self {
+        Self {
+            may_know_more: true,
+            has_storage_providers: true,
+            has_worker_profile_suggestions: true,
+            reads_decision_capabilities: true,
+            starts_lone_files: true,
+            ..self
+        }
+    }
+}

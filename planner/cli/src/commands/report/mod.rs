@@ -140,7 +140,7 @@ struct ForPage;
 
 impl Formatter for ForPage {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        if fragment.bytes().fold(true, |plain, byte| plain & (0x20..0x7f).contains(&byte) & (byte != b'<')) {
+        if plugplan_registry::text::is_printable(fragment) && !fragment.contains('<') {
             return writer.write_all(fragment.as_bytes());
         }
         writer.write_all(defused(fragment).replace('\\', r"\\").replace('<', r"\u003c").as_bytes())

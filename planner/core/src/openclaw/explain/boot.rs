@@ -8,7 +8,6 @@ use plugplan_registry::openclaw::config::dotted;
 use plugplan_registry::text;
 use serde_json::Value;
 
-use super::help::usual_help;
 use super::places::Explainer;
 use crate::openclaw::rules::boot::{BrokenPlugin, SchemaCheck, SchemaFault, UnknownName};
 use crate::openclaw::rules::variables::UnknownVariable;
@@ -64,7 +63,7 @@ impl Explainer<'_> {
     pub fn broken_plugin_fault(&self, BrokenPlugin { error, named_at }: BrokenPlugin<'_>) -> Diagnostic {
         let (Some(at), Some(id)) = (named_at, &error.plugin_id) else {
             let message = format!("{WILL_NOT_START}: {}", error.message);
-            let help = error.help.clone().unwrap_or_else(|| usual_help(error.code).to_owned());
+            let help = error.help.clone().unwrap_or_else(|| error.code.usual_help().to_owned());
             return Diagnostic { level: Level::Error, code: Code::PluginBroken, message, ..error }.with_help(help);
         };
         let problem = format!("this names `{id}`, which is broken: {}", error.message);

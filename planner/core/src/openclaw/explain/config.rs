@@ -7,7 +7,7 @@ use plugplan_registry::openclaw::config::{Migration, dotted};
 use plugplan_registry::openclaw::release::tables::{Form, Shape, Size};
 
 use super::places::Explainer;
-use crate::openclaw::settings::load::{Bar, Repair};
+use crate::openclaw::settings::load::{Repair, RepairBlocker};
 use crate::openclaw::settings::validate::{Fault, Problem};
 use crate::{Code, Diagnostic};
 
@@ -66,11 +66,13 @@ impl Explainer<'_> {
 
     /// The old keys at or below `pointer` that the gateway may not migrate.
     pub fn old_key_faults(&self, pointer: &str, repair: &Repair) -> Vec<Diagnostic> {
-        let Repair::Barred(bar, migrations) = repair else { return Vec::new() };
-        let (cause, remedy) = match bar {
-            Bar::Include => ("a config with an `$include`".to_owned(), "edit it by hand"),
-            Bar::Variable(name) => (format!("the config while {name} is set"), "edit it by hand"),
-            Bar::OnlyPluginsRefuse => ("a plugin's keys by themselves".to_owned(), "have OpenClaw's doctor migrate it"),
+        let Repair::Blocked(blocker, migrations) = repair else { return Vec::new() };
+        let (cause, remedy) = match blocker {
+            RepairBlocker::Include => ("a config with an `$include`".to_owned(), "edit it by hand"),
+            RepairBlocker::Variable(name) => (format!("the config while {name} is set"), "edit it by hand"),
+            RepairBlocker::OnlyPluginsRefuse => {
+                ("a plugin's keys by themselves".to_owned(), "have OpenClaw's doctor migrate it")
+            }
         };
         let problem = format!("this key is old, and a start does not migrate {cause}");
         let fault = |migration: &Migration| {

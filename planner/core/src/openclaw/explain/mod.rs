@@ -4,7 +4,6 @@ mod boot;
 pub mod code;
 mod config;
 mod enablement;
-mod help;
 mod installs;
 pub mod last_start;
 mod owners;
@@ -12,8 +11,9 @@ mod places;
 mod startup;
 mod state;
 mod tools;
+mod uses;
 
 pub use boot::unknown_variable;
-pub use help::usual_help;
 pub use places::Explainer;
 pub use state::state_code;
+pub use uses::why_help;

@@ -4,22 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use enumset::EnumSet;
 use plugplan_registry::ConfigEdit;
-use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::{Field, Plugin, PluginNo};
 use plugplan_registry::text;
 
 use super::inquiry::Inquiry;
-use super::{boot, diff, outcome, tools, uses};
+use super::{boot, diff, outcome, uses};
 use crate::openclaw::installation::Installation;
-use crate::openclaw::rules::dependencies::required;
-use crate::openclaw::rules::enablement::as_written;
 use crate::openclaw::rules::evaluation::Access;
 use crate::openclaw::rules::events::has_events;
-use crate::protocol::{AllowlistAnswer, AllowlistRequest, Cause, DiffAnswer, Kept, Reason, Reasons, State};
+use crate::openclaw::rules::wanted::{wanted, wanted_by};
+use crate::protocol::{AllowlistAnswer, AllowlistRequest, Cause, DiffAnswer, Kept, Reasons, State};
 use crate::{Code, Error, Result};
 
-/// Whose model agents use where the config names none.
-const DEFAULT_PROVIDER: &str = "openai";
 /// Makes a list restrictive while it names no plugin.
 const NO_PLUGIN: &str = "none";
 /// Each trial is a plan, so a longer list is not tried for single names that it could do without.
@@ -27,13 +23,13 @@ const MAX_TRIALS: usize = 64;
 
 /// What one config does with a plugin.
 #[derive(Clone, Copy)]
-struct Treatment {
+struct PluginStatus {
     state: State,
     reasons: Reasons,
     access: EnumSet<Access>,
 }
 
-impl Treatment {
+impl PluginStatus {
     fn of<'a>(inquiry: &Inquiry<'a>, number: PluginNo) -> Self {
         let plugin = inquiry.catalog.plugin(number);
         let mut relevant = EnumSet::only(Access::Enabled);
@@ -54,11 +50,11 @@ impl Treatment {
 pub fn allowlist(installation: &Installation, request: &AllowlistRequest) -> Result<AllowlistAnswer> {
     let today = Inquiry::without_code(installation);
     let needed = needed(&today, &request.keep)?;
-    let treatments: Vec<_> = needed.keys().map(|number| (*number, Treatment::of(&today, *number))).collect();
+    let statuses: Vec<_> = needed.keys().map(|number| (*number, PluginStatus::of(&today, *number))).collect();
     let harmed = |allowed: &BTreeSet<PluginNo>| -> Result<BTreeSet<PluginNo>> {
         let trial = with_allowlist(installation, &names(installation, allowed))?;
         let trial = Inquiry::without_code(&trial);
-        let worse_off = treatments.iter().filter(|(number, now)| !Treatment::of(&trial, *number).is_as_good_as(*now));
+        let worse_off = statuses.iter().filter(|(number, now)| !PluginStatus::of(&trial, *number).is_as_good_as(*now));
         Ok(worse_off.map(|(number, _)| *number).collect())
     };
     // Auto-enable adds to a restrictive list by itself, so only the plugins that come to harm are named.
@@ -85,7 +81,7 @@ pub fn allowlist(installation: &Installation, request: &AllowlistRequest) -> Res
     let restricted = with_allowlist(installation, &allow)?;
     let after = Inquiry::without_code(&restricted);
     let mut diff = DiffAnswer::between(&outcome::outcome(&today), &outcome::outcome(&after));
-    diff::place_causes(&after, &mut diff);
+    diff::place_causes(&restricted, &mut diff);
     diff.losses = uses::new_losses(&today, &after);
     diff.boot_faults = boot::new_faults(installation, &restricted);
     let kept = |(plugin, cause): (PluginNo, Cause)| Kept {
@@ -119,39 +115,15 @@ fn with_allowlist(installation: &Installation, names: &[String]) -> Result<Insta
 
 /// The plugins that are on today and that the config uses or enables, each with the first such cause.
 fn needed<'a>(inquiry: &Inquiry<'a>, keep: &[String]) -> Result<BTreeMap<PluginNo, Cause>> {
-    let (catalog, explainer, evaluation) = (inquiry.catalog, &inquiry.explainer, inquiry.evaluation());
+    let (catalog, explainer) = (inquiry.catalog, &inquiry.explainer);
     let mut needed = BTreeMap::new();
     let mut need = |plugin: Plugin<'a>, cause: &dyn Fn() -> Cause| {
         if inquiry.state(plugin) != State::Disabled {
             needed.entry(plugin.number).or_insert_with(cause);
         }
     };
-    let mut calls = inquiry.startup().calls().to_vec();
-    calls.sort_by_key(|call| call.reason);
-    for call in calls {
-        let plugin = catalog.plugin(call.plugin);
-        need(plugin, &|| explainer.reason_cause(plugin, call.reason));
-    }
-    for demand in &evaluation.auto_edits.met {
-        demand.plugin.into_iter().for_each(|plugin| need(plugin, &|| explainer.demand_cause(*demand)));
-    }
-    for plugin in catalog.plugins() {
-        let enablement = as_written(&evaluation.policy, plugin);
-        let mut entries = explainer.tracer.entries(plugin).filter(|entry| !entry.is_session_catalog_opt_out());
-        if enablement.is_chosen() {
-            need(plugin, &|| explainer.enablement_cause(plugin, enablement));
-        } else if inquiry.startup().called_for(plugin).contains(Reason::ManifestlessFile) {
-            need(plugin, &|| explainer.reason_cause(plugin, Reason::ManifestlessFile));
-        } else if let Some(entry) = entries.find(|entry| entry.value.members().next().is_some()) {
-            need(plugin, &|| explainer.at_value(Code::HasSettings, "the config has settings for it", entry.value));
-        }
-    }
-    for (plugin, cause) in tools::granted_plugins(inquiry) {
-        need(plugin, &|| cause.clone());
-    }
-    if evaluation.selections.agents.defaults["model"].is_null() {
-        let cause = || Cause::new(Code::DefaultProvider, "the config names no default model, so OpenClaw uses this");
-        catalog.declaring(Field::Providers, DEFAULT_PROVIDER).for_each(|plugin| need(plugin, &cause));
+    for (plugin, wanted_for) in wanted(&explainer.tracer) {
+        need(plugin, &|| explainer.wanted_cause(plugin, wanted_for));
     }
     for (plugin, provider) in providers_with_login(inquiry)? {
         need(plugin, &|| {
@@ -192,9 +164,9 @@ fn add_requirements(inquiry: &Inquiry<'_>, needed: &mut BTreeMap<PluginNo, Cause
     let catalog = inquiry.catalog;
     let mut pending: Vec<_> = needed.keys().map(|plugin| catalog.plugin(*plugin)).collect();
     while let Some(plugin) = pending.pop() {
-        for other in required(plugin, catalog).filter_map(|(_, other)| other) {
+        for (other, wanted_for) in wanted_by(&inquiry.explainer.tracer, plugin) {
             if inquiry.state(other) != State::Disabled && !needed.contains_key(&other.number) {
-                needed.insert(other.number, Cause::new(Code::Dependency, format!("`{}` requires it", plugin.id())));
+                needed.insert(other.number, inquiry.explainer.wanted_cause(other, wanted_for));
                 pending.push(other);
             }
         }

@@ -1,12 +1,7 @@
 //! The boot verdict: every fault for which the gateway would refuse to start.
 
-use std::path::PathBuf;
-use std::sync::PoisonError;
-
 use foldhash::HashSet;
 use indexmap::IndexSet;
-use plugplan_registry::index::parallel;
-use plugplan_registry::json::{self, Shape, Syntax};
 use plugplan_registry::openclaw::release::Fit;
 use plugplan_registry::openclaw::{Field, Plugin};
 use serde_json::Value;
@@ -15,15 +10,12 @@ use super::inquiry::Inquiry;
 use crate::Diagnostic;
 use crate::openclaw::explain::unknown_variable;
 use crate::openclaw::installation::Installation;
-use crate::openclaw::rules::boot::{self, SchemaCheck, SchemaFault};
+use crate::openclaw::rules::boot::{self, SchemaCheck, SchemaResult};
 use crate::openclaw::rules::startup::Startup;
 use crate::openclaw::rules::variables::{UnknownVariable, unknown_variables};
 use crate::openclaw::settings::load::as_written;
 use crate::openclaw::settings::validate::{Fault, Problem, StartFaults, start_faults};
 use crate::protocol::Unchecked;
-
-/// From how many schemas on threads pay.
-const PARALLEL_FROM: usize = 16;
 
 impl Installation {
     /// The faults for which the gateway would refuse to start. Empty if it boots.
@@ -32,14 +24,7 @@ impl Installation {
             let inquiry = Inquiry::without_code(self);
             faults(&inquiry, &boot::schema_checks(inquiry.evaluation()))
         };
-        self.boot_faults.get_or_init(|| self.kept("boot faults", None, work_out))
-    }
-
-    /// Whether the checks that need the plugins refuse the config.
-    pub(in crate::openclaw) fn has_plugin_faults(&self) -> bool {
-        let inquiry = Inquiry::new(self);
-        !channel_faults(&inquiry).is_empty()
-            || !plugin_faults(&inquiry, &boot::schema_checks(inquiry.evaluation())).is_empty()
+        self.boot_faults.get_or_init(work_out)
     }
 
     /// The host's version, or that of the release which stands in for a missing host.
@@ -172,18 +157,17 @@ fn channel_faults(inquiry: &Inquiry<'_>) -> Vec<Fault> {
 fn faults_at_start(inquiry: &Inquiry<'_>) -> StartFaults {
     let (evaluation, catalog) = (inquiry.evaluation(), inquiry.catalog);
     let has_plugin = |channel: &str| catalog.declaring(Field::Channels, channel).next().is_some();
-    start_faults(evaluation.config, evaluation.process, catalog.release().tables, has_plugin)
+    start_faults(evaluation.config, evaluation.process, catalog.release(), has_plugin)
 }
 
 fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
     let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
     let unknown = boot::unknown_names(inquiry.evaluation());
     let mut faults: Vec<_> = unknown.into_iter().map(|unknown| explainer.unknown_name_fault(unknown)).collect();
-    let results = parallel::map(checks.len(), PARALLEL_FROM, |at| run_once(installation, &checks[at]));
-    for (check, result) in checks.iter().zip(results) {
+    for (check, result) in checks.iter().zip(installation.run_schema_checks(checks)) {
         match result {
-            CheckResult::Passes => {}
-            CheckResult::Fails(fault, path, bytes) => {
+            SchemaResult::Passes => {}
+            SchemaResult::Fails(fault, path, bytes) => {
                 // The settings are judged again once their old keys are gone.
                 let old_keys = explainer.old_key_faults(&check.settings_pointer(), &installation.admission.repair);
                 if old_keys.is_empty() {
@@ -191,51 +175,10 @@ fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagn
                 }
                 faults.extend(old_keys);
             }
-            CheckResult::Unreadable(path, problem) => {
+            SchemaResult::Unreadable(path, problem) => {
                 faults.push(explainer.unreadable_schema_fault(check, &path, &problem))
             }
         }
     }
     faults
-}
-
-enum CheckResult {
-    Passes,
-    /// With the manifest and its bytes.
-    Fails(SchemaFault, PathBuf, Vec<u8>),
-    Unreadable(PathBuf, String),
-}
-
-/// A fix that adds the first `plugins` block has every plugin's settings checked, and ten fixes may do so.
-fn run_once(installation: &Installation, check: &SchemaCheck<'_>) -> CheckResult {
-    let passed = || installation.passed_checks.lock().unwrap_or_else(PoisonError::into_inner);
-    let key = (check.plugin.root().to_owned(), check.channel.map(str::to_owned), check.settings.clone());
-    if passed().contains(&key) {
-        return CheckResult::Passes;
-    }
-    let result = run(installation, check);
-    if matches!(result, CheckResult::Passes) {
-        passed().insert(key);
-    }
-    result
-}
-
-fn run(installation: &Installation, check: &SchemaCheck<'_>) -> CheckResult {
-    const OWN: Shape = Shape::Only(&[("configSchema", Shape::All)]);
-    const OF_CHANNELS: Shape = Shape::Only(&[("channelConfigs", Shape::Each(&Shape::Only(&[("schema", Shape::All)])))]);
-    let (fault, path, bytes) = match installation.read_manifest(check.plugin) {
-        None => (check.judge(None), PathBuf::new(), Vec::new()),
-        Some((path, Err(error))) => return CheckResult::Unreadable(path, error.to_string()),
-        Some((path, Ok(bytes))) => {
-            let shape = if check.channel.is_some() { &OF_CHANNELS } else { &OWN };
-            match json::parse_part(&bytes, Syntax::Json5, shape) {
-                Ok(manifest) if manifest.pointer(&check.schema_pointer()).is_some() => {
-                    (check.judge(Some(&manifest)), path, bytes)
-                }
-                Ok(_) => return CheckResult::Unreadable(path, "it is no longer there".to_owned()),
-                Err(error) => return CheckResult::Unreadable(path, error.message),
-            }
-        }
-    };
-    fault.map_or(CheckResult::Passes, |fault| CheckResult::Fails(fault, path, bytes))
 }

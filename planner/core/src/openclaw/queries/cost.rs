@@ -4,18 +4,16 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use plugplan_registry::index::parallel;
-use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::code::copied_files;
 use plugplan_registry::openclaw::{Field, Plugin, PluginNo};
 
 use super::fixes::switch_off_fix;
 use super::inquiry::Inquiry;
 use super::last_start;
-use super::tools::granted_plugins;
-use crate::openclaw::rules::dependencies::required;
+use crate::Result;
 use crate::openclaw::rules::import::loses_memory_slot;
-use crate::protocol::{Cause, CostAnswer, Fix, PluginCost, Reason, State};
-use crate::{Code, Result};
+use crate::openclaw::rules::wanted::{WantedFor, wanted, wanted_by};
+use crate::protocol::{CostAnswer, Fix, PluginCost, State};
 
 // The estimate, in milliseconds. docs/performance.md says what it was fitted to.
 const OF_A_BUNDLED_PLUGIN: f64 = 40.0;
@@ -42,7 +40,7 @@ pub fn cost(inquiry: &Inquiry<'_>) -> Result<CostAnswer> {
         let is_estimated = copies_plugins && !plugins[at].is_bundled() && !traced.contains_key(plugins[at].id());
         is_estimated.then(|| copied_files(&installation.files, plugins[at].root()))
     });
-    let (mut costs, mut indirect_uses) = (Vec::new(), indirect_uses(inquiry));
+    let (mut costs, uses) = (Vec::new(), first_uses(inquiry));
     for (plugin, files) in plugins.into_iter().zip(file_counts) {
         let measured = traced.get(plugin.id()).copied();
         let cost = PluginCost {
@@ -50,7 +48,7 @@ pub fn cost(inquiry: &Inquiry<'_>) -> Result<CostAnswer> {
             milliseconds: measured.or_else(|| estimate(plugin, files)).map(|milliseconds| milliseconds.round() as u32),
             is_estimate: measured.is_none(),
             files,
-            used_by: own_use(inquiry, plugin).or_else(|| indirect_uses.remove(&plugin.number)),
+            used_by: uses.get(&plugin.number).map(|used| inquiry.explainer.wanted_cause(plugin, *used)),
             fix: None,
         };
         costs.push((plugin, cost));
@@ -76,36 +74,16 @@ fn estimate(plugin: Plugin<'_>, files: Option<usize>) -> Option<f64> {
     Some(OF_AN_INSTALLED_PLUGIN + OF_EACH_FILE * files? as f64 + compiling)
 }
 
-/// What the config says to the plugin itself.
-fn own_use<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Cause> {
-    let explainer = &inquiry.explainer;
-    let channels = &inquiry.evaluation().channels;
-    let is_the_configs = |reason: &Reason| match reason {
-        Reason::StartupHint | Reason::ToolContract => false,
-        // A channel's plugin starts for being switched on, as its installer leaves it.
-        Reason::ConfiguredChannel => plugin.values(Field::Channels).any(|id| {
-            channels.written(id).is_requested()
-                || inquiry.evaluation().process.ambient_channels.iter().any(|it| it.id == id)
-        }),
-        _ => true,
-    };
-    if let Some(reason) = inquiry.startup().reasons(plugin).iter().find(is_the_configs) {
-        return Some(explainer.reason_cause(plugin, reason));
-    }
-    let entry = explainer.tracer.entries(plugin).find(|entry| entry.config.members().next().is_some())?;
-    Some(explainer.at_value(Code::HasSettings, "the config has settings for it", entry.config))
-}
-
-/// The plugins that a tool policy names, or that another requires.
-fn indirect_uses(inquiry: &Inquiry<'_>) -> HashMap<PluginNo, Cause> {
-    let catalog = inquiry.catalog;
+/// For each plugin that the config uses, the first thing that it is used for.
+fn first_uses<'a>(inquiry: &Inquiry<'a>) -> HashMap<PluginNo, WantedFor<'a>> {
+    let tracer = &inquiry.explainer.tracer;
+    let running = inquiry.catalog.plugins().filter(|plugin| inquiry.state(*plugin).is_on());
     let mut uses = HashMap::default();
-    for plugin in catalog.plugins().filter(|plugin| inquiry.state(*plugin).is_on()) {
-        for needed in required(plugin, catalog).filter_map(|(_, needed)| needed) {
-            uses.insert(needed.number, Cause::new(Code::Dependency, format!("`{}` requires it", plugin.id())));
+    for (plugin, wanted_for) in wanted(tracer).into_iter().chain(running.flat_map(|plugin| wanted_by(tracer, plugin))) {
+        if wanted_for.is_use() {
+            uses.entry(plugin.number).or_insert(wanted_for);
         }
     }
-    uses.extend(granted_plugins(inquiry).into_iter().map(|(plugin, cause)| (plugin.number, cause)));
     uses
 }
 

@@ -8,13 +8,32 @@ use plugplan_registry::openclaw::Plugin;
 use serde_json::{Value, json};
 
 use super::inquiry::Inquiry;
+use super::{check, uses};
 use crate::openclaw::installation::Installation;
 use crate::openclaw::settings::schema;
-use crate::protocol::DiffAnswer;
-use crate::{Code, Error, Result};
+use crate::protocol::{DiffAnswer, Loss};
+use crate::{Code, Diagnostic, Error, Level, Result};
+
+/// What `diff` compares of an installation besides its outcome.
+#[derive(Default)]
+pub struct DiffSide {
+    pub unmet_uses: Vec<Loss>,
+    /// OpenClaw's own tools, and whether the default agent gets each.
+    pub core_tools: Vec<(&'static str, bool)>,
+    /// The errors and warnings about plugins' code.
+    pub code_findings: Vec<Diagnostic>,
+}
+
+pub fn diff_side(installation: &Installation) -> DiffSide {
+    let inquiry = Inquiry::new(installation);
+    let mut code_findings = check::code::of_installation(&inquiry);
+    code_findings.retain(|finding| finding.level != Level::Note);
+    DiffSide { unmet_uses: uses::unmet_uses(&inquiry), core_tools: uses::core_tools(&inquiry), code_findings }
+}
 
 /// Outcomes hold no places, so each cause is made again, by the side that comes after.
-pub fn place_causes(after: &Inquiry<'_>, answer: &mut DiffAnswer) {
+pub fn place_causes(after: &Installation, answer: &mut DiffAnswer) {
+    let after = Inquiry::new(after);
     let moved = answer.starts.iter_mut().chain(&mut answer.stops).map(|moved| (&moved.plugin_id, &mut moved.cause));
     let changed = answer.changes.iter_mut().map(|changed| (&changed.plugin_id, &mut changed.cause));
     for (id, cause) in moved.chain(changed) {

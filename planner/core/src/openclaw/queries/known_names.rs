@@ -26,7 +26,7 @@ pub fn install_step(official: OfficialPlugin) -> String {
 }
 
 /// The finding with how to install a plugin for `name`, or else with what that may be a slip for.
-pub fn with_way_to_get(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
+pub fn with_install_or_near_match(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
     match official_named(inquiry, name) {
         Some(official) => finding.with_help(install_step(official)),
         None => finding.with_near_match(similar_names(inquiry, name).first().copied()),

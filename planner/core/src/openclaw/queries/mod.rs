@@ -23,13 +23,14 @@ mod why;
 
 use std::path::{Path, PathBuf};
 
-use plugplan_registry::ConfigEdit;
 use plugplan_registry::openclaw::release::Fit;
 
 use super::installation::Installation;
-use crate::hosted::{Health, Hosted};
+use crate::hosted::Hosted;
 use crate::protocol::*;
-use crate::{Cache, Diagnostic, Host, Result};
+use crate::{Cache, Host, Result};
+pub use allowlist::allowlist;
+pub use diff::{DiffSide, diff_side, install_edits, place_causes};
 use inquiry::Inquiry;
 
 impl Hosted for Installation {
@@ -72,14 +73,8 @@ impl Hosted for Installation {
 
     fn why(&self, request: &WhyRequest) -> Result<WhyAnswer> {
         let answer = why::why(&Inquiry::new(self), request)?;
-        let last_start = self.last_start()?.map(|start| last_start::about(start, answer.plugin_id.as_deref()));
+        let last_start = last_start(self)?.map(|start| last_start::about(start, answer.plugin_id.as_deref()));
         Ok(WhyAnswer { last_start, ..answer })
-    }
-
-    fn why_each(&self, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
-        // This is made on first need, and threads would wait for each other to do that.
-        self.boot_faults();
-        inquiry::for_each(self, requests, |inquiry, request| why::why(inquiry, request)).into_iter().collect()
     }
 
     fn show(&self, name: &str) -> Result<ShowAnswer> {
@@ -99,75 +94,46 @@ impl Hosted for Installation {
     fn outcome(&self) -> Outcome {
         outcome::outcome(&Inquiry::new(self))
     }
+}
 
-    fn health(&self) -> Result<Health> {
-        Ok(self.kept("health", Some(self.code()), || {
-            let (plugins, starts) = outcome::starting(&Inquiry::new(self));
-            Health::new(check::of_installation(self), plugins, starts)
-        }))
-    }
+/// Answers many requests, for less than each costs alone.
+pub fn why_each(installation: &Installation, requests: &[WhyRequest]) -> Result<Vec<WhyAnswer>> {
+    // This is made on first need, and threads would wait for each other to do that.
+    installation.boot_faults();
+    inquiry::for_each(installation, requests, |inquiry, request| why::why(inquiry, request)).into_iter().collect()
+}
 
-    fn code_findings(&self) -> Vec<Diagnostic> {
-        check::code::of_installation(&Inquiry::new(self))
-    }
+pub fn tools(installation: &Installation, request: &ToolsRequest) -> Result<ToolsAnswer> {
+    tools::tools(&Inquiry::new(installation), request)
+}
 
-    fn outcome_digest(&self) -> u64 {
-        self.kept("outcome digest", Some(self.code()), || outcome::digest(&Inquiry::new(self)))
-    }
+pub fn owners(installation: &Installation, request: &OwnersRequest) -> Result<OwnersAnswer> {
+    owners::owners(&Inquiry::new(installation), request)
+}
 
-    fn tools(&self, request: &ToolsRequest) -> Result<ToolsAnswer> {
-        tools::tools(&Inquiry::new(self), request)
-    }
+pub fn cost(installation: &Installation) -> Result<CostAnswer> {
+    cost::cost(&Inquiry::new(installation))
+}
 
-    fn owners(&self, request: &OwnersRequest) -> Result<OwnersAnswer> {
-        owners::owners(&Inquiry::new(self), request)
-    }
+/// How many plugins the outcome has, and the ids of those that start.
+pub fn starting(installation: &Installation) -> (usize, Vec<String>) {
+    outcome::starting(&Inquiry::new(installation))
+}
 
-    fn allowlist(&self, request: &AllowlistRequest) -> Result<AllowlistAnswer> {
-        allowlist::allowlist(self, request)
-    }
+pub fn outcome_digest(installation: &Installation) -> u64 {
+    outcome::digest(&Inquiry::new(installation))
+}
 
-    fn boot_faults(&self) -> &[Diagnostic] {
-        self.boot_faults()
-    }
+pub fn is_config_file(installation: &Installation, path: &Path) -> bool {
+    installation.config.documents.iter().any(|document| document.path == path)
+}
 
-    fn config_file(&self) -> Option<&Path> {
-        Some(self.config_file())
-    }
+/// The ids that the gateway's log should list after a start, and what the text of `log` says.
+pub fn planned_and_logged<'a>(installation: &'a Installation, log: &str) -> Result<(Vec<&'a str>, LastStart)> {
+    Ok((plan::imported_at_startup(&Inquiry::new(installation)), last_start::in_text(installation, log)?))
+}
 
-    fn lacks_config_file(&self) -> bool {
-        !self.has_config_file()
-    }
-
-    fn is_config_file(&self, path: &Path) -> bool {
-        self.config.documents.iter().any(|document| document.path == path)
-    }
-
-    fn planned_and_logged(&self, log: &str) -> Result<(Vec<&str>, LastStart)> {
-        Ok((plan::imported_at_startup(&Inquiry::new(self)), last_start::in_text(self, log)?))
-    }
-
-    fn last_start(&self) -> Result<Option<LastStart>> {
-        Ok(last_start::logged(self)?.map(|start| last_start::explained(self, &start)))
-    }
-
-    fn cost(&self) -> Result<CostAnswer> {
-        cost::cost(&Inquiry::new(self))
-    }
-
-    fn place_causes(&self, answer: &mut DiffAnswer) {
-        diff::place_causes(&Inquiry::new(self), answer);
-    }
-
-    fn unmet_uses(&self) -> Vec<Loss> {
-        uses::unmet_uses(&Inquiry::new(self))
-    }
-
-    fn core_tools(&self) -> Vec<(&'static str, bool)> {
-        uses::core_tools(&Inquiry::without_code(self))
-    }
-
-    fn install_edits(&self, folders: &[PathBuf]) -> Result<Vec<ConfigEdit>> {
-        diff::install_edits(self, folders)
-    }
+/// What the gateway's log says.
+pub fn last_start(installation: &Installation) -> Result<Option<LastStart>> {
+    Ok(last_start::logged(installation)?.map(|start| last_start::explained(installation, &start)))
 }

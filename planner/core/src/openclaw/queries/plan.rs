@@ -9,7 +9,7 @@ use super::boot;
 use super::inquiry::Inquiry;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::rules::import::not_imported;
-use crate::openclaw::rules::installs::{Install, installs};
+use crate::openclaw::rules::installs::{Install, Wish, installs};
 use crate::openclaw::rules::trigger::{Entry, TriggerKind, TriggerOptions};
 use crate::openclaw::settings::config_paths::{self, path_segments};
 use crate::protocol::{Migration, PlanAnswer, PlanEntry, PlanRequest, PlannedInstall, Reason, Trigger};
@@ -84,6 +84,7 @@ fn startup(inquiry: &Inquiry<'_>, options: &TriggerOptions<'_>) -> PlanAnswer {
     let install = |install: Install<'_>| PlannedInstall {
         plugin_id: install.plugin.id().to_owned(),
         package: install.plugin.package().to_owned(),
+        variable: if let Wish::Variable(name) = install.wish { Some(name.to_owned()) } else { None },
         cause: inquiry.explainer.install_cause(&install),
     };
     answer.installs = Some(installs(inquiry.evaluation()).into_iter().map(install).collect());

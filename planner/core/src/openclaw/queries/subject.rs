@@ -15,19 +15,20 @@ use crate::openclaw::rules::models::{MODEL_OWNER_FIELDS, ModelOwners};
 use crate::openclaw::rules::tools::usability::{Tool, tools_of};
 use crate::openclaw::settings::policy::NamedPlugin;
 use crate::openclaw::settings::selections::choice::{ModelRef, keyed};
+use crate::protocol::NameKind;
 use crate::suggest::near_matches;
 
 /// What a name is tried as once no plugin or tool has it.
-const DECLARED_AS: [(&str, &[Field]); 3] = [
-    ("channel", &[Field::Channels]),
-    ("provider", &[Field::Providers, Field::CliBackends, Field::SetupProviders, Field::ProviderAliases]),
-    ("command", &[Field::CliCommands, Field::CommandAliases, Field::SlashCommands, Field::OnCommands]),
+const DECLARED_AS: [(NameKind, &[Field]); 3] = [
+    (NameKind::Channel, &[Field::Channels]),
+    (NameKind::Provider, &[Field::Providers, Field::CliBackends, Field::SetupProviders, Field::ProviderAliases]),
+    (NameKind::Command, &[Field::CliCommands, Field::CommandAliases, Field::SlashCommands, Field::OnCommands]),
 ];
 
 /// `took_for` says what the name is to the plugin, such as `command`.
 pub enum Subject<'a> {
-    Plugin { took_for: &'static str, plugin: Plugin<'a>, tool: Option<Tool<'a>>, also: Vec<Plugin<'a>> },
-    Rejected { took_for: &'static str, rejected: &'a ArchivedRejected, folder: &'a ArchivedFolder },
+    Plugin { took_for: NameKind, plugin: Plugin<'a>, tool: Option<Tool<'a>>, also: Vec<Plugin<'a>> },
+    Rejected { took_for: NameKind, rejected: &'a ArchivedRejected, folder: &'a ArchivedFolder },
     Nothing,
 }
 
@@ -85,7 +86,7 @@ pub fn similar_names<'a>(inquiry: &Inquiry<'a>, name: &str) -> Vec<&'a str> {
 fn first_owner<'a>(owners: &[(Plugin<'a>, Tool<'a>)]) -> Option<Subject<'a>> {
     let (&(plugin, tool), others) = owners.split_first()?;
     let also = others.iter().map(|(plugin, _)| *plugin).collect();
-    Some(Subject::Plugin { took_for: "tool", plugin, tool: Some(tool), also })
+    Some(Subject::Plugin { took_for: NameKind::Tool, plugin, tool: Some(tool), also })
 }
 
 struct Search<'a, 's> {
@@ -97,9 +98,9 @@ struct Search<'a, 's> {
 impl<'a> Search<'a, '_> {
     fn by_id(&self) -> Option<Subject<'a>> {
         if let Some(plugin) = self.inquiry.catalog.with_folded_id(self.folded) {
-            return Some(Subject::Plugin { took_for: "plugin", plugin, tool: None, also: Vec::new() });
+            return Some(Subject::Plugin { took_for: NameKind::Plugin, plugin, tool: None, also: Vec::new() });
         }
-        self.rejected("plugin", |rejected, _| self.is_it(rejected.cause.plugin_id.as_deref()))
+        self.rejected(NameKind::Plugin, |rejected, _| self.is_it(rejected.cause.plugin_id.as_deref()))
     }
 
     /// Of several owners, the one whose tool is nearest to usable.
@@ -129,7 +130,7 @@ impl<'a> Search<'a, '_> {
             let commands = self.inquiry.startup().code_of(*plugin).map(|code| code.facts.registered.commands.iter());
             commands.into_iter().flatten().any(|command| self.is_it(command.what.as_deref()))
         };
-        self.likeliest("command", self.inquiry.catalog.plugins().filter(registers_it).collect())
+        self.likeliest(NameKind::Command, self.inquiry.catalog.plugins().filter(registers_it).collect())
     }
 
     fn by_declaration(&self) -> Option<Subject<'a>> {
@@ -143,13 +144,13 @@ impl<'a> Search<'a, '_> {
             }
         }
         if let Some(subject) =
-            self.likeliest("channel", declaring(&[Field::Channels], catalog.release().channel_id(self.folded)))
+            self.likeliest(NameKind::Channel, declaring(&[Field::Channels], catalog.release().channel_id(self.folded)))
         {
             return Some(subject);
         }
         let is_provider_contract = |field: &Field| field.contract_key().is_some_and(|key| key.ends_with("Providers"));
         self.likeliest(
-            "provider",
+            NameKind::Provider,
             declaring(&Vec::from_iter(Fields::all().iter().filter(is_provider_contract)), self.folded),
         )
     }
@@ -163,10 +164,10 @@ impl<'a> Search<'a, '_> {
             .into_iter()
             .flat_map(|field| catalog.declaring(field, self.folded));
         // Each skill is a command too.
-        (self.likeliest("command", declaring.collect()))
+        (self.likeliest(NameKind::Command, declaring.collect()))
             .or_else(|| self.by_registered_command())
             .or_else(|| self.by_skill())
-            .or_else(|| self.in_any_folder("folder", |folder| folder.root.strip_prefix('/') == Some(self.name)))
+            .or_else(|| self.in_any_folder(NameKind::Folder, |folder| folder.root.strip_prefix('/') == Some(self.name)))
     }
 
     fn by_model(&self) -> Option<Subject<'a>> {
@@ -177,49 +178,51 @@ impl<'a> Search<'a, '_> {
             }
             None => Vec::from_iter(ModelOwners::new(catalog).of(model)),
         };
-        self.likeliest("model", owners)
+        self.likeliest(NameKind::Model, owners)
     }
 
     fn by_skill(&self) -> Option<Subject<'a>> {
         let brings_it =
             |plugin: &Plugin<'a>| skills::is_of_plugin(*plugin, &self.inquiry.installation.files, self.folded);
-        self.likeliest("skill", self.inquiry.catalog.plugins().filter(brings_it).collect())
+        self.likeliest(NameKind::Skill, self.inquiry.catalog.plugins().filter(brings_it).collect())
     }
 
     fn by_former_id(&self) -> Option<Subject<'a>> {
         let catalog = self.inquiry.catalog;
         let renamed = NamedPlugin::of(self.name, catalog).by_id.map(|number| catalog.plugin(number));
         self.likeliest(
-            "plugin",
+            NameKind::Plugin,
             renamed.into_iter().chain(catalog.declaring(Field::LegacyPluginIds, self.folded)).collect(),
         )
     }
 
     fn by_package(&self) -> Option<Subject<'a>> {
-        self.in_any_folder("package", |folder| self.is_it(folder.package.name.as_deref()))
+        self.in_any_folder(NameKind::Package, |folder| self.is_it(folder.package.name.as_deref()))
     }
 
     fn by_folder(&self) -> Option<Subject<'a>> {
         let place = self.inquiry.installation.site.typed_path(self.name);
         let is_it = |path: &str| Path::new(path) == place || self.is_it(Some(paths::name(Path::new(path))));
-        self.in_any_folder("folder", |folder| is_it(&folder.path) || is_it(&folder.root))
+        self.in_any_folder(NameKind::Folder, |folder| is_it(&folder.path) || is_it(&folder.root))
     }
 
     fn by_rejected_tool(&self) -> Option<Subject<'a>> {
-        self.rejected("tool", |_, folder| folder.manifest.values(Field::Tools).any(|tool| self.is_it(Some(tool))))
+        self.rejected(NameKind::Tool, |_, folder| {
+            folder.manifest.values(Field::Tools).any(|tool| self.is_it(Some(tool)))
+        })
     }
 
     fn is_it(&self, name: Option<&str>) -> bool {
         name.is_some_and(|name| text::fold(name) == self.folded)
     }
 
-    fn in_any_folder(&self, took_for: &'static str, is_it: impl Fn(&ArchivedFolder) -> bool) -> Option<Subject<'a>> {
+    fn in_any_folder(&self, took_for: NameKind, is_it: impl Fn(&ArchivedFolder) -> bool) -> Option<Subject<'a>> {
         let admitted = self.inquiry.catalog.plugins().filter(|plugin| is_it(plugin.folder())).collect();
         self.likeliest(took_for, admitted).or_else(|| self.rejected(took_for, |_, folder| is_it(folder)))
     }
 
     /// Of several plugins, the one that is nearest to running.
-    fn likeliest(&self, took_for: &'static str, mut plugins: Vec<Plugin<'a>>) -> Option<Subject<'a>> {
+    fn likeliest(&self, took_for: NameKind, mut plugins: Vec<Plugin<'a>>) -> Option<Subject<'a>> {
         plugins.sort_by_cached_key(|plugin| (self.inquiry.state(*plugin), plugin.number));
         plugins.dedup_by_key(|plugin| plugin.number);
         let (plugin, also) = plugins.split_first()?;
@@ -228,7 +231,7 @@ impl<'a> Search<'a, '_> {
 
     fn rejected(
         &self,
-        took_for: &'static str,
+        took_for: NameKind,
         is_it: impl Fn(&ArchivedRejected, &ArchivedFolder) -> bool,
     ) -> Option<Subject<'a>> {
         let (rejected, folder) = self.inquiry.catalog.rejected().find(|(rejected, folder)| is_it(rejected, folder))?;

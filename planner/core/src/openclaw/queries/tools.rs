@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use plugplan_registry::json::Lenient;
+use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::openclaw::manifest::TOOL_PROFILES;
-use plugplan_registry::openclaw::{Field, Plugin};
 use plugplan_registry::text;
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ use super::inquiry::Inquiry;
 use crate::openclaw::rules::tools::core::{CoreDecision, core_tools};
 use crate::openclaw::rules::tools::usability::{AgentTools, Tool, tools_of};
 use crate::openclaw::settings::tool_names::{ALL_PLUGINS, Patterns, policy_name};
-use crate::protocol::{Cause, ToolConflict, ToolStatus, ToolsAnswer, ToolsRequest, Usable};
+use crate::protocol::{ToolConflict, ToolStatus, ToolsAnswer, ToolsRequest, Usable};
 use crate::{Code, Result};
 
 /// Calls `ask` with the tools of the agent of that name, or of the default one. `logins` replaces the auth store.
@@ -28,19 +28,6 @@ pub fn with_agent_tools<'a, R>(
         None => inquiry.installation.logins(agent)?,
     };
     Ok(ask(&AgentTools::new(inquiry.startup(), agent, inquiry.installation.signal_facts(&logins))))
-}
-
-/// Each plugin that an `allow` or `alsoAllow` list of tools names, by its id or by one of its tools.
-pub fn granted_plugins<'a>(inquiry: &Inquiry<'a>) -> Vec<(Plugin<'a>, Cause)> {
-    let (catalog, evaluation) = (inquiry.catalog, inquiry.evaluation());
-    let mut granted = Vec::new();
-    for item in evaluation.selections.granted_tools(evaluation.config) {
-        let name = text::fold(item.text().unwrap_or_default());
-        for plugin in catalog.declaring(Field::Tools, &name).chain(catalog.with_folded_id(&name)) {
-            granted.push((plugin, inquiry.explainer.at_value(Code::ToolAllowed, "a tool policy names it", item)));
-        }
-    }
-    granted
 }
 
 pub fn tools(inquiry: &Inquiry<'_>, request: &ToolsRequest) -> Result<ToolsAnswer> {

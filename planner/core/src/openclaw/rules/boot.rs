@@ -1,8 +1,10 @@
 //! The faults between a config and its plugins for which the gateway refuses to start
 //! (`validateConfigObjectWithPlugins`).
 
-use plugplan_registry::json::{self, Lenient};
-use plugplan_registry::openclaw::release::tables::Step;
+use std::io;
+use std::path::PathBuf;
+
+use plugplan_registry::json::{self, Lenient, Shape, Syntax};
 use plugplan_registry::openclaw::{Field, Plugin, Quirks, Release};
 use plugplan_registry::{Code, Diagnostic, Level, text};
 use serde_json::{Value, json};
@@ -99,7 +101,7 @@ pub fn channel_faults(evaluation: &Evaluation<'_>) -> Vec<Fault> {
 /// (`resolveDeferredChannelConfigWarning`).
 fn awaits_its_plugin(evaluation: &Evaluation<'_>, block: &ChannelBlock<'_>) -> bool {
     let catalog = evaluation.catalog;
-    catalog.release().tables.steps.contains(&Step::MissingChannelsWait)
+    catalog.release().quirks.waits_for_missing_channels
         && catalog.declaring(Field::Channels, block.key).next().is_none()
         && is_awaited(evaluation, block.key)
 }
@@ -237,6 +239,14 @@ pub enum SchemaFault {
     BadSettings(Vec<Violation>),
 }
 
+pub enum SchemaResult {
+    Passes,
+    /// With the manifest and its bytes.
+    Fails(SchemaFault, PathBuf, Vec<u8>),
+    /// With the manifest and what is wrong with it.
+    Unreadable(PathBuf, String),
+}
+
 /// The checks that the gateway makes for this config.
 pub fn schema_checks<'a>(evaluation: &Evaluation<'a>) -> Vec<SchemaCheck<'a>> {
     let Evaluation { catalog, policy, channels, .. } = evaluation;
@@ -282,8 +292,30 @@ impl SchemaCheck<'_> {
         }
     }
 
+    /// `manifest` is the plugin's manifest as it was just read, if it has one.
+    pub fn run(&self, manifest: Option<(PathBuf, io::Result<Vec<u8>>)>) -> SchemaResult {
+        const OWN: Shape = Shape::Only(&[("configSchema", Shape::All)]);
+        const OF_CHANNELS: Shape =
+            Shape::Only(&[("channelConfigs", Shape::Each(&Shape::Only(&[("schema", Shape::All)])))]);
+        let (fault, path, bytes) = match manifest {
+            None => (self.judge(None), PathBuf::new(), Vec::new()),
+            Some((path, Err(error))) => return SchemaResult::Unreadable(path, error.to_string()),
+            Some((path, Ok(bytes))) => {
+                let shape = if self.channel.is_some() { &OF_CHANNELS } else { &OWN };
+                match json::parse_part(&bytes, Syntax::Json5, shape) {
+                    Ok(manifest) if manifest.pointer(&self.schema_pointer()).is_some() => {
+                        (self.judge(Some(&manifest)), path, bytes)
+                    }
+                    Ok(_) => return SchemaResult::Unreadable(path, "it is no longer there".to_owned()),
+                    Err(error) => return SchemaResult::Unreadable(path, error.message),
+                }
+            }
+        };
+        fault.map_or(SchemaResult::Passes, |fault| SchemaResult::Fails(fault, path, bytes))
+    }
+
     /// `manifest` must hold the schema. It is `None` for a lone file, which takes no settings.
-    pub fn judge(&self, manifest: Option<&Value>) -> Option<SchemaFault> {
+    fn judge(&self, manifest: Option<&Value>) -> Option<SchemaFault> {
         let (no_settings, takes_none) = (json!({}), json!({"additionalProperties": false, "properties": {}}));
         let settings = if self.settings.is_object() { self.settings } else { &no_settings };
         let schema = match manifest {

@@ -22,4 +22,6 @@ pub mod startup;
 pub mod state;
 pub mod tools;
 pub mod trigger;
+pub mod uses;
 pub mod variables;
+pub mod wanted;

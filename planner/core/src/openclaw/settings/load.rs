@@ -26,12 +26,12 @@ pub enum Repair {
     NotTried,
     Made,
     /// It may not rewrite this config. These are the migrations that it would have made.
-    Barred(Bar, Vec<Migration>),
+    Blocked(RepairBlocker, Vec<Migration>),
 }
 
 /// Why the gateway may not rewrite a config (`admitAutomaticConfigRepairSnapshot`, `resolveIsConfigReadOnly`).
 #[derive(Debug, Clone, Copy)]
-pub enum Bar {
+pub enum RepairBlocker {
     Include,
     /// This variable says that the config is read-only.
     Variable(&'static str),
@@ -53,21 +53,21 @@ pub fn admit(config: &mut Config, site: &Site) -> Admission {
 
 impl Admission {
     /// Whether old keys might be what a plugin's schema refuses. This is cheap, and that check is not.
-    pub fn may_mend_plugins(&self, config: &Config, release: &Release) -> bool {
+    pub fn may_have_old_plugin_keys(&self, config: &Config, release: &Release) -> bool {
         matches!(self.repair, Repair::NotTried) && migrate::has_old_plugin_keys(&config.value, release.tables)
     }
 
     /// What the gateway does with a config that it has refused.
     pub fn repair(&mut self, config: &mut Config, site: &Site) {
-        if !site.release.tables.steps.contains(&Step::RepairAtStart) {
+        if !site.release.quirks.repairs_at_start {
             return;
         }
         let made_on_read = config.rewrites.migrations.len();
-        let is_too_late = self.faults.is_empty() && !site.release.tables.steps.contains(&Step::RepairWithPlugins);
-        if let Some(bar) = bar(config).or(is_too_late.then_some(Bar::OnlyPluginsRefuse)) {
+        let is_too_late = self.faults.is_empty() && !site.release.quirks.repairs_with_plugins;
+        if let Some(blocker) = blocker(config).or(is_too_late.then_some(RepairBlocker::OnlyPluginsRefuse)) {
             let mut migrated = config.clone();
             migrate::repair(&mut migrated, site);
-            self.repair = Repair::Barred(bar, migrated.rewrites.migrations.split_off(made_on_read));
+            self.repair = Repair::Blocked(blocker, migrated.rewrites.migrations.split_off(made_on_read));
             return;
         }
         let obstacles = as_written(migrate::repair(config, site), config);
@@ -87,17 +87,17 @@ fn asks_for_compat_discovery(config: &Value, release: &Release) -> bool {
         !plugins["allow"].items().is_empty()
             && Release::predates_strict_allowlist(config["meta"]["lastTouchedVersion"].as_str())
     };
-    release.tables.steps.contains(&Step::RepairAtStart)
+    release.quirks.repairs_at_start
         && plugins["bundledDiscovery"].as_str().map_or_else(has_old_allowlist, |mode| mode == "compat")
 }
 
 /// Why OpenClaw may not rewrite this config, if it may not.
-pub fn bar(config: &Config) -> Option<Bar> {
+pub fn blocker(config: &Config) -> Option<RepairBlocker> {
     if config.documents.len() > 1 {
-        return Some(Bar::Include);
+        return Some(RepairBlocker::Include);
     }
     let is_set = |name: &&str| config.environment.get(name) == Some("1");
-    ["OPENCLAW_NIX_MODE", "OPENCLAW_CONFIG_READONLY"].into_iter().find(is_set).map(Bar::Variable)
+    ["OPENCLAW_NIX_MODE", "OPENCLAW_CONFIG_READONLY"].into_iter().find(is_set).map(RepairBlocker::Variable)
 }
 
 /// `validateConfigObjectRaw`. The config of an early release is respelt on the way, once its own shape is checked.

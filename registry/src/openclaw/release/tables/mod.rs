@@ -10,14 +10,18 @@ mod storage;
 
 pub use generated::*;
 pub use old_keys::{Fate, OldKey, OldKeys, Step};
-pub use rule::Rule;
+pub use rule::{ConfigRule, ObjectRule, Rule, TextRule};
 pub use shape::{Form, Literal, Object, Shape, Size};
 pub use storage::{List, Rows, Stored, Text, Words};
 
 mod generated {
     use std::ops::Bound;
 
+    use super::ConfigRule::*;
+    use super::ObjectRule::*;
+    use super::TextRule::*;
     use super::*;
+    use crate::openclaw::release::{NativeLoading, Quirks, Release};
 
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
@@ -130,7 +134,7 @@ pub struct Tables {
 
 /// The tables of exactly that release.
 pub fn of(release: &str) -> Option<&'static Tables> {
-    ALL.iter().copied().find(|tables| tables.release == release)
+    KNOWN.iter().map(|known| known.tables).find(|tables| tables.release == release)
 }
 
 #[cfg(test)]
@@ -142,7 +146,7 @@ mod tests {
         let has_key = |release: &str, key: &str| of(release).unwrap().config_shape.member(key).is_some();
         assert!(has_key("2026.7.35", "audio") && !has_key("2026.9.6", "audio"));
         assert!(has_key("2026.9.6", "tts") && !has_key("2026.7.35", "tts"));
-        for tables in ALL {
+        for tables in KNOWN.iter().map(|known| known.tables) {
             assert!(tables.tool_sets.get("group:web").unwrap().contains("web_search"), "{}", tables.release);
             assert_eq!(tables.tool_aliases.first("bash"), Some("exec"));
         }

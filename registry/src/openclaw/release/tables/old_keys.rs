@@ -39,8 +39,7 @@ pub enum Fate {
     Converted(Text),
 }
 
-/// A migration that no list of keys can state, or a trait of how a release takes a config. Each names its function in
-/// OpenClaw.
+/// A migration that no list of keys can state. Each names its function in OpenClaw.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     /// Every read keys the agents by id and spells out the `default` mark: `migratePersistedImplicitMainRoster`.
@@ -51,19 +50,8 @@ pub enum Step {
     CopilotDiscoveryOnRead,
     /// Every read drops `plugins.installs`: `stripShippedPluginInstallConfigRecords`.
     InstallsDroppedOnRead,
-    /// The gateway migrates a config that it refuses, and starts if that mends it: `planAutomaticConfigRepair`.
-    RepairAtStart,
-    /// The first read asks the plugins too. So they may migrate keys of the core, and a fault that only they find leads
-    /// to a repair: `readGuardedGatewayRunConfig`.
-    RepairWithPlugins,
-    /// A repair forgets which of several agents was marked `default`, and so fails: `applyLegacyDoctorMigrations`.
-    RepairLosesDefaultAgent,
-    /// Any secret in use that does not resolve stops the start. Later it costs only its owner: `setActiveDegradedSecretOwners`.
-    EverySecretNeeded,
     /// `plugins.installs` moves into the state database: `importShippedPluginInstallConfigForDoctor`.
     InstallRecords,
-    /// A channel's block is not checked while its plugin is still to be installed: `inspectPluginMigrationAvailability`.
-    MissingChannelsWait,
     /// With no model chosen, the first of `models.providers` becomes the primary one: `materializeUtilityModelSeparation`.
     ImplicitModel,
     /// The keys of `agents.defaults.models` become `modelPolicy.allow`: `materializeModelPolicyAllowlist`.

@@ -3,6 +3,14 @@
 /// One such check. `fixtures/openclaw/tables/rules.mjs` finds the parts of a release's config that have it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rule {
+    Text(TextRule),
+    Object(ObjectRule),
+    Config(ConfigRule),
+}
+
+/// The form that a string or number must have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TextRule {
     /// A path from the root.
     AbsolutePath,
     /// A path from the root or from `~`.
@@ -47,7 +55,17 @@ pub enum Rule {
     Trimmed,
     /// `host/owner/repository`, in lower case.
     Repository,
+}
 
+impl TextRule {
+    pub(super) const fn rule(self) -> Rule {
+        Rule::Text(self)
+    }
+}
+
+/// A check across the keys of one object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ObjectRule {
     /// A tool policy has `allow` or `alsoAllow`.
     AllowOrAlsoAllow,
     /// `mode` comes without `security` and `ask`.
@@ -108,7 +126,21 @@ pub enum Rule {
     StaleThreshold,
     /// An object has a key.
     NotEmpty,
+    /// Behind Tailscale, the gateway binds to loopback.
+    TailscaleBind,
+    /// Behind Tailscale, the gateway asks for a login.
+    TailscaleAuth,
+}
 
+impl ObjectRule {
+    pub(super) const fn rule(self) -> Rule {
+        Rule::Object(self)
+    }
+}
+
+/// A check of the whole config, once its shape has passed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ConfigRule {
     /// A binding names an agent that exists, or `main`.
     BindingAgents,
     /// A binding names `main` only if that exists.
@@ -121,12 +153,14 @@ pub enum Rule {
     DistinctAgentFolders,
     /// An avatar is a URL, or a file in the agent's workspace.
     Avatars,
-    /// Behind Tailscale, the gateway binds to loopback.
-    TailscaleBind,
-    /// Behind Tailscale, the gateway asks for a login.
-    TailscaleAuth,
     /// `modelPolicy.allow` names models with their provider, or by an alias.
     ModelPolicy,
     /// A container's variables fit in an environment file.
     SandboxVariables,
+}
+
+impl ConfigRule {
+    pub(super) const fn rule(self) -> Rule {
+        Rule::Config(self)
+    }
 }

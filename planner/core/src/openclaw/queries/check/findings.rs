@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::Diagnostic;
 use crate::openclaw::queries::inquiry::Inquiry;
-use crate::openclaw::queries::known_names::with_way_to_get;
+use crate::openclaw::queries::known_names::with_install_or_near_match;
 use crate::openclaw::queries::subject::{Subject, subject};
 
 /// The manifest as discovered, or else the plugin's one file.
@@ -16,10 +16,6 @@ pub fn home_of(plugin: Plugin<'_>) -> String {
         Some(file) => paths::text(&std::path::Path::new(folder.path.as_str()).join(file)),
         None => plugin.source().unwrap_or(&folder.path).to_owned(),
     }
-}
-
-pub fn why_help(id: &str) -> String {
-    format!("`plugplan why {id}` lists the edits that change this")
 }
 
 /// A name with an unset variable in it has a finding of its own.
@@ -35,7 +31,7 @@ pub fn quoted(inquiry: &Inquiry<'_>, at: &Value, name: &str) -> String {
 /// The finding with how to get a plugin for `name`, if nothing here has that name.
 pub fn with_help_for_absent(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
     match subject(inquiry, name, None) {
-        Ok(Subject::Nothing) => with_way_to_get(finding, inquiry, name),
+        Ok(Subject::Nothing) => with_install_or_near_match(finding, inquiry, name),
         _ => finding,
     }
 }

@@ -2,10 +2,6 @@
 
 pub mod code;
 mod findings;
-mod form;
-mod keys;
-mod lint;
-mod manifest;
 mod owners;
 mod packages;
 mod policy;
@@ -15,20 +11,20 @@ use std::path::Path;
 
 use foldhash::HashSet;
 use plugplan_registry::index::parallel;
+use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use plugplan_registry::openclaw::{MANIFEST_FILE, Origin, Plugin};
 
 use super::boot;
 use super::fixes::{WrittenKey, fixes_of};
 use super::inquiry::{self, Inquiry};
-use super::known_names::with_way_to_get;
-use crate::openclaw::explain::usual_help;
+use super::known_names::with_install_or_near_match;
 use crate::openclaw::installation::Installation;
+use crate::openclaw::lints::{Target, lint_manifest};
 use crate::openclaw::rules::state::is_inert;
 use crate::protocol::{CheckAnswer, CheckRequest};
 use crate::suggest::MAX_NAMES_TRACED;
 use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Error, Level, Result, Topic};
-use manifest::{Target, lint_manifest};
 
 /// From how many manifests on threads pay.
 const PARALLEL_FROM: usize = 16;
@@ -49,18 +45,18 @@ pub fn check(installation: &Installation, request: &CheckRequest) -> Result<Chec
 }
 
 pub fn of_installation(installation: &Installation) -> CheckAnswer {
-    installation.kept("check", Some(installation.code()), || check_installation(&Inquiry::new(installation)))
+    check_installation(&Inquiry::new(installation))
 }
 
 fn add_usual_help(findings: &mut [Diagnostic]) {
     for finding in findings {
-        finding.help.get_or_insert_with(|| usual_help(finding.code).to_owned());
+        finding.help.get_or_insert_with(|| finding.code.usual_help().to_owned());
     }
 }
 
 fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
     let faults = inquiry.installation.boot_faults();
-    let mut others = manifest_findings(inquiry, |target| !target.is_shadowed);
+    let mut others = manifest_findings(inquiry, |_, is_shadowed| !is_shadowed);
     // An operator can do nothing about what OpenClaw passes over in its own manifests.
     let is_bundled = |id: &str| inquiry.catalog.with_id(id).is_some_and(Plugin::is_bundled);
     others.retain(|finding| finding.level == Level::Error || !finding.plugin_id.as_deref().is_some_and(is_bundled));
@@ -95,7 +91,7 @@ fn add_near_match(inquiry: &Inquiry<'_>, fault: &mut Diagnostic) {
     if matches!(fault.code, ChannelUnknown | HeartbeatTargetUnknown | SlotUnknown | WebSearchUnknown)
         && let Some(key) = fault.pointer.as_deref().and_then(|at| WrittenKey::at(&inquiry.installation.config, at))
     {
-        *fault = with_way_to_get(fault.clone(), inquiry, key.named());
+        *fault = with_install_or_near_match(fault.clone(), inquiry, key.named());
     }
 }
 
@@ -134,27 +130,28 @@ fn is_about_a_source_folder(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> bool
     finding.code == Code::ManifestMissing && Path::new(&finding.path).ancestors().nth(2).is_some_and(has_manifest)
 }
 
-/// Lints the manifests that `is_wanted` accepts.
-fn manifest_findings(inquiry: &Inquiry<'_>, is_wanted: impl Fn(&Target<'_>) -> bool) -> Vec<Diagnostic> {
-    let admitted = inquiry.catalog.plugins().map(|plugin| Target {
-        folder: plugin.folder(),
-        is_bundled: plugin.is_bundled(),
-        is_inert: is_inert(inquiry.startup(), plugin),
-        is_shadowed: false,
-    });
-    let rejected = inquiry.catalog.rejected().map(|(rejected, folder)| Target {
-        folder,
-        is_bundled: Origin::from(&rejected.origin) == Origin::Bundled,
-        is_inert: false,
-        is_shadowed: rejected.code() == Code::Shadowed,
-    });
-    let mut seen = HashSet::default();
-    let targets: Vec<_> = admitted
-        .chain(rejected)
-        .filter(|target| is_wanted(target) && seen.insert(target.folder.root.as_str()))
-        .collect();
-    let (files, release) = (&inquiry.installation.files, inquiry.catalog.release());
-    parallel::map(targets.len(), PARALLEL_FROM, |at| lint_manifest(&targets[at], files, release)).concat()
+/// Lints the manifests that `is_wanted` accepts. That is also told whether another copy of the plugin runs instead.
+fn manifest_findings(inquiry: &Inquiry<'_>, is_wanted: impl Fn(&Target<'_>, bool) -> bool) -> Vec<Diagnostic> {
+    let (installation, mut seen, mut due) = (inquiry.installation, HashSet::default(), Vec::new());
+    for plugin in inquiry.catalog.plugins().filter(|plugin| is_wanted(&Target::of(*plugin), false)) {
+        due.push((Target::of(plugin), Some(plugin), is_inert(inquiry.startup(), plugin)));
+    }
+    for (rejected, folder) in inquiry.catalog.rejected() {
+        let target = Target { folder, is_bundled: Origin::from(&rejected.origin) == Origin::Bundled };
+        if is_wanted(&target, rejected.code() == Code::Shadowed) {
+            due.push((target, None, false));
+        }
+    }
+    due.retain(|(target, ..)| seen.insert(target.folder.root.as_str()));
+    let (kept, release) = (installation.manifest_checks(), inquiry.catalog.release());
+    let findings_of = |at: usize| {
+        let (target, plugin, is_inert) = due[at];
+        let read =
+            |file: &str| installation.files.read(&Path::new(&*target.folder.path).join(file), MAX_MANIFEST_BYTES);
+        let lints = plugin.and_then(|plugin| kept.lints(plugin));
+        lints.unwrap_or_else(|| lint_manifest(&target, release, read)).findings(is_inert)
+    };
+    parallel::map(due.len(), PARALLEL_FROM, findings_of).into_iter().flatten().collect()
 }
 
 /// The gravest first, then by place, and each once.

@@ -165,7 +165,7 @@ fn folder_findings(inquiry: &Inquiry<'_>, roots: &[PathBuf]) -> Vec<Diagnostic> 
     // A bundled plugin is known by its real path.
     let asked: HashSet<_> = roots.iter().flat_map(|root| [root.clone(), real(root)]).collect();
     let is_asked = |path: &str| Path::new(path).ancestors().any(|above| asked.contains(above));
-    let mut findings = manifest_findings(inquiry, |target| {
+    let mut findings = manifest_findings(inquiry, |target, _| {
         is_asked(&target.folder.path) || target.folder.entries.iter().any(|entry| is_asked(&entry.source))
     });
     let is_in_host =

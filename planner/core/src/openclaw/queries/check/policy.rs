@@ -6,14 +6,15 @@ use plugplan_registry::openclaw::Plugin;
 use plugplan_registry::text;
 use serde_json::json;
 
-use super::findings::{home_of, is_unfilled, quoted, why_help, with_help_for_absent};
+use super::findings::{home_of, is_unfilled, quoted};
+use crate::openclaw::explain::why_help;
 use crate::openclaw::queries::inquiry::Inquiry;
-use crate::openclaw::queries::known_names::with_way_to_get;
+use crate::openclaw::queries::known_names::with_install_or_near_match;
 use crate::openclaw::queries::subject::{Subject, subject};
 use crate::openclaw::rules::enablement::OffBecause;
 use crate::openclaw::rules::state::{StateCause, is_inert};
 use crate::openclaw::settings::policy::{NamedPlugin, PolicyFlag, View};
-use crate::protocol::{DependencyStatus, State};
+use crate::protocol::{DependencyStatus, NameKind, State};
 use crate::suggest::MAX_NAMES_TRACED;
 use crate::{Code, Diagnostic};
 
@@ -21,7 +22,7 @@ pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut findings = unknown_names(inquiry);
     findings.extend(slot_findings(inquiry));
     findings.extend(unset_variables(inquiry));
-    findings.extend(inquiry.catalog.plugins().filter_map(|plugin| unmet_wish(inquiry, plugin)));
+    findings.extend(inquiry.catalog.plugins().filter_map(|plugin| enabled_but_not_running(inquiry, plugin)));
     findings.extend(dependency_findings(inquiry));
     findings
 }
@@ -57,12 +58,13 @@ fn with_what_it_is(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Di
         return finding.with_help("OpenClaw no longer has this plugin; remove the name");
     }
     let (took_for, id) = match subject(inquiry, name, None).unwrap_or(Subject::Nothing) {
-        Subject::Plugin { took_for: "plugin", plugin, .. } => ("former id", plugin.id()),
         Subject::Plugin { took_for, plugin, .. } => (took_for, plugin.id()),
         Subject::Rejected { took_for, folder, .. } => (took_for, folder.id_hint.as_str()),
-        Subject::Nothing => return with_way_to_get(finding, inquiry, name),
+        Subject::Nothing => return with_install_or_near_match(finding, inquiry, name),
     };
-    finding.with_near_match(Some(id)).with_help(format!("`{name}` is a {took_for} of the plugin `{id}`; write that id"))
+    // The name is no plugin's id, so it leads to a plugin only as its former one.
+    let what = if took_for == NameKind::Plugin { "former id".to_owned() } else { took_for.to_string() };
+    finding.with_near_match(Some(id)).with_help(format!("`{name}` is a {what} of the plugin `{id}`; write that id"))
 }
 
 fn slot_findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
@@ -74,9 +76,6 @@ fn slot_findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     ] {
         let Some(id) = id.filter(|id| at.text().is_some() && !is_unfilled(id)) else { continue };
         let Some(holder) = NamedPlugin::of(id, catalog).at_startup.map(|number| catalog.plugin(number)) else {
-            let problem = format!("no plugin has the id {}", quoted(inquiry, at, id));
-            let finding = inquiry.explainer.finding_at(Code::OwnerMissing, at, &problem);
-            findings.push(with_help_for_absent(finding, inquiry, id));
             continue;
         };
         let fits = if kind == "memory" { holder.manifest().is_memory } else { holder.manifest().is_context_engine };
@@ -115,7 +114,7 @@ fn unset_variables(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
 }
 
 /// A plugin that is enabled, or that the config switches on, and that does not get to run.
-fn unmet_wish<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Diagnostic> {
+fn enabled_but_not_running<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Diagnostic> {
     const NEVER_LOADS: (Code, &str) = (Code::NeverLoads, "is enabled, yet never loads");
     let is_switched_on = inquiry.evaluation().policy.flags(View::Written, plugin).contains(PolicyFlag::EntryOn);
     if (plugin.is_bundled() && !is_switched_on) || plugin.folder().bundle.is_some() {

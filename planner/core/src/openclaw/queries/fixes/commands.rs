@@ -10,12 +10,12 @@ use plugplan_registry::{paths, text};
 use serde_json::Value;
 
 use crate::openclaw::installation::Installation;
-use crate::openclaw::settings::load::bar;
+use crate::openclaw::settings::load::blocker;
 use crate::protocol::Edit;
 
 /// The words as a line for the shell. `None` if one has a character that a terminal could not show as it is.
 pub fn shell_line<'w>(words: impl IntoIterator<Item = &'w str> + Clone) -> Option<String> {
-    let is_printable = words.clone().into_iter().all(|word| !word.contains(text::steers_terminal));
+    let is_printable = words.clone().into_iter().all(text::is_printable);
     shlex::try_join(words).ok().filter(|_| is_printable)
 }
 
@@ -49,7 +49,7 @@ pub fn command_line(installation: &Installation, words: &[&str]) -> Option<Strin
 /// they drop its comments.
 pub fn takes_commands(installation: &Installation) -> bool {
     let config = &installation.config;
-    bar(config).is_none()
+    blocker(config).is_none()
         && config.rewrites.migrations.is_empty()
         && !config.documents[0].has_comments()
         && installation.boot_faults().is_empty()

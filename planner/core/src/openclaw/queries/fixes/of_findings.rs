@@ -9,14 +9,14 @@ use plugplan_registry::paths;
 use serde_json::Value;
 
 use super::commands::{command_line, shell_line, takes_commands};
-use super::config_slips::WrittenKey;
 use super::patch::Change;
 use super::remedies::{Remedy, set};
 use super::search::{Goal, find, try_one};
+use super::written_key::WrittenKey;
 use crate::openclaw::installation::Installation;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::known_names::{install_step, official_named};
-use crate::openclaw::settings::load::{Bar, Repair};
+use crate::openclaw::settings::load::{Repair, RepairBlocker};
 use crate::openclaw::settings::migrate::new_place;
 use crate::protocol::{DependencyStatus, Fix, State};
 use crate::urgency::is_load_failure;
@@ -38,7 +38,7 @@ pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, count_alike: CountA
         }
     }
     let count_before = LazyCell::new(|| count_alike(inquiry.installation, finding));
-    let is_mended = |edited: &Installation| count_alike(edited, finding) < *count_before;
+    let is_fixed = |edited: &Installation| count_alike(edited, finding) < *count_before;
     let key = finding.pointer.as_deref().and_then(|pointer| WrittenKey::at(&inquiry.installation.config, pointer));
     let mut fixes = Vec::from_iter(by_command(inquiry, finding));
     for remedy in config_remedies(inquiry, finding) {
@@ -47,7 +47,7 @@ pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, count_alike: CountA
         let shows_setting = matches!(&remedy.change, Change::Set(_, value) if !value.is_boolean() && !value.is_string())
             && key.as_ref().is_some_and(WrittenKey::is_free_form);
         let is_list = matches!(remedy.change, Change::Set(_, Value::Array(_)));
-        let Some(fix) = try_one(inquiry.installation, remedy, is_mended) else { continue };
+        let Some(fix) = try_one(inquiry.installation, remedy, is_fixed) else { continue };
         if deletes_settings && fixes.is_empty() {
             fixes.push(Fix::by_hand(way_to_keep(finding.code)));
         }
@@ -163,7 +163,9 @@ fn by_command(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
         Code::GatewayLoginMissing if takes_commands(installation) => {
             fix("have OpenClaw make a token", command_line(installation, &["doctor", "--generate-gateway-token"]))
         }
-        Code::ConfigOldKey if matches!(installation.admission.repair, Repair::Barred(Bar::OnlyPluginsRefuse, _)) => {
+        Code::ConfigOldKey
+            if matches!(installation.admission.repair, Repair::Blocked(RepairBlocker::OnlyPluginsRefuse, _)) =>
+        {
             let description = "have OpenClaw's doctor migrate it (that also makes its other repairs, and drops the config's comments)";
             fix(description, command_line(installation, &["doctor", "--fix"]))
         }

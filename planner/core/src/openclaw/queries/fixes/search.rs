@@ -99,7 +99,7 @@ fn progress(installation: &Installation, goal: Goal<'_>) -> Option<Progress> {
     let tool = tools_of(inquiry.startup(), plugin).find(|tool| tool.name() == name)?;
     let progress = with_agent_tools(&inquiry, agent, None, |tools| match tools.decide(plugin, tool) {
         ToolDecision::Usable => Progress::Reached(Vec::new()),
-        ToolDecision::LoadFails(_) => mend_code(&inquiry, plugin).unwrap_or(Progress::Try(Vec::new())),
+        ToolDecision::LoadFails(_) => fix_code_first(&inquiry, plugin).unwrap_or(Progress::Try(Vec::new())),
         decision @ (ToolDecision::NotSetUp(_) | ToolDecision::LoginUnknown(_)) => {
             let cause = inquiry.explainer.tool_cause(plugin, name, decision, &tools.signal_facts);
             Progress::NeedsHand(format!("set the tool up: {}", cause.message))
@@ -159,7 +159,7 @@ fn finish_for_tool(
 }
 
 fn progress_to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, lifts_refusals: bool) -> Progress {
-    if let Some(by_hand) = mend_code(inquiry, plugin) {
+    if let Some(by_hand) = fix_code_first(inquiry, plugin) {
         return by_hand;
     }
     // These come first, since a declared tool or a grant is itself a reason to start.
@@ -173,7 +173,7 @@ fn progress_to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>, lifts_refusa
 }
 
 /// For a plugin whose code does not load. No edit of the config helps before that is mended.
-fn mend_code<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Progress> {
+fn fix_code_first<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Progress> {
     let code = inquiry.startup().code_of(plugin)?;
     let finding = load_failure(code, code.failures().next()?);
     let help = finding.help.unwrap_or_default();
@@ -188,9 +188,9 @@ pub fn find(original: &Installation, goals: &[Goal<'_>]) -> Vec<Fix> {
     fixes.filter(|fix| seen.insert(fix.description.clone())).take(MAX_FIXES).collect()
 }
 
-/// The remedy as a fix, if the installation then `is_mended`, and has no new fault that stops the gateway.
-pub fn try_one(original: &Installation, remedy: Remedy, is_mended: impl Fn(&Installation) -> bool) -> Option<Fix> {
-    let patched = patched(original, remedy.change).filter(|patched| is_mended(&patched.installation))?;
+/// The remedy as a fix, if the installation then `is_fixed`, and has no new fault that stops the gateway.
+pub fn try_one(original: &Installation, remedy: Remedy, is_fixed: impl Fn(&Installation) -> bool) -> Option<Fix> {
+    let patched = patched(original, remedy.change).filter(|patched| is_fixed(&patched.installation))?;
     let trail = Trail::default().extended(remedy.description, &patched, false);
     let (cost, fix) = finish(original, &patched.installation, trail, None);
     (!cost.needs_hand).then_some(fix)

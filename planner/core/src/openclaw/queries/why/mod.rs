@@ -18,6 +18,7 @@ use super::registers::registers;
 use super::subject::{Subject, subject};
 use super::tools::{self, with_agent_tools};
 use crate::openclaw::rules::tools::usability::Tool;
+use crate::protocol::NameKind;
 use crate::protocol::{Cause, Dependency, State, Usable, WhyAnswer, WhyRequest};
 use crate::{Code, Result};
 
@@ -55,7 +56,7 @@ pub fn why(inquiry: &Inquiry<'_>, request: &WhyRequest) -> Result<WhyAnswer> {
 fn why_plugin<'a>(
     inquiry: &Inquiry<'a>,
     plugin: Plugin<'a>,
-    took_for: &str,
+    took_for: NameKind,
     tool: Option<Tool<'a>>,
     request: &WhyRequest,
 ) -> Result<WhyAnswer> {
@@ -83,8 +84,8 @@ fn why_plugin<'a>(
     }
     match took_for {
         // These are there while their plugin is on, whether or not it starts.
-        "model" | "skill" if state.is_on() => goals.clear(),
-        "model" | "skill" => goals.push(Goal::Load { plugin_id: plugin.id() }),
+        NameKind::Model | NameKind::Skill if state.is_on() => goals.clear(),
+        NameKind::Model | NameKind::Skill => goals.push(Goal::Load { plugin_id: plugin.id() }),
         _ if state != State::Starts => goals.push(Goal::Start { plugin_id: plugin.id() }),
         _ => {}
     }

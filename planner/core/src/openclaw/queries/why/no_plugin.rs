@@ -7,6 +7,7 @@ use crate::Code;
 use crate::openclaw::queries::inquiry::Inquiry;
 use crate::openclaw::queries::subject::{as_model, slash_command};
 use crate::openclaw::settings::selections::choice::member_named;
+use crate::protocol::NameKind;
 use crate::protocol::{Cause, Fix, WhyAnswer};
 
 /// `None` if the name is none of these.
@@ -16,21 +17,21 @@ pub fn why_without_plugin(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer
 }
 
 /// `chain` ends with what decides.
-pub fn answer(took_for: &'static str, chain: Vec<Cause>) -> WhyAnswer {
+pub fn answer(took_for: NameKind, chain: Vec<Cause>) -> WhyAnswer {
     let cause = chain.last().cloned().unwrap_or_default();
     WhyAnswer { took_for: Some(took_for), cause, chain, ..WhyAnswer::default() }
 }
 
 fn core_command(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
     let cause = Cause::new(Code::CoreCommand, "this is one of OpenClaw's own commands, which needs no plugin");
-    inquiry.catalog.release().tables.chat_commands.contains(name).then(|| answer("core command", vec![cause]))
+    inquiry.catalog.release().tables.chat_commands.contains(name).then(|| answer(NameKind::CoreCommand, vec![cause]))
 }
 
 fn described_model(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
     let (provider, _) = as_model(inquiry, name).parts()?;
     let block = member_named(&inquiry.evaluation().config["models"]["providers"], &provider)?;
     let message = "the config describes its provider, which needs no plugin";
-    Some(answer("model", vec![inquiry.explainer.at_value(Code::DescribedProvider, message, block)]))
+    Some(answer(NameKind::Model, vec![inquiry.explainer.at_value(Code::DescribedProvider, message, block)]))
 }
 
 fn skill(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
@@ -41,8 +42,8 @@ fn skill(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
     if *switch == false {
         let off = inquiry.explainer.at_value(Code::ToolSwitchedOff, "the config switches it off", switch);
         let fix = Fix::by_hand(format!("set skills.entries.{name}.enabled to true"));
-        return Some(WhyAnswer { fixes: vec![fix], ..answer("skill", vec![found, off]) });
+        return Some(WhyAnswer { fixes: vec![fix], ..answer(NameKind::Skill, vec![found, off]) });
     }
     let caveat = "`openclaw skills info` with its name says whether the programs and keys that it needs are there.";
-    Some(WhyAnswer { caveats: vec![caveat.to_owned()], ..answer("skill", vec![found]) })
+    Some(WhyAnswer { caveats: vec![caveat.to_owned()], ..answer(NameKind::Skill, vec![found]) })
 }

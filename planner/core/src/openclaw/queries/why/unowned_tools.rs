@@ -11,6 +11,7 @@ use crate::openclaw::rules::tools::core::CoreDecision;
 use crate::openclaw::rules::tools::policy::ToolPolicy;
 use crate::openclaw::settings::selections::choice::Choice;
 use crate::openclaw::settings::tool_names::policy_name;
+use crate::protocol::NameKind;
 use crate::protocol::{Cause, WhyAnswer, WhyRequest};
 use crate::{Code, Result};
 
@@ -25,7 +26,7 @@ pub fn why_unowned_tool<'a>(inquiry: &Inquiry<'a>, request: &WhyRequest) -> Resu
             Some((key, server)) => {
                 let message =
                     format!("`{key}` is an MCP server of the config; only the running server can list its tools");
-                answer("MCP server", vec![inquiry.explainer.at_value(Code::McpServer, message, server)])
+                answer(NameKind::McpServer, vec![inquiry.explainer.at_value(Code::McpServer, message, server)])
             }
             None => core_tool(inquiry, &name),
         };
@@ -51,7 +52,7 @@ fn core_tool(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
     let (cause, owners) = provider.unzip();
     chain.extend(cause);
     let also = owners.iter().flatten().map(|owner| owner.id().to_owned()).collect();
-    WhyAnswer { also, ..answer("core tool", chain) }
+    WhyAnswer { also, ..answer(NameKind::CoreTool, chain) }
 }
 
 /// What serves `web_search` or `web_fetch`, and the plugins concerned.
@@ -93,5 +94,5 @@ fn group(inquiry: &Inquiry<'_>, policy: &ToolPolicy<'_>, name: &str) -> Option<W
     if !hidden.is_empty() {
         message += &format!("; the tool policy hides {}", hidden.join(", "));
     }
-    (!tools.is_empty()).then(|| answer("tool group", vec![Cause::new(Code::CoreTool, message)]))
+    (!tools.is_empty()).then(|| answer(NameKind::ToolGroup, vec![Cause::new(Code::CoreTool, message)]))
 }

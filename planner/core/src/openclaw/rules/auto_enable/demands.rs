@@ -156,7 +156,7 @@ impl<'a> AutoEnable<'a, '_> {
     /// A workspace plugin has a say only once the config vouches for it.
     fn has_a_say(&self, plugin: Plugin<'a>) -> bool {
         plugin.origin() != Origin::Workspace
-            || !self.catalog.release().quirks.auto_enable_is_wary
+            || !self.catalog.release().quirks.auto_enable_skips_workspace_plugins
             || is_trusted(self.policy.flags(View::Written, plugin))
     }
 

@@ -41,7 +41,7 @@ pub struct Preference<'a> {
 impl<'a> AutoEnable<'a, '_> {
     pub fn run(&self, process: &'a GatewayProcess) -> AutoEdits<'a> {
         let quirks = &self.catalog.release().quirks;
-        if !self.policy.enabled || (quirks.auto_enable_is_wary && self.catalog.extras().missed_a_path) {
+        if !self.policy.enabled || (quirks.auto_enable_skips_workspace_plugins && self.catalog.extras().missed_a_path) {
             return AutoEdits::default();
         }
         let first = self.pass(&process.ambient_channels);
@@ -71,7 +71,7 @@ impl<'a> AutoEnable<'a, '_> {
             preferences: self.preferences(&demands),
             edits: AutoEdits::default(),
         };
-        let is_wary = self.catalog.release().quirks.auto_enable_is_wary;
+        let is_wary = self.catalog.release().quirks.auto_enable_skips_workspace_plugins;
         for demand in demands {
             // The config has vouched for a workspace plugin already, or it would have no demand.
             if !is_wary || demand.plugin.is_none_or(|plugin| plugin.origin() != Origin::Workspace) {

@@ -3,7 +3,6 @@
 use plugplan_registry::json::{Lenient, pointer_below};
 use plugplan_registry::openclaw::Site;
 use plugplan_registry::openclaw::agents::{MAIN_AGENT, agent_id, main_workspace};
-use plugplan_registry::openclaw::release::tables::Step;
 use plugplan_registry::{paths, text};
 use serde_json::{Map, Value, json};
 
@@ -172,7 +171,7 @@ impl Rewrite<'_> {
     pub(super) fn lost_default_agent(&self) -> Option<Fault> {
         let mark = self.config.rewrites.migrations.iter().find(|migration| migration.from.ends_with("/default"))?;
         let rule = "keeps this release from migrating the config's old keys: set `agents.ownership` in its place";
-        (self.tables.steps.contains(&Step::RepairLosesDefaultAgent) && self.agents().len() > 1)
+        (self.release.quirks.repair_loses_default_agent && self.agents().len() > 1)
             .then(|| Fault { pointer: mark.from.clone(), problem: Problem::Conflict(rule) })
     }
 

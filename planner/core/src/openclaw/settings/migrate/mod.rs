@@ -17,56 +17,68 @@ use super::validate::{Fault, is_hostname};
 pub use old_keys::{has_old_plugin_keys, new_place};
 use rewrite::Rewrite;
 
+/// When a step is made. A repair has all but the first, with the table's old keys in their middle.
+#[derive(PartialEq)]
+enum Phase {
+    EveryRead,
+    /// The steps after these know only `agents.entries`.
+    First,
+    BeforeOldKeys,
+    AfterOldKeys,
+    Last,
+}
+
+impl Rewrite<'_> {
+    /// Makes the release's steps of that phase. Returns the faults for which the gateway gives up.
+    fn make_steps(&mut self, phase: Phase, site: &Site) -> Vec<Fault> {
+        use Phase::*;
+        let mut faults = Vec::new();
+        for step in self.tables.steps.iter() {
+            let (own_phase, make): (_, fn(&mut Self, &Site, &mut Vec<Fault>)) = match step {
+                Step::RosterOnRead => (EveryRead, |it, site, _| it.read_agents(site)),
+                Step::ContextBudgetOnRead => (EveryRead, |it, _, _| it.drop_context_budgets()),
+                Step::InstallsDroppedOnRead => (EveryRead, |it, _, _| it.drop_key("/plugins/installs")),
+                Step::CopilotDiscoveryOnRead => (EveryRead, |it, _, _| it.drop_copilot_discovery()),
+                Step::AgentList => (First, |it, site, _| it.key_agents(site)),
+                Step::InstallRecords => (BeforeOldKeys, |it, _, faults| faults.extend(it.import_install_records())),
+                Step::ProfileGrants => (BeforeOldKeys, |it, _, _| it.widen_profiles()),
+                Step::AgentRuntime => (BeforeOldKeys, |it, _, _| it.move_agent_runtimes()),
+                Step::ImplicitModel => (BeforeOldKeys, |it, _, _| it.pin_implicit_model()),
+                Step::CodexProvider => (BeforeOldKeys, |it, _, _| it.merge_codex_providers()),
+                Step::PluginIds => (BeforeOldKeys, |it, _, _| it.replace_plugin_ids()),
+                Step::ExecMode => (BeforeOldKeys, |it, _, _| it.choose_exec_modes()),
+                Step::MediaModels => (BeforeOldKeys, |it, _, _| it.join_media_models()),
+                Step::ToolNames => (BeforeOldKeys, |it, _, _| it.rename_tools()),
+                Step::AlsoAllow => (BeforeOldKeys, |it, _, _| it.join_also_allow()),
+                Step::EgressHosts => (BeforeOldKeys, |it, _, _| it.drop_bad_egress_hosts()),
+                Step::Ownership => (BeforeOldKeys, |it, _, _| it.make_ownership_explicit()),
+                Step::SystemAgent => (AfterOldKeys, |it, _, _| it.choose_system_agent()),
+                Step::ModelAllowlist => (Last, |it, _, faults| faults.extend(it.copy_model_allowlist())),
+            };
+            if own_phase == phase {
+                make(self, site, &mut faults);
+            }
+        }
+        faults
+    }
+}
+
 /// The few migrations that every read of the config makes, whether or not it is valid.
 pub fn on_read(config: &mut Config, site: &Site) {
-    let mut rewrite = Rewrite::new(config, site.release);
-    let tables = rewrite.tables;
-    for step in tables.steps.iter() {
-        match step {
-            Step::RosterOnRead => rewrite.read_agents(site),
-            Step::ContextBudgetOnRead => rewrite.drop_context_budgets(),
-            Step::InstallsDroppedOnRead => rewrite.drop_key("/plugins/installs"),
-            Step::CopilotDiscoveryOnRead => rewrite.drop_copilot_discovery(),
-            _ => {}
-        }
-    }
+    Rewrite::new(config, site.release).make_steps(Phase::EveryRead, site);
 }
 
 /// All the others, which the gateway tries only on a config that it refuses (`applyLegacyDoctorMigrations`). Returns the
 /// faults that make it give up although the result may be valid.
 pub fn repair(config: &mut Config, site: &Site) -> Vec<Fault> {
     let mut rewrite = Rewrite::new(config, site.release);
-    let tables = rewrite.tables;
     let mut faults = Vec::from_iter(rewrite.lost_default_agent());
-    // The steps after this one know only `agents.entries`.
-    if tables.steps.contains(&Step::AgentList) {
-        rewrite.key_agents(site);
-    }
-    for step in tables.steps.iter() {
-        match step {
-            Step::InstallRecords => faults.extend(rewrite.import_install_records()),
-            Step::ProfileGrants => rewrite.widen_profiles(),
-            Step::AgentRuntime => rewrite.move_agent_runtimes(),
-            Step::ImplicitModel => rewrite.pin_implicit_model(),
-            Step::CodexProvider => rewrite.merge_codex_providers(),
-            Step::PluginIds => rewrite.replace_plugin_ids(),
-            Step::ExecMode => rewrite.choose_exec_modes(),
-            Step::MediaModels => rewrite.join_media_models(),
-            Step::ToolNames => rewrite.rename_tools(),
-            Step::AlsoAllow => rewrite.join_also_allow(),
-            Step::EgressHosts => rewrite.drop_bad_egress_hosts(),
-            Step::Ownership => rewrite.make_ownership_explicit(),
-            _ => {}
-        }
-    }
+    faults.extend(rewrite.make_steps(Phase::First, site));
+    faults.extend(rewrite.make_steps(Phase::BeforeOldKeys, site));
     rewrite.move_old_keys();
-    if tables.steps.contains(&Step::SystemAgent) {
-        rewrite.choose_system_agent();
-    }
+    faults.extend(rewrite.make_steps(Phase::AfterOldKeys, site));
     rewrite.rename_models();
-    if tables.steps.contains(&Step::ModelAllowlist) {
-        faults.extend(rewrite.copy_model_allowlist());
-    }
+    faults.extend(rewrite.make_steps(Phase::Last, site));
     on_read(config, site);
     faults
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::agents::{Agents, MAIN_AGENT, agent_folder, agent_id, workspace};
-use plugplan_registry::openclaw::release::tables::{Rule, Tables};
+use plugplan_registry::openclaw::release::tables::{ConfigRule, Rule, Tables};
 use plugplan_registry::openclaw::{Config, Site};
 use plugplan_registry::{paths, text};
 use serde_json::Value;
@@ -19,15 +19,17 @@ pub fn agent_faults(config: &Config, site: &Site, tables: &Tables) -> Vec<Fault>
     let rules = tables.config_shape.rules();
     let mut check = Check { config, site, agents: Agents::of(&config.value), faults: Vec::new() };
     for rule in rules {
+        let Rule::Config(rule) = rule else { continue };
         match rule {
-            Rule::BindingAgents => check.bindings(!rules.contains(&Rule::BindingToMain)),
-            Rule::BroadcastAgents => check.broadcast(),
-            Rule::RoleAgents => check.roles(),
-            Rule::DistinctAgentFolders => check.folders(),
-            Rule::Avatars => check.avatars(),
-            Rule::ModelPolicy => check.model_policies(),
-            Rule::SandboxVariables => check.sandbox_variables(),
-            _ => {}
+            ConfigRule::BindingAgents => check.bindings(!rules.contains(&Rule::Config(ConfigRule::BindingToMain))),
+            ConfigRule::BroadcastAgents => check.broadcast(),
+            ConfigRule::RoleAgents => check.roles(),
+            ConfigRule::DistinctAgentFolders => check.folders(),
+            ConfigRule::Avatars => check.avatars(),
+            ConfigRule::ModelPolicy => check.model_policies(),
+            ConfigRule::SandboxVariables => check.sandbox_variables(),
+            // This one only changes the rule for bindings.
+            ConfigRule::BindingToMain => {}
         }
     }
     check.faults

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::agents::agent_id;
-use plugplan_registry::openclaw::release::tables::{Rule, Tables};
+use plugplan_registry::openclaw::release::tables::{ObjectRule, Tables};
 use plugplan_registry::{regex, text};
 use serde_json::Value;
 
@@ -12,71 +12,69 @@ use super::strings::{as_text, duration, has_only, is_absolute, is_byte_size, nam
 use super::{Fault, Problem};
 
 /// The faults that `rule` finds in `object`, with pointers from there. The object has the form that the rule goes with.
-pub(super) fn breaches(rule: Rule, object: &Value, tables: &Tables) -> Vec<Fault> {
+pub(super) fn breaches(rule: ObjectRule, object: &Value, tables: &Tables) -> Vec<Fault> {
     let mut check = Check { object, faults: Vec::new() };
     match rule {
-        Rule::AllowOrAlsoAllow => check.conflict_if(
+        ObjectRule::AllowOrAlsoAllow => check.conflict_if(
             !object["allow"].items().is_empty() && !object["alsoAllow"].items().is_empty(),
             &["alsoAllow"],
             "cannot stand beside `allow`: move its tools there, or remove `allow` and keep a profile",
         ),
-        Rule::ExecModeAlone => check.conflict_if(
+        ObjectRule::ExecModeAlone => check.conflict_if(
             check.has("mode") && (check.has("security") || check.has("ask")),
             &["mode"],
             "cannot stand beside `security` or `ask`",
         ),
-        Rule::BrowserProfile => check.browser_profile(),
-        Rule::CustomProviders => check.custom_providers(tables),
-        Rule::ExactModelOptions => check.exact_model_options(),
-        Rule::StdioCommand => check.conflict_if(
+        ObjectRule::BrowserProfile => check.browser_profile(),
+        ObjectRule::CustomProviders => check.custom_providers(tables),
+        ObjectRule::ExactModelOptions => check.exact_model_options(),
+        ObjectRule::StdioCommand => check.conflict_if(
             object["transport"] == "stdio" && object["command"].text().is_none(),
             &["transport"],
             "is \"stdio\", which needs a `command`",
         ),
-        Rule::RequesterLogin => check.requester_login(),
-        Rule::Roster => check.roster(),
-        Rule::DistinctAgentIds => check.distinct_agent_ids(),
-        Rule::Heartbeat => check.heartbeat(),
-        Rule::SandboxBinds => check.sandbox_binds(),
-        Rule::NoHostNetwork => {
+        ObjectRule::RequesterLogin => check.requester_login(),
+        ObjectRule::Roster => check.roster(),
+        ObjectRule::DistinctAgentIds => check.distinct_agent_ids(),
+        ObjectRule::Heartbeat => check.heartbeat(),
+        ObjectRule::SandboxBinds => check.sandbox_binds(),
+        ObjectRule::NoHostNetwork => {
             check.conflict_if(folded(&object["network"]) == "host", &["network"], "may not be the host's")
         }
-        Rule::SandboxDocker => check.sandbox_docker(),
-        Rule::SandboxBrowserNetwork => check.own_network(&["browser", "network"], &object["docker"]),
-        Rule::AcpPeer => check.conflict_if(
+        ObjectRule::SandboxDocker => check.sandbox_docker(),
+        ObjectRule::SandboxBrowserNetwork => check.own_network(&["browser", "network"], &object["docker"]),
+        ObjectRule::AcpPeer => check.conflict_if(
             object["match"]["peer"]["id"].text().is_none(),
             &["match"],
             "needs `peer.id` in an ACP binding",
         ),
-        Rule::BroadcastGroups => check.broadcast_groups(),
-        Rule::MaintenanceSizes => {
+        ObjectRule::BroadcastGroups => check.broadcast_groups(),
+        ObjectRule::MaintenanceSizes => {
             check.formats(&["maxDiskBytes", "highWaterBytes"], is_byte_size, "a size such as 2gb")
         }
-        Rule::MaintenanceDurations => check.durations(&["pruneAfter", "resetArchiveRetention"]),
-        Rule::CronRetention => check.durations(&["sessionRetention"]),
-        Rule::PersistentHooks => check.persistent_hooks(),
-        Rule::NoChannelBindings => check.no_channel_bindings(object, &mut Vec::new()),
-        Rule::ChosenProvider => check.chosen_provider(),
-        Rule::PortalIngress => check.portal_ingress(),
-        Rule::DefaultRole => check.conflict_if(
+        ObjectRule::MaintenanceDurations => check.durations(&["pruneAfter", "resetArchiveRetention"]),
+        ObjectRule::CronRetention => check.durations(&["sessionRetention"]),
+        ObjectRule::PersistentHooks => check.persistent_hooks(),
+        ObjectRule::NoChannelBindings => check.no_channel_bindings(object, &mut Vec::new()),
+        ObjectRule::ChosenProvider => check.chosen_provider(),
+        ObjectRule::PortalIngress => check.portal_ingress(),
+        ObjectRule::DefaultRole => check.conflict_if(
             object["definitions"].get(object["default"].text().unwrap_or_default()).is_none(),
             &["default"],
             "must name one of `definitions`",
         ),
-        Rule::EdgeHeaders => check.edge_headers(),
-        Rule::WorkerSecrets => check.worker_secrets(object, &mut Vec::new()),
-        Rule::LoopThresholds => check.loop_thresholds(),
-        Rule::MinBelowMax => check.conflict_if(check.exceeds("min", "max"), &["max"], "must be at least `min`"),
-        Rule::StaleThreshold => check.stale_threshold(),
-        Rule::NotEmpty => check.conflict_if(object.members().next().is_none(), &[], "may not be empty"),
-        Rule::TailscaleBind => check.tailscale_bind(),
-        Rule::TailscaleAuth => check.conflict_if(
+        ObjectRule::EdgeHeaders => check.edge_headers(),
+        ObjectRule::WorkerSecrets => check.worker_secrets(object, &mut Vec::new()),
+        ObjectRule::LoopThresholds => check.loop_thresholds(),
+        ObjectRule::MinBelowMax => check.conflict_if(check.exceeds("min", "max"), &["max"], "must be at least `min`"),
+        ObjectRule::StaleThreshold => check.stale_threshold(),
+        ObjectRule::NotEmpty => check.conflict_if(object.members().next().is_none(), &[], "may not be empty"),
+        ObjectRule::TailscaleBind => check.tailscale_bind(),
+        ObjectRule::TailscaleAuth => check.conflict_if(
             check.is_behind_tailscale() && object["gateway"]["auth"]["mode"] == "none",
             &["gateway", "auth", "mode"],
             "may not be \"none\" behind Tailscale",
         ),
-        // The others are for text, or are those of `agent_faults`.
-        _ => {}
     }
     check.faults
 }

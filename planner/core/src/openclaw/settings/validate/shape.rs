@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 
 use foldhash::HashMap;
 use plugplan_registry::json::{Lenient, push_segment};
-use plugplan_registry::openclaw::release::tables::{Form, List, Literal, Object, Shape, Size, Tables, Words};
+use plugplan_registry::openclaw::release::tables::{Form, List, Literal, Object, Rule, Shape, Size, Tables, Words};
 use plugplan_registry::text;
 use serde_json::{Map, Value};
 
@@ -203,12 +203,19 @@ impl<'a> Walk<'a> {
 
     fn check_rules(&mut self, value: &Value, shape: Shape) {
         for rule in shape.rules() {
-            if let Value::Object(_) = value {
-                for breach in objects::breaches(*rule, value, self.tables) {
-                    self.faults.push(Fault { pointer: self.pointer() + &breach.pointer, ..breach });
+            match *rule {
+                Rule::Object(rule) if value.is_object() => {
+                    for breach in objects::breaches(rule, value, self.tables) {
+                        self.faults.push(Fault { pointer: self.pointer() + &breach.pointer, ..breach });
+                    }
                 }
-            } else if let Some(format) = strings::missed_format(*rule, value) {
-                return self.fault(Problem::WrongFormat(format));
+                Rule::Text(rule) if !value.is_object() => {
+                    if let Some(format) = strings::missed_format(rule, value) {
+                        return self.fault(Problem::WrongFormat(format));
+                    }
+                }
+                // A shape may take both text and objects. `agent_faults` checks the whole config.
+                Rule::Object(_) | Rule::Text(_) | Rule::Config(_) => {}
             }
         }
     }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use plugplan_registry::json::Lenient;
-use plugplan_registry::openclaw::release::tables::{Step, Tables, Words};
+use plugplan_registry::openclaw::Release;
+use plugplan_registry::openclaw::release::tables::Words;
 use plugplan_registry::text;
 use serde_json::Value;
 
@@ -43,10 +44,10 @@ pub struct StartFaults {
 pub fn start_faults(
     config: &Value,
     process: &GatewayProcess,
-    tables: &Tables,
+    release: &Release,
     has_plugin: impl Fn(&str) -> bool,
 ) -> StartFaults {
-    let mut check = Check { config, process, tables, found: StartFaults::default() };
+    let mut check = Check { config, process, release, found: StartFaults::default() };
     check.login();
     check.exposure();
     check.remote_login();
@@ -62,7 +63,7 @@ fn is_set(secret: &Value) -> bool {
 struct Check<'a> {
     config: &'a Value,
     process: &'a GatewayProcess,
-    tables: &'a Tables,
+    release: &'a Release,
     found: StartFaults,
 }
 
@@ -103,7 +104,7 @@ impl<'a> Check<'a> {
         self.conflict_if(is_ambiguous, "/gateway/auth", "has a token and a password, so `mode` must choose");
         match mode {
             // With no token at all, the gateway makes one up.
-            "token" => self.own_secret("token", TOKEN_VARIABLE, self.tables.placeholder_tokens),
+            "token" => self.own_secret("token", TOKEN_VARIABLE, self.release.tables.placeholder_tokens),
             "password" => {
                 let has_password = self.may_have_secret("password", PASSWORD_VARIABLE);
                 self.conflict_if(
@@ -111,7 +112,7 @@ impl<'a> Check<'a> {
                     MODE,
                     "is \"password\", which needs `password` or OPENCLAW_GATEWAY_PASSWORD",
                 );
-                self.own_secret("password", PASSWORD_VARIABLE, self.tables.placeholder_passwords);
+                self.own_secret("password", PASSWORD_VARIABLE, self.release.tables.placeholder_passwords);
             }
             "trusted-proxy" => {
                 let is_complete = auth["trustedProxy"]["userHeader"].text().is_some()
@@ -141,7 +142,7 @@ impl<'a> Check<'a> {
     }
 
     fn is_strict_on_secrets(&self) -> bool {
-        self.tables.steps.contains(&Step::EverySecretNeeded)
+        self.release.quirks.needs_every_secret
     }
 
     fn own_secret(&mut self, key: &str, variable: &str, placeholders: Words) {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use plugplan_registry::json::Lenient;
 use plugplan_registry::openclaw::agents::agent_id;
-use plugplan_registry::openclaw::release::tables::Rule;
+use plugplan_registry::openclaw::release::tables::TextRule;
 use plugplan_registry::text;
 use serde_json::Value;
 use url::{Host, Url};
@@ -12,38 +12,39 @@ use url::{Host, Url};
 const MINUTE: f64 = 60_000.0;
 
 /// The format that `rule` asks for, in words, if `value` does not have it.
-pub(super) fn missed_format(rule: Rule, value: &Value) -> Option<&'static str> {
+pub(super) fn missed_format(rule: TextRule, value: &Value) -> Option<&'static str> {
     let written = as_text(value);
     let (text, trimmed) = (&*written, text::trim(&written));
     let is_url = |test: fn(&Url) -> bool| Url::parse(trimmed).is_ok_and(|url| test(&url));
     let (holds, format) = match rule {
-        Rule::AbsolutePath => (is_absolute(trimmed), "an absolute path"),
-        Rule::AbsoluteOrHomePath => {
+        TextRule::AbsolutePath => (is_absolute(trimmed), "an absolute path"),
+        TextRule::AbsoluteOrHomePath => {
             (is_absolute(trimmed) || trimmed == "~" || trimmed.starts_with("~/"), "a path that starts with / or ~")
         }
-        Rule::RelativeModule => (is_relative_module(trimmed), "a relative path that stays inside its folder"),
-        Rule::SafeExecutable => (is_safe_executable(trimmed), "a program's name or path, with no shell syntax"),
-        Rule::FileSecretId => (text == "value" || is_json_pointer(text), "\"value\", or a JSON Pointer such as /key"),
-        Rule::ExecSecretId => (is_exec_secret_id(text), "an id of letters, digits and . _ : / # -"),
-        Rule::Hostname => (is_hostname(text), "one host name, with no scheme, port or wildcard"),
-        Rule::DnsDomain => (is_domain(text), "a domain such as example.com"),
-        Rule::Url => (is_url(|_| true), "a URL"),
-        Rule::HttpUrl => (is_url(is_http), "an HTTP or HTTPS URL"),
-        Rule::HttpsUrlWithPath => {
+        TextRule::RelativeModule => (is_relative_module(trimmed), "a relative path that stays inside its folder"),
+        TextRule::SafeExecutable => (is_safe_executable(trimmed), "a program's name or path, with no shell syntax"),
+        TextRule::FileSecretId => {
+            (text == "value" || is_json_pointer(text), "\"value\", or a JSON Pointer such as /key")
+        }
+        TextRule::ExecSecretId => (is_exec_secret_id(text), "an id of letters, digits and . _ : / # -"),
+        TextRule::Hostname => (is_hostname(text), "one host name, with no scheme, port or wildcard"),
+        TextRule::DnsDomain => (is_domain(text), "a domain such as example.com"),
+        TextRule::Url => (is_url(|_| true), "a URL"),
+        TextRule::HttpUrl => (is_url(is_http), "an HTTP or HTTPS URL"),
+        TextRule::HttpsUrlWithPath => {
             (is_url(|url| url.scheme() == "https" && url.path() != "/"), "an HTTPS URL with a path")
         }
-        Rule::SecureUrl => (is_url(is_secure), "an HTTPS URL, or an HTTP one on localhost"),
-        Rule::Origin => (is_url(is_origin), "an HTTP or HTTPS URL with no path, query or login"),
-        Rule::ModelOrEmpty => (trimmed.is_empty() || names_provider(trimmed), "provider/model, or empty"),
-        Rule::NamedRuntime => (!matches!(trimmed, "auto" | "default"), "a runtime other than auto and default"),
-        Rule::ByteSize => (is_byte_size(text), "a size such as 2mb"),
-        Rule::PositiveDuration => (duration(text, "d").is_some_and(|time| time > 0.0), "a duration such as 30d"),
-        Rule::MinuteOrMore => (duration(text, "").is_some_and(|time| time >= MINUTE), "a duration of 1m or more"),
-        Rule::AgentId => (agent_id(text) == text::fold(text), "an id of letters, digits, _ and -"),
-        Rule::NotBlank => (!trimmed.is_empty(), "more than spaces"),
-        Rule::Trimmed => (!text.is_empty() && text == trimmed, "a name with no spaces around it"),
-        Rule::Repository => (is_repository(text), "host/owner/repository, in lower case"),
-        _ => return None,
+        TextRule::SecureUrl => (is_url(is_secure), "an HTTPS URL, or an HTTP one on localhost"),
+        TextRule::Origin => (is_url(is_origin), "an HTTP or HTTPS URL with no path, query or login"),
+        TextRule::ModelOrEmpty => (trimmed.is_empty() || names_provider(trimmed), "provider/model, or empty"),
+        TextRule::NamedRuntime => (!matches!(trimmed, "auto" | "default"), "a runtime other than auto and default"),
+        TextRule::ByteSize => (is_byte_size(text), "a size such as 2mb"),
+        TextRule::PositiveDuration => (duration(text, "d").is_some_and(|time| time > 0.0), "a duration such as 30d"),
+        TextRule::MinuteOrMore => (duration(text, "").is_some_and(|time| time >= MINUTE), "a duration of 1m or more"),
+        TextRule::AgentId => (agent_id(text) == text::fold(text), "an id of letters, digits, _ and -"),
+        TextRule::NotBlank => (!trimmed.is_empty(), "more than spaces"),
+        TextRule::Trimmed => (!text.is_empty() && text == trimmed, "a name with no spaces around it"),
+        TextRule::Repository => (is_repository(text), "host/owner/repository, in lower case"),
     };
     (!holds).then_some(format)
 }

@@ -9,10 +9,10 @@ use plugplan_registry::scoped::Fault;
 use plugplan_registry::text;
 use serde_json::Value;
 
-use super::form::{Form, MANIFEST};
 use super::lint::{Lints, dropped_value};
 use crate::suggest::near_matches;
 use crate::{Code, Level};
+use plugplan_registry::openclaw::manifest::form::{Form, MANIFEST};
 
 /// Keys that earlier releases read, and where their contents go now.
 const RETIRED: [(&str, &str); 4] = [
@@ -122,7 +122,7 @@ impl<'a> Walk<'a> {
                     return walk.value(member, form);
                 }
                 let list = fields[0].path();
-                let help = slip_for(id, declared())
+                let help = typo_for(id, declared())
                     .map_or_else(|| format!("add `{id}` to `{list}`"), |likely| format!("did you mean `{likely}`?"));
                 walk.lints
                     .push(walk.ignored(Code::UndeclaredId, &format!("`{list}` does not declare it")).with_help(help));
@@ -147,7 +147,7 @@ impl<'a> Walk<'a> {
             self.ignored(Code::KeyRetired, "the key is retired").with_help(format!("use {successor}"))
         } else if let Some(place) = self.proper_place(key, form) {
             self.ignored(Code::KeyMisplaced, "it is in the wrong place").with_help(format!("move it to `{place}`"))
-        } else if let Some(likely) = slip_for(key, unused) {
+        } else if let Some(likely) = typo_for(key, unused) {
             self.ignored(Code::KeyMisspelt, problem).with_help(format!("did you mean `{likely}`?"))
         } else if ENTRY_KEYS.contains(&self.pointer.as_str()) {
             let help = "OpenClaw takes the entry file from `openclaw.extensions` in package.json";
@@ -197,6 +197,6 @@ fn fits(value: &Value, form: &Form, release: &Release) -> bool {
 }
 
 /// The known name that `name` is a misspelling of. That one name contains the other is not enough.
-fn slip_for<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+fn typo_for<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     near_matches(name, known).into_iter().find(|likely| likely.len().abs_diff(name.len()) <= 2)
 }

@@ -1,11 +1,13 @@
 //! Every key that OpenClaw reads in a manifest, and what it takes there. The schema for editors is made from this.
 
-use plugplan_registry::openclaw::manifest::TOOL_PROFILES;
-use plugplan_registry::openclaw::{Field, Fields, Release};
+use super::read::KINDS;
+use super::{CAPABILITIES, TOOL_PROFILES};
+use crate::json::Shape::{self, All};
+use crate::openclaw::{Field, Fields, Release};
 
 use Form::*;
 
-pub(super) enum Form {
+pub enum Form {
     /// Not looked into here: another rule judges it, or OpenClaw passes it on as it is.
     Any,
     AnyObject,
@@ -27,7 +29,7 @@ pub(super) enum Form {
     Either(&'static Form, &'static Form),
 }
 
-pub(super) type Members = &'static [(&'static str, Form)];
+pub type Members = &'static [(&'static str, Form)];
 
 impl Form {
     /// The keys that an object of this form may have.
@@ -70,7 +72,7 @@ const fn object(optional: Members) -> Form {
 }
 
 const TEXTS: Form = List(&Text);
-const KIND: Form = Choice(&["memory", "context-engine"]);
+const KIND: Form = Choice(&KINDS);
 
 const PROVIDERS: &[Field] = &[Field::Providers];
 const MODEL_PROVIDERS: &[Field] = &[Field::Providers, Field::CliBackends];
@@ -287,78 +289,93 @@ const ROUTE_STATE_OWNER: Form = Object(
 );
 
 const COMMAND_ALIAS: Form = Object(&[("name", Text)], &[("kind", Choice(&["runtime-slash"])), ("cliCommand", Text)]);
-const CAPABILITY: Form = Choice(&["provider", "channel", "tool", "hook"]);
+const CAPABILITY: Form = Choice(&CAPABILITIES);
 
-/// Discovery refuses a manifest that lacks `id` or `configSchema`, or has a fault in one of the last five members.
-pub(super) const MANIFEST: Form = Object(
-    &[("id", Text), ("configSchema", AnyObject)],
-    &[
-        ("name", Text),
-        ("description", Text),
-        ("version", Text),
-        ("kind", Either(&KIND, &List(&KIND))),
-        ("activation", Lists("activation", &[("onStartup", Flag), ("onCapabilities", List(&CAPABILITY))])),
-        ("contracts", Lists("contracts", &[])),
-        ("enabledByDefault", Flag),
-        ("enabledByDefaultOnPlatforms", TEXTS),
-        ("requiresPlugins", TEXTS),
-        ("legacyPluginIds", TEXTS),
-        ("autoEnableWhenConfiguredProviders", TEXTS),
-        ("channels", TEXTS),
-        ("channelConfigs", Map(&CHANNEL_CONFIG)),
-        (
-            "channelAccountKeyPolicies",
-            Owned(&[Field::Channels], &Object(&[("canonicalAliasesRequireOwnField", Text)], &[])),
-        ),
-        ("providers", TEXTS),
-        ("cliBackends", TEXTS),
-        ("providerCatalogEntry", Text),
-        ("capabilityCatalogEntry", Text),
-        ("providerEndpoints", List(&ENDPOINT)),
-        ("providerRequest", object(&[("providers", Owned(PROVIDERS, &AnyObject))])),
-        ("providerAuthAliases", Map(&Either(&Text, &Object(&[("provider", Text), ("baseUrls", TEXTS)], &[])))),
-        ("providerAuthChoices", List(&AUTH_CHOICE)),
-        ("providerUsageAuthEnvVars", Map(&TEXTS)),
-        ("syntheticAuthRefs", TEXTS),
-        ("nonSecretAuthMarkers", TEXTS),
-        ("secretProviderIntegrations", Map(&SECRET_PROVIDER)),
-        ("modelSupport", object(&[("modelPrefixes", TEXTS), ("modelPatterns", TEXTS)])),
-        ("modelCatalog", MODEL_CATALOG),
-        ("modelPricing", object(&[("providers", Owned(PROVIDERS, &AnyObject))])),
-        ("modelIdNormalization", object(&[("providers", Owned(PROVIDERS, &AnyObject))])),
-        (
-            "decisionModels",
-            List(&Object(&[("provider", Text), ("id", Text), ("name", Text)], &[("capabilities", AnyObject)])),
-        ),
-        ("toolMetadata", Owned(&[Field::Tools], &object(TOOL_MEMBERS))),
-        ("imageGenerationProviderMetadata", Owned(&[Field::ImageGenerationProviders], &GENERATOR)),
-        ("videoGenerationProviderMetadata", Owned(&[Field::VideoGenerationProviders], &GENERATOR)),
-        ("musicGenerationProviderMetadata", Owned(&[Field::MusicGenerationProviders], &GENERATOR)),
-        ("mediaUnderstandingProviderMetadata", Owned(&[Field::MediaUnderstandingProviders], &MEDIA_PROVIDER)),
-        (
-            "transcriptSources",
-            Owned(&[Field::TranscriptSourceProviders], &object(&[("name", Text), ("autoStart", AnyObject)])),
-        ),
-        ("commandAliases", List(&Either(&Text, &COMMAND_ALIAS))),
-        ("cliCommands", List(&Object(&[("name", Text), ("description", Text), ("hasSubcommands", Flag)], &[]))),
-        ("setup", SETUP),
-        ("skills", TEXTS),
-        ("mcpServers", Map(&AnyObject)),
-        ("uiHints", Map(&AnyObject)),
-        ("configGroups", List(&Object(&[("id", Text), ("title", Text), ("properties", TEXTS)], &[("order", Number)]))),
-        ("configContracts", CONFIG_CONTRACTS),
-        ("catalog", object(&[("featured", Flag), ("order", Number)])),
-        ("doctorContract", DOCTOR_CONTRACT),
-        ("doctorHealthChecks", Flag),
-        ("sessionRouteStateOwners", List(&ROUTE_STATE_OWNER)),
-        ("qaRunners", List(&Object(&[("commandName", Text)], &[("description", Text)]))),
-        ("categories", AnyList),
-        ("backupResources", AnyList),
-        ("themes", AnyList),
-        ("dashboard", AnyObject),
-        ("controlUi", AnyObject),
-    ],
-);
+const CHANNEL_PARTS: Shape = Shape::Only(&[
+    ("preferOver", All),
+    ("schema", Shape::Only(&[("properties", Shape::Filled(&Shape::Only(&[("default", Shape::Outline)])))])),
+]);
+
+const SETUP_PARTS: Shape = Shape::Only(&[
+    ("providers", Shape::Only(&[("id", All), ("envVars", All)])),
+    ("cliBackends", All),
+    ("requiresRuntime", All),
+]);
+
+/// Each row has a key and its form. After `=>` come the parts of its value that the index needs.
+macro_rules! optional_keys {
+    ($($key:literal: $form:expr $(=> $parts:expr)?;)*) => {
+        /// A whole manifest.
+        pub const MANIFEST: Form = Object(&[("id", Text), ("configSchema", AnyObject)], &[$(($key, $form)),*]);
+
+        /// What is parsed to build the index.
+        pub(super) const INDEXED: Shape = Shape::Only(&[
+            ("id", All),
+            ("configSchema", Shape::Only(&[("properties", Shape::Each(&Shape::Outline))])),
+            // Only early releases read this one.
+            ("providerAuthEnvVars", All),
+            $($(($key, $parts),)?)*
+        ]);
+    };
+}
+
+optional_keys! {
+    "name": Text;
+    "description": Text;
+    "version": Text => All;
+    "kind": Either(&KIND, &List(&KIND)) => All;
+    "activation": Lists("activation", &[("onStartup", Flag), ("onCapabilities", List(&CAPABILITY))]) => All;
+    "contracts": Lists("contracts", &[]) => All;
+    "enabledByDefault": Flag => All;
+    "enabledByDefaultOnPlatforms": TEXTS => All;
+    "requiresPlugins": TEXTS => All;
+    "legacyPluginIds": TEXTS => All;
+    "autoEnableWhenConfiguredProviders": TEXTS => All;
+    "channels": TEXTS => All;
+    "channelConfigs": Map(&CHANNEL_CONFIG) => Shape::Each(&CHANNEL_PARTS);
+    "channelAccountKeyPolicies": Owned(&[Field::Channels], &Object(&[("canonicalAliasesRequireOwnField", Text)], &[]));
+    "providers": TEXTS => All;
+    "cliBackends": TEXTS => All;
+    "providerCatalogEntry": Text;
+    "capabilityCatalogEntry": Text;
+    "providerEndpoints": List(&ENDPOINT) => All;
+    "providerRequest": object(&[("providers", Owned(PROVIDERS, &AnyObject))]);
+    "providerAuthAliases": Map(&Either(&Text, &Object(&[("provider", Text), ("baseUrls", TEXTS)], &[]))) => All;
+    "providerAuthChoices": List(&AUTH_CHOICE);
+    "providerUsageAuthEnvVars": Map(&TEXTS);
+    "syntheticAuthRefs": TEXTS;
+    "nonSecretAuthMarkers": TEXTS;
+    "secretProviderIntegrations": Map(&SECRET_PROVIDER);
+    "modelSupport": object(&[("modelPrefixes", TEXTS), ("modelPatterns", TEXTS)]) => All;
+    "modelCatalog": MODEL_CATALOG => super::models::CATALOG_SHAPE;
+    "modelPricing": object(&[("providers", Owned(PROVIDERS, &AnyObject))]);
+    "modelIdNormalization": object(&[("providers", Owned(PROVIDERS, &AnyObject))]);
+    "decisionModels": List(&Object(&[("provider", Text), ("id", Text), ("name", Text)], &[("capabilities", AnyObject)])) => All;
+    "toolMetadata": Owned(&[Field::Tools], &object(TOOL_MEMBERS)) => All;
+    "imageGenerationProviderMetadata": Owned(&[Field::ImageGenerationProviders], &GENERATOR) => All;
+    "videoGenerationProviderMetadata": Owned(&[Field::VideoGenerationProviders], &GENERATOR) => All;
+    "musicGenerationProviderMetadata": Owned(&[Field::MusicGenerationProviders], &GENERATOR) => All;
+    "mediaUnderstandingProviderMetadata": Owned(&[Field::MediaUnderstandingProviders], &MEDIA_PROVIDER);
+    "transcriptSources": Owned(&[Field::TranscriptSourceProviders], &object(&[("name", Text), ("autoStart", AnyObject)]));
+    "commandAliases": List(&Either(&Text, &COMMAND_ALIAS)) => All;
+    "cliCommands": List(&Object(&[("name", Text), ("description", Text), ("hasSubcommands", Flag)], &[])) => All;
+    "setup": SETUP => SETUP_PARTS;
+    "skills": TEXTS => All;
+    "mcpServers": Map(&AnyObject);
+    "uiHints": Map(&AnyObject);
+    "configGroups": List(&Object(&[("id", Text), ("title", Text), ("properties", TEXTS)], &[("order", Number)]));
+    "configContracts": CONFIG_CONTRACTS;
+    "catalog": object(&[("featured", Flag), ("order", Number)]);
+    "doctorContract": DOCTOR_CONTRACT;
+    "doctorHealthChecks": Flag;
+    "sessionRouteStateOwners": List(&ROUTE_STATE_OWNER);
+    "qaRunners": List(&Object(&[("commandName", Text)], &[("description", Text)]));
+    "categories": AnyList => All;
+    "backupResources": AnyList => All;
+    "themes": AnyList => All;
+    "dashboard": AnyObject => All;
+    "controlUi": AnyObject => All;
+}
 
 #[cfg(test)]
 mod tests {
@@ -400,7 +417,7 @@ mod tests {
             "patternProperties": {"^[$_]": {}},
         });
         made.as_object_mut().unwrap().append(schema(&MANIFEST).as_object_mut().unwrap());
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openclaw.plugin.schema.json");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/openclaw.plugin.schema.json");
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, format!("{made:#}\n")).unwrap();
         }

@@ -1,22 +1,23 @@
 //! The lints for one manifest. None depends on the config.
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
 use foldhash::HashMap;
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use plugplan_registry::json::{self, Lenient, Located, Syntax};
 use plugplan_registry::openclaw::config::dotted;
-use plugplan_registry::openclaw::manifest::{self, ArchivedManifest, MAX_MANIFEST_BYTES};
-use plugplan_registry::openclaw::{ArchivedFolder, Field, MANIFEST_FILE, Release};
+use plugplan_registry::openclaw::manifest::{self, ArchivedManifest};
+use plugplan_registry::openclaw::{ArchivedFolder, Field, MANIFEST_FILE, Plugin, Release};
 use plugplan_registry::scoped::Fault;
 use plugplan_registry::text;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::keys::Walk;
 use super::lint::{Lints, MAX_LINTS, dropped_value};
 use crate::openclaw::settings::schema;
-use crate::{Code, Diagnostic, Files, Level};
+use crate::{Code, Diagnostic, Level};
 
 const BUNDLED_ONLY: [&str; 4] = [
     "/enabledByDefault",
@@ -28,31 +29,50 @@ const BUNDLED_ONLY: [&str; 4] = [
 const STATIC_CONTENT: [&str; 3] = ["skills", "mcpServers", "themes"];
 
 /// A folder whose manifest is to be linted.
+#[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub folder: &'a ArchivedFolder,
     pub is_bundled: bool,
-    /// No event and no config that the manifest could name would load its plugin.
-    pub is_inert: bool,
-    /// Another copy of its id runs instead.
-    pub is_shadowed: bool,
 }
 
-impl Target<'_> {
-    pub fn manifest_path(&self) -> Option<PathBuf> {
-        self.folder.manifest_file.as_deref().map(|file| Path::new(self.folder.path.as_str()).join(file))
+impl<'a> Target<'a> {
+    pub fn of(plugin: Plugin<'a>) -> Self {
+        Self { folder: plugin.folder(), is_bundled: plugin.is_bundled() }
     }
 }
 
-pub fn lint_manifest(target: &Target<'_>, files: &Files, release: &Release) -> Vec<Diagnostic> {
-    let Some(path) = target.manifest_path() else { return Vec::new() };
-    let Ok(bytes) = files.read(&path, MAX_MANIFEST_BYTES) else { return Vec::new() };
+/// What was found in one manifest.
+#[derive(Default, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct ManifestLints {
+    findings: Vec<Diagnostic>,
+    /// The finding about its activation, if no event and no config would load the plugin.
+    if_inert: Option<Diagnostic>,
+    if_not_inert: Option<Diagnostic>,
+    pub(super) takes_empty_settings: bool,
+}
+
+impl ManifestLints {
+    pub fn findings(mut self, is_inert: bool) -> Vec<Diagnostic> {
+        self.findings.extend(if is_inert { self.if_inert } else { self.if_not_inert });
+        self.findings
+    }
+}
+
+/// `read` gives the file of that name in the plugin's folder.
+pub fn lint_manifest(
+    target: &Target<'_>,
+    release: &Release,
+    read: impl FnOnce(&str) -> io::Result<Vec<u8>>,
+) -> ManifestLints {
+    let Some(file) = target.folder.manifest_file.as_deref() else { return ManifestLints::default() };
+    let Ok(bytes) = read(file) else { return ManifestLints::default() };
+    let path = Path::new(target.folder.path.as_str()).join(file);
     let is_native = target.folder.manifest_file.as_deref() == Some(MANIFEST_FILE);
     let kept = Some(&target.folder.manifest).filter(|manifest| !manifest.id.is_empty());
     let root = json::parse(&bytes, Syntax::Json5).ok().filter(|root| is_native && root.is_object());
     let (mut findings, mut lints) = (Vec::new(), Lints::default());
     match (kept, &root) {
         (Some(kept), Some(root)) => {
-            lint_activation(root, kept, target, &mut lints);
             lint_declarations(root, kept, target, &mut lints);
             lint_sole_values(root, &mut lints);
             lint_schemas(root, &mut lints);
@@ -81,14 +101,24 @@ pub fn lint_manifest(target: &Target<'_>, files: &Files, release: &Release) -> V
     let located = Located::new(&source);
     findings.extend(lints.0.into_iter().map(|lint| lint.in_file(&path, &located)));
     findings.extend(repeated_keys(&located, &path));
-    findings.into_iter().map(|finding| finding.about(target.folder.id_hint.as_str())).collect()
+    let id = target.folder.id_hint.as_str();
+    let [if_inert, if_not_inert] = [true, false]
+        .map(|is_inert| Some(activation_lint(root.as_ref()?, kept?, is_inert)?.in_file(&path, &located).about(id)));
+    let own_schema = root.as_ref().and_then(|root| root.get("configSchema"));
+    ManifestLints {
+        findings: findings.into_iter().map(|finding| finding.about(id)).collect(),
+        if_inert,
+        if_not_inert,
+        takes_empty_settings: own_schema
+            .is_some_and(|it| schema::shape_fault(it).is_none() && schema::violations(it, &json!({})).is_empty()),
+    }
 }
 
 fn is_filled(value: &Value) -> bool {
     *value == true || !value.items().is_empty() || value.members().next().is_some()
 }
 
-fn lint_activation(root: &Value, manifest: &ArchivedManifest, target: &Target<'_>, lints: &mut Lints) {
+fn activation_lint(root: &Value, manifest: &ArchivedManifest, is_inert: bool) -> Option<Fault> {
     const POINTER: &str = "/activation/onStartup";
     let static_content = STATIC_CONTENT.into_iter().find(|key| is_filled(&root[key]));
     let is_deliberate = manifest.on_startup.is_some();
@@ -97,17 +127,20 @@ fn lint_activation(root: &Value, manifest: &ArchivedManifest, target: &Target<'_
         let message = format!("no event makes OpenClaw import `{}`{rest}", manifest.id);
         Fault::new(Code::NeverActivated, POINTER, message).with_level(level).with_help(help)
     };
-    match (target.is_inert, static_content) {
-        (true, Some(_)) if is_deliberate => {}
-        (true, Some(key)) => lints.push(never(Level::Note, &format!("; only its `{key}` take effect"))),
-        (true, None) => lints.push(never(Level::Warning, ", so its code never runs")),
+    match (is_inert, static_content) {
+        (true, Some(_)) if is_deliberate => None,
+        (true, Some(key)) => Some(never(Level::Note, &format!("; only its `{key}` take effect"))),
+        (true, None) => Some(never(Level::Warning, ", so its code never runs")),
         // A channel or a slot starts such a plugin.
         (false, _)
             if manifest.is_memory
                 || manifest.is_context_engine
-                || manifest.values(Field::Channels).next().is_some() => {}
-        (false, _) if is_deliberate || root.pointer(POINTER).is_some() => {}
-        (false, _) => lints.push(
+                || manifest.values(Field::Channels).next().is_some() =>
+        {
+            None
+        }
+        (false, _) if is_deliberate || root.pointer(POINTER).is_some() => None,
+        (false, _) => Some(
             Fault::new(Code::NoStartupHint, POINTER, "the manifest has no `activation.onStartup`")
                 .with_help("set it to true if the plugin registers hooks, services or routes, and else to false"),
         ),
