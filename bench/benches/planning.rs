@@ -5,9 +5,8 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use criterion::{
-    BatchSize, BenchmarkGroup, Criterion, SamplingMode, criterion_group, criterion_main, measurement::WallTime,
-};
+use criterion::measurement::WallTime;
+use criterion::{BatchSize, BenchmarkGroup, Criterion, SamplingMode, criterion_group, criterion_main};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE};
 use plugplan_planner::openclaw::{Installation, TriggerKind};
 use plugplan_planner::{Options, Planner};

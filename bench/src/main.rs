@@ -87,8 +87,8 @@ fn plugin_with_no_hint(peer: &Peer, home: &Path) -> io::Result<String> {
 
 fn compare_boot(peer: &Peer, installed: usize) -> io::Result<()> {
     let (plugins, BootTimes { gateway, library, command }) = (installed + BUNDLED_COUNT, boot::time(peer, installed)?);
-    for (door, ours) in [("library", library), ("command", command)] {
-        let work = format!("The boot verdict and the imported set, by the {door}");
+    for (interface, ours) in [("library", library), ("command", command)] {
+        let work = format!("The boot verdict and the imported set, by the {interface}");
         println!("| {plugins} | {work} | {gateway:.2?} | {ours:.2?} | {:.0}× | 2,000× |", ratio(gateway, ours));
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use plugplan_registry::text::{is_printable, steers_terminal};
+use plugplan_planner::support::text::{is_printable, steers_terminal};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 

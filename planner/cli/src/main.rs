@@ -40,7 +40,7 @@ pub struct Cli {
 
 fn main() -> ExitCode {
     let Cli { shared, command } = Cli::parse();
-    plugplan_registry::index::parallel::start_threads();
+    plugplan_planner::support::parallel::start_threads();
     let run = run::Run::new(shared);
     let command = command.unwrap_or(commands::Command::Status(commands::status::Args {}));
     command.execute(&run).unwrap_or_else(|failure| run.report(&failure))

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use plugplan_planner::protocol::{Cause, State};
-use plugplan_registry::text::{is_printable, steers_terminal};
+use plugplan_planner::support::text::{is_printable, steers_terminal};
 use unicode_width::UnicodeWidthStr;
 
 /// One very long cell should not push a whole column aside.

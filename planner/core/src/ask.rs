@@ -10,8 +10,9 @@
 //! # Ok::<(), plugplan_planner::Error>(())
 //! ```
 
-use crate::hosted::no_such_request;
-use crate::openclaw::{self, queries};
+use plugplan_host::no_such_request;
+use plugplan_openclaw as queries;
+
 use crate::planner::Planner;
 use crate::protocol::{self, Answer, Request, Response};
 pub use crate::protocol::{
@@ -20,7 +21,7 @@ pub use crate::protocol::{
     ResolveRequest as Resolve, ShowRequest as Show, SurfacesRequest as Surfaces, ToolsRequest as Tools,
     WhyRequest as Why,
 };
-use crate::{Error, Result, assert, channek, diff, fizz, status};
+use crate::{Error, Result, assert, channek, diff, fizz, openclaw, status};
 
 /// The admitted plugins, and why the others were turned down.
 #[derive(Debug, Clone, Copy)]

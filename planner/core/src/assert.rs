@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use plugplan_registry::text;
+use plugplan_openclaw as queries;
+use plugplan_text::suggest::near_matches;
+use plugplan_text::text;
 
-use crate::openclaw::queries;
 use crate::planner::Planner;
 use crate::protocol::*;
-use crate::suggest::near_matches;
 use crate::{Code, Error, Result};
 
 /// Each `why` searches for fixes, and nobody reads more of them than this.

@@ -23,29 +23,50 @@
 
 pub mod ask;
 mod assert;
-pub mod channek;
-mod dependencies;
 mod diff;
-pub mod fizz;
-mod hosted;
-pub mod openclaw;
+mod named_host;
 mod planner;
-pub mod protocol;
-mod reason;
-mod scoped;
-mod state;
 mod status;
-mod suggest;
 pub mod testing;
-mod urgency;
 
 pub use planner::Planner;
-pub use plugplan_registry::index::{Opening, Staleness};
-pub use plugplan_registry::json::Position;
-pub use plugplan_registry::openclaw::Origin;
-pub use plugplan_registry::{
-    Cache, Code, ConfigEdit, Diagnostic, Environment, Error, Files, Host, Level, Options, Progress, Result, Topic,
-    expect_another_sqlite,
-};
+pub use plugplan_codes::{Code, Diagnostic, Error, Level, Result, Topic};
+pub use plugplan_files::{Environment, Files};
+pub use plugplan_index::{Cache, Opening, Progress, Staleness};
+pub use plugplan_openclaw_reader::expect_another_sqlite;
+pub use plugplan_options::{ConfigEdit, Host, Options, Origin};
+#[doc(inline)]
+pub use plugplan_protocol as protocol;
+pub use plugplan_text::json::Position;
+pub use plugplan_text::suggest::near_matches;
 pub use protocol::{Answer, Request, Response};
-pub use suggest::near_matches;
+
+/// OpenClaw: [`Installation`](openclaw::Installation), and the plans that borrow from its index.
+pub mod openclaw {
+    pub use plugplan_openclaw::Installation;
+    pub use plugplan_openclaw_reader::Plugin;
+    pub use plugplan_openclaw_release::Field;
+    pub use plugplan_openclaw_rules::startup::StartupPlan;
+    pub use plugplan_openclaw_rules::trigger::{Entry, TriggerKind, TriggerOptions, TriggerPlan};
+}
+
+/// Fizz.
+pub mod fizz {
+    pub use plugplan_fizz::{Context, Installation, read_observed};
+}
+
+/// Channek.
+pub mod channek {
+    pub use plugplan_channek::{Glob, Installation, scalar_text};
+}
+
+/// What the command needs to read and show files as the library does. These names may change in any release.
+#[doc(hidden)]
+pub mod support {
+    pub use plugplan_files::{self as files, own_folder};
+    pub use plugplan_index::parallel;
+    pub use plugplan_openclaw_reader::MANIFEST_FILE;
+    pub use plugplan_openclaw_reader::log::lines_about_starts;
+    pub use plugplan_openclaw_reader::manifest::MAX_MANIFEST_BYTES;
+    pub use plugplan_text::{json, paths, text};
+}

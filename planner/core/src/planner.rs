@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use plugplan_registry::paths;
-use plugplan_registry::scoped::named_host;
+use plugplan_host::Hosted;
+use plugplan_host::scoped::ScopedHost;
+use plugplan_openclaw as queries;
+use plugplan_text::paths;
 
-use crate::hosted::Hosted;
-use crate::openclaw::queries;
+use crate::named_host::named_host;
 use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
-use crate::scoped::ScopedHost;
 use crate::{Code, Diagnostic, Host, Options, Result, channek, fizz, openclaw};
 
 enum Installation {
@@ -35,9 +35,9 @@ impl Installation {
             Err(error) if error.code() == Code::HostNotFound && options.host_dir.is_none() => error,
             opened => return opened,
         };
-        if plugplan_registry::fizz::Site::is_installed(options) {
+        if plugplan_fizz_reader::Site::is_installed(options) {
             Self::open(Host::Fizz, options)
-        } else if plugplan_registry::channek::Site::is_installed(options) {
+        } else if plugplan_channek_reader::Site::is_installed(options) {
             Self::open(Host::Channek, options)
         } else {
             Err(error)

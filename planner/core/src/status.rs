@@ -1,9 +1,10 @@
 //! `status`, for any host: `check` and the log, cut down to what an operator must act on.
 
-use crate::openclaw::queries;
+use plugplan_host::urgency::worst_first;
+use plugplan_openclaw as queries;
+
 use crate::planner::Planner;
 use crate::protocol::{CheckAnswer, CheckRequest, InstallationInfo, State, StatusAnswer};
-use crate::urgency::worst_first;
 use crate::{Code, Diagnostic, Level, Result, Topic};
 
 pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
@@ -46,7 +47,7 @@ fn installation(planner: &Planner) -> InstallationInfo {
     let with_config = planner.openclaw().filter(|openclaw| openclaw.has_config_file());
     InstallationInfo {
         host: host.version.map_or_else(|| host.name.to_string(), |version| format!("{} {version}", host.name)),
-        config: with_config.map(|openclaw| plugplan_registry::paths::text(openclaw.config_file())),
+        config: with_config.map(|openclaw| plugplan_text::paths::text(openclaw.config_file())),
         environment: host.service.unwrap_or_else(|| "shell".to_owned()),
     }
 }

@@ -6,11 +6,11 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use plugplan_files::Kind;
 use plugplan_planner::channek::Glob;
 use plugplan_planner::protocol::ResultRule;
 use plugplan_planner::{Code, Files};
-use plugplan_registry::files::Kind;
-use plugplan_registry::{paths, text};
+use plugplan_text::{paths, text};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
+use plugplan_planner::Code;
 use plugplan_planner::channek::{Installation, scalar_text};
 use plugplan_planner::protocol::{Call, CallTerms, CommandCall, PendingProbe, ProbeResult, ResolveRequest};
 
@@ -11,7 +12,6 @@ use crate::failure::Failure;
 use crate::report::Event;
 use crate::secrets::Secrets;
 use crate::{command, http};
-use plugplan_planner::Code;
 
 /// What all tries of one invocation share.
 pub(crate) struct Stage<'a> {

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use plugplan_planner::channek::Installation;
 use plugplan_planner::protocol::{ProbeResult, ResolveAnswer, ResolveRequest};
 use plugplan_planner::{Code, Error, Result};
-use plugplan_registry::paths;
+use plugplan_text::paths;
 
 use crate::attempt::Stage;
 use crate::failure::Failure;

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use plugplan_planner::Code;
 use plugplan_planner::channek::Installation;
 use plugplan_planner::protocol::CommandCall;
-use plugplan_registry::text;
+use plugplan_text::text;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
@@ -15,7 +16,6 @@ use tokio::time::timeout;
 use crate::artifact::{Collector, MAX_RESULT_BYTES};
 use crate::failure::Failure;
 use crate::secrets::Secrets;
-use plugplan_planner::Code;
 
 #[cfg(not(windows))]
 const INHERITED: &[&str] = &["PATH", "LANG", "TMPDIR"];
@@ -114,9 +114,9 @@ fn start(
 /// What root makes in another user's home becomes that user's, or their app could not work in it.
 fn create_work_folder(folder: &Path) -> io::Result<()> {
     #[cfg(unix)]
-    if !folder.exists() && plugplan_registry::own_folder::is_root_visiting(folder) {
+    if !folder.exists() && plugplan_files::own_folder::is_root_visiting(folder) {
         use std::os::unix::fs::{MetadataExt, lchown};
-        let parent = plugplan_registry::paths::parent(folder);
+        let parent = plugplan_text::paths::parent(folder);
         create_work_folder(parent)?;
         std::fs::create_dir_all(folder)?;
         let owner = parent.metadata()?;

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use plugplan_planner::Environment;
 use plugplan_planner::protocol::{BodyKind, HttpCall};
-use plugplan_registry::json::Lenient;
-use plugplan_registry::text;
+use plugplan_text::json::Lenient;
+use plugplan_text::text;
 use ureq::http::{Request, Response, StatusCode, header};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy, ProxyProtocol};

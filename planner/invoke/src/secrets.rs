@@ -3,7 +3,7 @@
 use plugplan_planner::protocol::{Credential, CredentialSource};
 use plugplan_planner::{Code, Environment, Files};
 use plugplan_redact::Redactor;
-use plugplan_registry::text;
+use plugplan_text::text;
 
 use crate::artifact::Artifact;
 use crate::failure::Failure;

@@ -3,10 +3,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use plugplan_planner::protocol::{AssertAnswer, AssertRequest, ExpectedPlugin, MAX_REQUEST_BYTES};
+use plugplan_planner::support::json::{self, Lenient, Located, Syntax, push_segment};
+use plugplan_planner::support::{lines_about_starts, text};
 use plugplan_planner::{Code, Error};
-use plugplan_registry::json::{self, Lenient, Located, Syntax, push_segment};
-use plugplan_registry::openclaw::log::lines_about_starts;
-use plugplan_registry::text;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

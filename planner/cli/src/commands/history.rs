@@ -7,8 +7,8 @@ use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use plugplan_planner::Error;
 use plugplan_planner::protocol::{DiffAnswer, Moved, State};
-use plugplan_registry::json::Position;
-use plugplan_registry::paths;
+use plugplan_planner::support::json::Position;
+use plugplan_planner::support::paths;
 use serde::Serialize;
 use serde_json::json;
 

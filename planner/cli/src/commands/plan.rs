@@ -1,12 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use plugplan_planner::protocol::{
-    Migration, Observation, Observed, PlanAnswer, PlanEntry, PlanRequest, PlannedInstall, Trigger,
-};
-use plugplan_planner::{Code, Error, Options, Origin};
-use plugplan_registry::json::Position;
-use plugplan_registry::scoped::{Document, existing};
+use plugplan_planner::fizz::read_observed;
+use plugplan_planner::protocol::{Migration, Observation, PlanAnswer, PlanEntry, PlanRequest, PlannedInstall, Trigger};
+use plugplan_planner::{Code, Origin};
 
 use crate::findings::{render_diagnostic, render_unchecked};
 use crate::page::{Page, bad, count, dim, good, joined, notable, plain, strong, warning};
@@ -43,20 +40,6 @@ pub struct Args {
     /// Fizz: a JSON file with the plugins' `inject` lists and tools, which only their code shows
     #[arg(long, value_name = "FILE")]
     observed: Option<PathBuf>,
-}
-
-fn read_observed(file: &Path) -> Result<Observed, Error> {
-    let options = Options::default();
-    let path = existing(&options, &options.environment(), file)?;
-    let facts = Document::read_object(&options.files, &path)?.value;
-    serde_json::from_value(facts).map_err(|error| {
-        // Only the text knows where the fault is.
-        let in_text = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Observed>(&bytes).err());
-        let position = in_text
-            .filter(|error| error.is_data())
-            .map(|error| Position { line: error.line() as u32, column: error.column() as u32 });
-        Error::bad_request(error.to_string()).in_file(&path).at(position)
-    })
 }
 
 fn origin_parser() -> impl TypedValueParser<Value = Origin> {

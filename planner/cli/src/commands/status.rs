@@ -44,7 +44,7 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
             dim(format!("  {}", joined(&answer.starts, MAX_IDS_SHOWN))),
         ]);
     } else {
-        page.line([bad("Will not start"), plain(format!("; once that is mended, it loads {tally}"))]);
+        page.line([bad("Will not start"), plain(format!("; once that is fixed, it loads {tally}"))]);
     }
     render_unchecked(&answer.unchecked, page);
     if let Some(start) = &answer.last_start {

@@ -3,9 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use plugplan_planner::support::own_folder::{self, OwnFolder, is_root_visiting};
+use plugplan_planner::support::paths;
 use plugplan_planner::{Environment, Host, Planner};
-use plugplan_registry::own_folder::{self, OwnFolder, is_root_visiting};
-use plugplan_registry::paths;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A change to this name would strand every user's history. The host's own folder is left out, as upgrades move it.

@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use plugplan_planner::support::files::current_user;
+use plugplan_planner::support::own_folder::{self, OwnFolder, is_root_visiting};
+use plugplan_planner::support::paths;
 use plugplan_planner::{Code, Environment, Error, Planner};
-use plugplan_registry::files::current_user;
-use plugplan_registry::own_folder::{self, OwnFolder, is_root_visiting};
-use plugplan_registry::paths;
 
 use super::entry::{self, Entry};
 use super::location::{environment_of, is_off};
@@ -35,7 +35,7 @@ pub fn record(planner: &Planner) -> Option<String> {
             Some("the history is damaged, so nothing is recorded; see `plugplan history`".to_owned())
         }
         Err(error) if error.code() == Code::HistoryUnwritable && is_first_notice(environment, &store) => {
-            Some(format!("{error}; plans are not recorded until that is mended"))
+            Some(format!("{error}; plans are not recorded until that is fixed"))
         }
         // A lock soon passes, and any other fault is the command's own to report.
         Err(_) => None,

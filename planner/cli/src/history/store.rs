@@ -8,8 +8,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use plugplan_planner::support::own_folder;
 use plugplan_planner::{Code, Error, Planner};
-use plugplan_registry::own_folder;
 
 use super::database::{self, Unreadable};
 use super::entry::Entry;

@@ -1,8 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use plugplan_registry::json::Lenient;
-use plugplan_registry::openclaw::{MANIFEST_FILE, Release};
-use plugplan_registry::paths;
+use plugplan_openclaw_reader::MANIFEST_FILE;
+use plugplan_openclaw_release::Release;
+use plugplan_text::json::Lenient;
+use plugplan_text::paths;
 use serde_json::{Value, json};
 
 use crate::{Cache, Environment, Files, Host, Options, Planner};

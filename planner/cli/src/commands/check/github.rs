@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use plugplan_planner::support::paths;
 use plugplan_planner::{Diagnostic, Level};
-use plugplan_registry::paths;
 
 use crate::page::{Page, plain};
 

@@ -6,8 +6,8 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use plugplan_planner::protocol::CheckRequest;
+use plugplan_planner::support::paths;
 use plugplan_planner::{Code, Error, Level, Planner};
-use plugplan_registry::paths;
 pub use text::{render_findings, render_tally};
 
 use crate::page::Page;

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 use plugplan_planner::protocol::CheckAnswer;
+use plugplan_planner::support::{MAX_MANIFEST_BYTES, parallel, text};
 use plugplan_planner::{Diagnostic, Level, Planner};
-use plugplan_registry::index::parallel;
-use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
-use plugplan_registry::text;
 
 use crate::findings::{render_message, render_next_step, render_unchecked};
 use crate::page::{Page, bad, count, defused, good, plain, strong};

@@ -4,16 +4,16 @@ mod release;
 mod text;
 
 use plugplan_planner::protocol::{DiffAnswer, DiffRequest};
+use plugplan_planner::support::json::{self, Syntax};
+use plugplan_planner::support::paths;
 use plugplan_planner::{Error, Host};
-use plugplan_registry::json::{self, Syntax};
-use plugplan_registry::paths;
+use release::Unpacked;
 use serde_json::Value;
+pub use text::render;
 
 use super::check::verdict;
 use super::history::local_time;
 use crate::run::{Run, Status};
-use release::Unpacked;
-pub use text::render;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,6 +5,8 @@ pub mod model;
 
 use std::process::ExitCode;
 
+use formats::Drawing;
+use model::Role;
 use plugplan_planner::protocol::State;
 use plugplan_planner::{Code, Error};
 use serde_json::json;
@@ -12,8 +14,6 @@ use serde_json::json;
 use super::report::explained::explain_all;
 use crate::page::Page;
 use crate::run::{Run, Status};
-use formats::Drawing;
-use model::Role;
 
 /// Mermaid's default `maxEdges`.
 const MERMAID_EDGES: usize = 500;

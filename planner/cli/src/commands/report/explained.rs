@@ -4,10 +4,9 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use plugplan_planner::protocol::{Fix, PluginOutcome, State, ToolsRequest, Usable, WhyAnswer, WhyRequest};
+use plugplan_planner::support::json::{self, Lenient, Syntax};
+use plugplan_planner::support::{MANIFEST_FILE, MAX_MANIFEST_BYTES};
 use plugplan_planner::{Host, Planner, Result};
-use plugplan_registry::json::{self, Lenient, Syntax};
-use plugplan_registry::openclaw::MANIFEST_FILE;
-use plugplan_registry::openclaw::manifest::MAX_MANIFEST_BYTES;
 use serde::Serialize;
 
 /// A search for fixes plans the whole installation again, so fewer are made the more plugins there are.

@@ -7,16 +7,16 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use explained::Explained;
 use plugplan_planner::protocol::{CheckAnswer, CheckRequest, HostInfo, PlanRequest, Trigger};
+use plugplan_planner::support::paths;
 use plugplan_planner::{Code, Error, Host, Planner};
-use plugplan_registry::paths;
 use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 
 use super::graph::model::{Source, sources};
 use crate::page::{defused, short_path};
 use crate::run::{Run, Status, leave_to_the_system};
-use explained::Explained;
 
 const USUAL_FILE: &str = "plugplan-report.html";
 const FRAME: &str = include_str!("page/frame.html");
@@ -140,7 +140,7 @@ struct ForPage;
 
 impl Formatter for ForPage {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        if plugplan_registry::text::is_printable(fragment) && !fragment.contains('<') {
+        if plugplan_planner::support::text::is_printable(fragment) && !fragment.contains('<') {
             return writer.write_all(fragment.as_bytes());
         }
         writer.write_all(defused(fragment).replace('\\', r"\\").replace('<', r"\u003c").as_bytes())

@@ -1,8 +1,8 @@
 //! What the socket adds to the protocol: a request's `workspace`, `subscribe`, and the mark on a stale answer.
 
 use plugplan_planner::protocol::{ErrorBody, ErrorResponse};
+use plugplan_planner::support::text;
 use plugplan_planner::{Code, Error, Request, Response, Result};
-use plugplan_registry::text;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -164,7 +164,7 @@ impl Follower {
     }
 }
 
-/// Whether the fault lies in a file that someone may be about to mend, rather than in the command line.
+/// Whether the fault lies in a file that someone may be about to fix, rather than in the command line.
 pub fn is_worth_waiting_out(error: &Error) -> bool {
     matches!(error.code(), Code::ConfigUnreadable | Code::StateUnreadable)
 }

@@ -4,14 +4,14 @@ pub mod events;
 pub mod follower;
 mod watches;
 
+use events::{Event, ListenerState, absent_from};
+use follower::{Follower, Snapshot, is_worth_waiting_out};
 use plugplan_planner::protocol::{CheckAnswer, CheckRequest};
 use plugplan_planner::{Diagnostic, Planner};
 
 use super::check::{render_findings, render_tally};
 use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
 use crate::run::{Run, Status};
-use events::{Event, ListenerState, absent_from};
-use follower::{Follower, Snapshot, is_worth_waiting_out};
 
 const MAX_IDS_SHOWN: usize = 20;
 
@@ -82,7 +82,7 @@ fn render(event: Event, snapshot: &Snapshot, before: &[Diagnostic], page: &mut P
         }
         Event::Stale { stale } => {
             page.line([bad("error"), dim(format!("[{}]", stale.code)), plain(format!(": {}", stale.message))]);
-            page.line([dim("Waiting for that to be mended")]);
+            page.line([dim("Waiting for that to be fixed")]);
         }
         Event::Recovered => page.line([good("The files can be read again")]),
         Event::Findings(now) => {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::{HashMap, HashSet};
 use notify::event::{AccessKind, ModifyKind};
 use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher};
-use plugplan_registry::files::Meta;
+use plugplan_planner::support::files::Meta;
 
 /// Tells the events that concern an input from the rest, such as those of logs and sessions.
 #[derive(Default)]

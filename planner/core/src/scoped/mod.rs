@@ -1,7 +1,0 @@
-//! What Fizz and Channek share: both find plugins in ranked scopes, where one copy of an id hides the others.
-
-mod answers;
-mod host;
-
-pub(crate) use answers::{check_answer, filled, keyed, narrowed, nothing_to_check};
-pub(crate) use host::{Edited, PluginStatus, ScopedHost};

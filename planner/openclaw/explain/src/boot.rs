@@ -1,0 +1,114 @@
+//! Why the gateway will not start.
+
+use std::path::Path;
+
+use plugplan_codes::{Code, Diagnostic, Level};
+use plugplan_openclaw_reader::HiddenVariables;
+use plugplan_openclaw_reader::config::dotted;
+use plugplan_openclaw_rules::boot::{BrokenPlugin, SchemaCheck, SchemaFault, UnknownName};
+use plugplan_openclaw_rules::variables::UnknownVariable;
+use plugplan_protocol::Unchecked;
+use plugplan_text::json::Located;
+use plugplan_text::text;
+use serde_json::Value;
+
+use super::places::Explainer;
+
+const WILL_NOT_START: &str = "the gateway will not start";
+
+/// With nothing `hidden` in the service, it is the login shell that may set the variable.
+pub fn unknown_variable(reference: &UnknownVariable<'_>, hidden: Option<&HiddenVariables>) -> Unchecked {
+    let source = match hidden {
+        None => "the gateway's login shell".to_owned(),
+        Some(HiddenVariables::File(path)) => format!("{}, which cannot be read,", path.display()),
+        Some(HiddenVariables::Wrapper) => "the service's own command".to_owned(),
+        Some(HiddenVariables::Manager) => "the service manager".to_owned(),
+    };
+    let message = format!("{} needs {}, so {source} must set it", dotted(&reference.pointer), reference.name);
+    Unchecked { code: Code::VariableUnknown, message }
+}
+
+impl Explainer<'_> {
+    pub fn boot_fault_at_pointer(&self, code: Code, pointer: &str, problem: &str) -> Diagnostic {
+        let finding = self.finding_at_pointer(code, pointer, problem);
+        Diagnostic { message: format!("{WILL_NOT_START}: {}", finding.message), ..finding }
+    }
+
+    fn boot_fault_at(&self, code: Code, value: &Value, problem: &str) -> Diagnostic {
+        self.boot_fault_at_pointer(code, &self.locator.pointer_of(value), problem)
+    }
+
+    pub fn unknown_name_fault(&self, unknown: UnknownName<'_>) -> Diagnostic {
+        match unknown {
+            UnknownName::MemorySlot(at) => self
+                .boot_fault_at(Code::SlotUnknown, at, "no admitted plugin has this id")
+                .with_help("install the plugin, or remove the key"),
+            UnknownName::Channel(at) => self
+                .boot_fault_at(Code::ChannelUnknown, at, "no plugin declares this channel")
+                .with_help("install its plugin, or remove the block"),
+            UnknownName::WebSearch(at, package) => Diagnostic {
+                help: package.map(|package| format!("install {package}")),
+                ..self.boot_fault_at(Code::WebSearchUnknown, at, "no plugin declares this web search provider")
+            },
+            UnknownName::HeartbeatTarget(at) => self
+                .boot_fault_at(Code::HeartbeatTargetUnknown, at, "no plugin declares this channel")
+                .with_help("name a channel, or `owner`, `last` or `none`"),
+            UnknownName::Model(at, plugin) => self
+                .boot_fault_at(Code::ModelWithdrawn, at, &format!("`{}` no longer offers this model", plugin.id()))
+                .about(plugin.id())
+                .with_help("choose another model"),
+        }
+    }
+
+    pub fn broken_plugin_fault(&self, BrokenPlugin { error, named_at }: BrokenPlugin<'_>) -> Diagnostic {
+        let (Some(at), Some(id)) = (named_at, &error.plugin_id) else {
+            let message = format!("{WILL_NOT_START}: {}", error.message);
+            let help = error.help.clone().unwrap_or_else(|| error.code.usual_help().to_owned());
+            return Diagnostic { level: Level::Error, code: Code::PluginBroken, message, ..error }.with_help(help);
+        };
+        let problem = format!("this names `{id}`, which is broken: {}", error.message);
+        self.boot_fault_at(Code::PluginBroken, at, &problem)
+            .about(id)
+            .with_help(format!("repair {}, or take the plugin's name out of the config", error.path))
+    }
+
+    /// `manifest` is the file that holds the schema, with its bytes.
+    pub fn schema_faults(
+        &self,
+        check: &SchemaCheck<'_>,
+        fault: SchemaFault,
+        manifest: (&Path, &[u8]),
+    ) -> Vec<Diagnostic> {
+        let id = check.plugin.id();
+        match fault {
+            SchemaFault::BadSchema(fault) => {
+                let pointer = check.schema_pointer() + &fault.pointer;
+                let message = format!("{WILL_NOT_START}: {} {}", dotted(&pointer), fault.problem);
+                let position = Located::new(&text::decode(manifest.1)).position(&pointer);
+                vec![Diagnostic::new(Code::SchemaInvalid, manifest.0, message).at(position).about(id)]
+            }
+            SchemaFault::BadSettings(violations) => {
+                let fault = |pointer: &str, message| {
+                    let pointer = self.locator.written(&(check.settings_pointer() + pointer));
+                    self.boot_fault_at_pointer(Code::ConfigInvalid, &pointer, message)
+                };
+                violations.iter().map(|violation| fault(&violation.pointer, &violation.message).about(id)).collect()
+            }
+        }
+    }
+
+    pub fn state_too_new(&self, database: &Path, host_version: &str) -> Diagnostic {
+        let message = format!("{WILL_NOT_START}: a release after {host_version} has upgraded this database");
+        Diagnostic::new(Code::StateTooNew, database, message)
+            .with_help("run the newer OpenClaw, or restore the database from before it")
+    }
+
+    pub fn unreadable_schema_fault(&self, check: &SchemaCheck<'_>, manifest: &Path, problem: &str) -> Diagnostic {
+        let settings = dotted(&check.settings_pointer());
+        let message =
+            format!("cannot tell that the gateway starts: {settings} must fit a schema in this file: {problem}");
+        Diagnostic::new(Code::SchemaUnreadable, manifest, message)
+            .about(check.plugin.id())
+            .with_help("restore the manifest; with --frozen, build the index again")
+    }
+}

@@ -1,0 +1,185 @@
+//! The boot verdict: every fault for which the gateway would refuse to start.
+
+use foldhash::HashSet;
+use indexmap::IndexSet;
+use plugplan_codes::Diagnostic;
+use plugplan_openclaw_explain::unknown_variable;
+use plugplan_openclaw_reader::Plugin;
+use plugplan_openclaw_release::{Field, Fit};
+use plugplan_openclaw_rules::boot::{self, SchemaCheck};
+use plugplan_openclaw_rules::startup::Startup;
+use plugplan_openclaw_rules::variables::{UnknownVariable, unknown_variables};
+use plugplan_openclaw_settings::load::as_written;
+use plugplan_openclaw_settings::validate::{Fault, Problem, StartFaults, start_faults};
+use plugplan_protocol::Unchecked;
+use serde_json::Value;
+
+use super::inquiry::Inquiry;
+use crate::installation::Installation;
+use crate::schemas::SchemaResult;
+
+impl Installation {
+    /// The faults for which the gateway would refuse to start. Empty if it boots.
+    pub fn boot_faults(&self) -> &[Diagnostic] {
+        let work_out = || {
+            let inquiry = Inquiry::without_code(self);
+            faults(&inquiry, &boot::schema_checks(inquiry.evaluation()))
+        };
+        self.boot_faults.get_or_init(work_out)
+    }
+
+    /// The host's version, or that of the release which stands in for a missing host.
+    fn host_version(&self) -> &str {
+        self.site.host.as_ref().map_or(self.site.release.version(), |host| &host.version)
+    }
+
+    fn has_exact_tables(&self) -> bool {
+        self.site.release.fit(self.host_version()) == Fit::Exact
+    }
+
+    /// Any other release than that of the tables may know keys and choices which they lack.
+    fn is_sure_of(&self, fault: &Fault) -> bool {
+        self.has_exact_tables() || !matches!(fault.problem, Problem::UnknownKey(_) | Problem::NoSuchChoice { .. })
+    }
+}
+
+/// The faults of `after` that `before` does not have. A schema is read only where its settings differ.
+pub fn new_faults(before: &Installation, after: &Installation) -> Vec<Diagnostic> {
+    fn key<'a>(check: &SchemaCheck<'a>) -> (&'a str, Option<&'a str>, &'a Value) {
+        (check.plugin.id(), check.channel, check.settings)
+    }
+    let (before, after) = (Inquiry::without_code(before), Inquiry::without_code(after));
+    let done: HashSet<_> = boot::schema_checks(before.evaluation()).iter().map(key).collect();
+    let mut due = boot::schema_checks(after.evaluation());
+    due.retain(|check| !done.contains(&key(check)));
+    let mut found = faults(&after, &due);
+    if !found.is_empty() {
+        let known: HashSet<_> = faults(&before, &[]).into_iter().map(|fault| fault.message).collect();
+        found.retain(|fault| !known.contains(&fault.message));
+    }
+    found
+}
+
+/// The faults, with no schema read but those of the plugin with that id.
+pub fn faults_but_for_other_schemas(inquiry: &Inquiry<'_>, plugin_id: Option<&str>) -> Vec<Diagnostic> {
+    let mut checks = boot::schema_checks(inquiry.evaluation());
+    checks.retain(|check| Some(check.plugin.id()) == plugin_id);
+    faults(inquiry, &checks)
+}
+
+/// What may yet keep the gateway from starting, and what a start changes.
+pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
+    let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
+    let unsure = config_faults(inquiry).filter(|fault| !installation.is_sure_of(fault));
+    let mut remarks: Vec<_> =
+        unsure.map(|fault| explainer.unchecked_key(&fault, installation.site.release.version())).collect();
+    remarks.extend(faults_at_start(inquiry).logins.iter().map(|fault| explainer.missing_login(fault)));
+    if installation.config.exists && installation.config.value["gateway"]["mode"] != "local" {
+        remarks.push(explainer.mode_not_local());
+    }
+    remarks.extend(installation.config.rewrites.migrations.iter().map(|migration| explainer.migration_note(migration)));
+    remarks.extend(later_start(inquiry));
+    remarks
+}
+
+/// What the verdict rests on and the files cannot tell. Each variable is named once.
+pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
+    let (Installation { config, site, .. }, process) = (inquiry.installation, inquiry.evaluation().process);
+    if !process.has_unknown_variables() {
+        return Vec::new();
+    }
+    let login = faults_at_start(inquiry).unknown_login;
+    let mut unknown = Vec::from_iter(login.map(|name| UnknownVariable { pointer: "/gateway/auth".to_owned(), name }));
+    unknown.extend(unknown_variables(config, process));
+    let mut seen = HashSet::default();
+    unknown.retain(|reference| seen.insert(reference.name));
+    unknown.iter().map(|reference| unknown_variable(reference, site.hidden_variables.as_ref())).collect()
+}
+
+/// A note, if the start after the next one enables or loads more plugins.
+pub fn later_start(inquiry: &Inquiry<'_>) -> Option<Diagnostic> {
+    let installation = inquiry.installation;
+    if !installation.admission.asks_for_compat_discovery || inquiry.catalog.extras().state.has_discovery_mode {
+        return None;
+    }
+    let later = Startup::new(installation.evaluate().with_compat_discovery());
+    let next: HashSet<_> = inquiry.startup().entries().map(|entry| entry.plugin.number).collect();
+    let started = later.entries().map(|entry| entry.plugin).filter(|plugin| !next.contains(&plugin.number));
+    let is_freed =
+        |plugin: &Plugin<'_>| !installation.is_enabled(*plugin) && later.evaluation.enablement(*plugin).is_on();
+    let more: IndexSet<_> = started.chain(installation.plugins().filter(is_freed)).map(Plugin::id).collect();
+    (!more.is_empty()).then(|| inquiry.explainer.later_start_note(&Vec::from_iter(more)))
+}
+
+fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
+    let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
+    let (site, host_version) = (&installation.site, installation.host_version());
+    let mut faults = Vec::new();
+    if site.host.is_some() && boot::is_config_too_new(inquiry.evaluation(), host_version) {
+        faults.push(explainer.config_too_new(host_version));
+    }
+    let is_state_newer = inquiry.catalog.extras().state.schema > site.release.tables.state_schema;
+    if site.host.is_some() && installation.has_exact_tables() && is_state_newer {
+        faults.push(explainer.state_too_new(&site.database(), host_version));
+    }
+    for fault in config_faults(inquiry) {
+        let old_keys = explainer.old_key_faults(&fault.pointer, &installation.admission.repair);
+        if old_keys.is_empty() && installation.is_sure_of(&fault) {
+            faults.push(explainer.config_fault(&fault));
+        }
+        faults.extend(old_keys);
+    }
+    faults.extend(plugin_faults(inquiry, checks));
+    let broken = boot::broken_plugins(inquiry.evaluation());
+    faults.extend(broken.into_iter().map(|broken| explainer.broken_plugin_fault(broken)));
+    // These take the config's shape for granted.
+    if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
+        let certain = as_written(faults_at_start(inquiry).certain, &installation.config);
+        faults.extend(certain.iter().map(|fault| explainer.config_fault(fault)));
+    }
+    // A value is judged as it is written, which is wrong if the gateway has the variable in it.
+    let unknown = unknown_variables(&installation.config, inquiry.evaluation().process);
+    let unknown = HashSet::from_iter(unknown.iter().map(|reference| &reference.pointer));
+    faults.retain(|fault| fault.pointer.as_ref().is_none_or(|pointer| !unknown.contains(pointer)));
+    let mut seen = HashSet::default();
+    faults.retain(|fault| seen.insert((fault.path.clone(), fault.message.clone())));
+    faults
+}
+
+/// What does not fit the tables, at the keys as they are written.
+fn config_faults(inquiry: &Inquiry<'_>) -> impl Iterator<Item = Fault> {
+    inquiry.installation.admission.faults.iter().cloned().chain(channel_faults(inquiry))
+}
+
+fn channel_faults(inquiry: &Inquiry<'_>) -> Vec<Fault> {
+    as_written(boot::channel_faults(inquiry.evaluation()), &inquiry.installation.config)
+}
+
+fn faults_at_start(inquiry: &Inquiry<'_>) -> StartFaults {
+    let (evaluation, catalog) = (inquiry.evaluation(), inquiry.catalog);
+    let has_plugin = |channel: &str| catalog.declaring(Field::Channels, channel).next().is_some();
+    start_faults(evaluation.config, evaluation.process, catalog.release(), has_plugin)
+}
+
+fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
+    let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
+    let unknown = boot::unknown_names(inquiry.evaluation());
+    let mut faults: Vec<_> = unknown.into_iter().map(|unknown| explainer.unknown_name_fault(unknown)).collect();
+    for (check, result) in checks.iter().zip(installation.run_schema_checks(checks)) {
+        match result {
+            SchemaResult::Passes => {}
+            SchemaResult::Fails(fault, path, bytes) => {
+                // The settings are judged again once their old keys are gone.
+                let old_keys = explainer.old_key_faults(&check.settings_pointer(), &installation.admission.repair);
+                if old_keys.is_empty() {
+                    faults.extend(explainer.schema_faults(check, fault, (&path, &bytes)));
+                }
+                faults.extend(old_keys);
+            }
+            SchemaResult::Unreadable(path, problem) => {
+                faults.push(explainer.unreadable_schema_fault(check, &path, &problem))
+            }
+        }
+    }
+    faults
+}

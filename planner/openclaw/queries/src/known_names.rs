@@ -1,0 +1,34 @@
+//! What a name that leads to no installed plugin may stand for.
+
+use plugplan_codes::Diagnostic;
+use plugplan_openclaw_release::OfficialPlugin;
+use plugplan_text::text;
+
+use super::inquiry::Inquiry;
+use super::subject::similar_names;
+
+/// The official plugin with that id, channel or provider.
+pub fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugin> {
+    let (release, name) = (inquiry.catalog.release(), text::fold(name));
+    let tables = release.tables;
+    let lists = [
+        tables.official_packages,
+        tables.official_channels,
+        tables.official_providers,
+        tables.official_search_providers,
+    ];
+    let name = release.channel_id(&name);
+    release.official_with_id(name).or_else(|| lists.into_iter().find_map(|list| release.official_with(list, name)))
+}
+
+pub fn install_step(official: OfficialPlugin) -> String {
+    format!("install the official plugin {}", official.package())
+}
+
+/// The finding with how to install a plugin for `name`, or else with what that may be a typo for.
+pub fn with_install_or_near_match(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
+    match official_named(inquiry, name) {
+        Some(official) => finding.with_help(install_step(official)),
+        None => finding.with_near_match(similar_names(inquiry, name).first().copied()),
+    }
+}

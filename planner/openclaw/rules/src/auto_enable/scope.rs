@@ -1,0 +1,62 @@
+//! The plugins that an older gateway's auto-enable sees at startup (`resolveConfigValidationMetadataPluginIds`).
+//!
+//! It loads only the manifests of plugins that the config's ids, channels and models lead to. Speech providers, and the
+//! runtime that a model merely defaults to, lead to none, so those plugins stay as the config has them.
+
+use plugplan_openclaw_reader::{Plugin, PluginNo};
+use plugplan_openclaw_release::Field;
+use plugplan_openclaw_settings::policy::NamedPlugin;
+use plugplan_text::json::Lenient;
+use plugplan_text::text;
+
+use super::demands::AutoEnable;
+use crate::models::ModelOwners;
+
+const PROVIDER_FIELDS: [Field; 6] = [
+    Field::Providers,
+    Field::ProviderAliases,
+    Field::AutoEnableProviders,
+    Field::CliBackends,
+    Field::WebSearchProviders,
+    Field::WebFetchProviders,
+];
+
+impl AutoEnable<'_, '_> {
+    /// `None` where it sees all plugins: it gives up on narrowing as soon as a name leads to none.
+    pub(super) fn startup_scope(&self) -> Option<Vec<PluginNo>> {
+        let Self { catalog, policy, channels, selections, .. } = self;
+        let block = policy.block;
+        let is_narrowed = catalog.release().quirks.narrows_startup_manifests
+            && block["bundledDiscovery"] != "compat"
+            && block["load"]["paths"].texts().next().is_none();
+        if !is_narrowed {
+            return None;
+        }
+        let slots = [policy.memory_slot.written.text().and(policy.memory_slot.id), policy.context_engine()];
+        let ids = block["allow"].texts().chain(block["deny"].texts()).chain(policy.entries.iter().map(|it| it.key));
+        let named = ids.chain(slots.into_iter().flatten()).map(|id| NamedPlugin::of(id, catalog).at_startup);
+        let mut scope: Vec<_> = named.collect::<Option<_>>()?;
+
+        let mut add_owners = |fields: &[Field], name: &str| {
+            let count_before = scope.len();
+            scope.extend(fields.iter().flat_map(|field| catalog.declaring(*field, name)).map(Plugin::number));
+            (scope.len() > count_before).then_some(())
+        };
+        for channel in &channels.blocks {
+            add_owners(&[Field::Channels], &text::fold(channel.key))?;
+        }
+        let of_models = selections.models.iter().filter_map(|model| model.provider());
+        let others = selections.providers.iter().chain(&selections.web_search).chain(&selections.web_fetch);
+        for provider in of_models.chain(others.cloned()) {
+            add_owners(&PROVIDER_FIELDS, &provider.id)?;
+        }
+        for runtime in selections.harnesses.iter().filter(|it| it.at.text().is_some_and(|name| !name.contains('/'))) {
+            add_owners(&[Field::OnAgentHarnesses], &runtime.id);
+        }
+        let mut model_owners = ModelOwners::new(catalog);
+        for model in selections.models.iter().filter(|model| !model.text.contains('/')) {
+            scope.push(model_owners.of(*model)?.number);
+        }
+        Some(scope)
+    }
+}

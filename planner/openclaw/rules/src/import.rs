@@ -1,0 +1,48 @@
+//! Whether the gateway's loader imports a plugin that a plan names.
+
+use plugplan_codes::Reason;
+use plugplan_openclaw_reader::Plugin;
+
+use super::code::load::LoadFailure;
+use super::enablement::{OffBecause, is_outside_memory_slot};
+use super::startup::Startup;
+
+/// Why the loader passes over a plugin.
+#[derive(Clone, Copy)]
+pub enum NotImported<'a> {
+    /// It is a bundle, which has no code. Its skills, commands and MCP servers are read all the same.
+    NoCode,
+    OutsideMemorySlot,
+    OffByDefault,
+    LoadFails(LoadFailure<'a>),
+}
+
+pub fn not_imported<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> Option<NotImported<'a>> {
+    if plugin.folder().bundle.is_some() {
+        Some(NotImported::NoCode)
+    } else if loses_memory_slot(startup, plugin) {
+        Some(NotImported::OutsideMemorySlot)
+    } else if stays_off_by_default(startup, plugin) {
+        Some(NotImported::OffByDefault)
+    } else {
+        load_failure(startup, plugin).map(NotImported::LoadFails)
+    }
+}
+
+/// The first reason for which the plugin's code does not load.
+#[inline]
+pub fn load_failure<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> Option<LoadFailure<'a>> {
+    startup.code_of(plugin)?.failures().next()
+}
+
+/// The dreaming sidecar is the one memory plugin that loads without the slot (`isAuthorizedDreamingSidecarPlugin`).
+pub fn loses_memory_slot(startup: &Startup<'_>, plugin: Plugin<'_>) -> bool {
+    is_outside_memory_slot(&startup.evaluation.policy, plugin)
+        && !startup.reasons(plugin).contains(Reason::MemoryDreamingSidecar)
+}
+
+/// A config path puts any bundled plugin in the plan, but does not enable one that is off by default.
+pub fn stays_off_by_default(startup: &Startup<'_>, plugin: Plugin<'_>) -> bool {
+    startup.reasons(plugin) == Reason::ConfigPathHint.into()
+        && startup.evaluation.enablement(plugin).off_because() == Some(OffBecause::BundledDefault)
+}

@@ -1,0 +1,154 @@
+//! The official plugins that the gateway tries to install before it plans (`repairMissingConfiguredPluginInstalls`).
+
+use std::collections::BTreeMap;
+
+use plugplan_openclaw_release::tables::Rows;
+use plugplan_openclaw_release::{Field, OfficialPlugin};
+use plugplan_openclaw_settings::selections::choice::{Choice, ModelRef};
+use plugplan_text::json::Lenient;
+use plugplan_text::text;
+use serde_json::Value;
+
+use super::evaluation::Evaluation;
+
+/// What asks for a plugin that is not installed.
+#[derive(Clone, Copy)]
+pub enum InstallCause<'a> {
+    /// A value of the config, and what it is to the plugin, such as `channel`.
+    Written(&'static str, &'a Value),
+    /// A variable that is set.
+    Variable(&'static str),
+}
+
+pub struct Install<'a> {
+    pub plugin: OfficialPlugin,
+    pub cause: InstallCause<'a>,
+}
+
+/// In the order of ids, each with the first cause for it.
+pub fn installs<'a>(evaluation: &Evaluation<'a>) -> Vec<Install<'a>> {
+    let Evaluation { catalog, policy, .. } = evaluation;
+    if policy.block["enabled"] == false || !evaluation.quirks().installs_at_start {
+        return Vec::new();
+    }
+    let mut finder = Finder { evaluation, found: BTreeMap::new() };
+    finder.add_channels();
+    finder.add_models();
+    finder.add_other_providers();
+    finder.add_runtimes();
+    finder.add_entries();
+    finder.add_variables();
+    let is_blocked = |id: &str| {
+        policy.block["deny"].texts().any(|denied| denied == id) || policy.block["entries"][id]["enabled"] == false
+    };
+    let missing = finder.found.into_iter().filter(|(id, _)| catalog.with_id(id).is_none() && !is_blocked(id));
+    missing.map(|(_, install)| install).collect()
+}
+
+struct Finder<'a, 'e> {
+    evaluation: &'e Evaluation<'a>,
+    found: BTreeMap<&'static str, Install<'a>>,
+}
+
+impl<'a> Finder<'a, '_> {
+    fn add(&mut self, plugin: Option<OfficialPlugin>, cause: InstallCause<'a>) {
+        if let Some(plugin) = plugin {
+            self.found.entry(plugin.id()).or_insert(Install { plugin, cause });
+        }
+    }
+
+    fn add_contract_owner(&mut self, what: &'static str, field: Field, choice: &Choice<'a>) {
+        let release = self.evaluation.catalog.release();
+        self.add(release.official_declaring(field, &choice.id), InstallCause::Written(what, choice.at));
+    }
+
+    fn add_channels(&mut self) {
+        let Evaluation { catalog, channels, process, .. } = self.evaluation;
+        let release = catalog.release();
+        let filled = channels.blocks.iter().filter(|block| block.written.is_filled);
+        let in_config = filled.map(|block| (text::trim(block.key), InstallCause::Written("channel", block.value)));
+        let in_environment = release.tables.channel_variables.iter().filter_map(|(channel, names)| {
+            Some((channel, InstallCause::Variable(names.iter().find(|name| process.has_variable(name))?)))
+        });
+        for (channel, cause) in in_config.chain(in_environment) {
+            let has_owner =
+                catalog.declaring(Field::Channels, channel).any(|it| self.evaluation.enablement(it).is_on());
+            if !channels.is_off(channel) && !has_owner {
+                self.add(release.official_with(release.tables.official_channels, channel), cause);
+            }
+        }
+    }
+
+    fn add_models(&mut self) {
+        let Evaluation { catalog, config, selections, .. } = self.evaluation;
+        let release = catalog.release();
+        let by_channel = config["channels"]["modelByChannel"].members().flat_map(|(_, targets)| targets.members());
+        let by_channel = by_channel.filter_map(|(_, at)| Some(ModelRef { text: at.text()?, at }));
+        let of_models = selections.models.iter().copied().chain(by_channel).filter_map(ModelRef::provider);
+        let media = config["tools"]["media"]["models"].items().iter().filter_map(|item| Choice::of(&item["provider"]));
+        let named =
+            of_models.chain(selections.providers.iter().cloned()).map(|choice| (choice, Field::SpeechProviders));
+        for (choice, contract) in named.chain(media.map(|choice| (choice, Field::MediaUnderstandingProviders))) {
+            let owner = release.official_with(release.tables.official_providers, &choice.id);
+            self.add(owner, InstallCause::Written("model provider", choice.at));
+            self.add_contract_owner("provider", contract, &choice);
+        }
+    }
+
+    fn add_other_providers(&mut self) {
+        let Evaluation { catalog, config, selections, .. } = self.evaluation;
+        let release = catalog.release();
+        if let Some(choice) = &selections.web_search {
+            let owner = release.official_with(release.tables.official_search_providers, &choice.id);
+            self.add(owner, InstallCause::Written("web search provider", choice.at));
+        }
+        let fetch = selections.web_fetch.iter().filter(|_| config["tools"]["web"]["fetch"]["enabled"] != false);
+        fetch.for_each(|choice| self.add_contract_owner("web fetch provider", Field::WebFetchProviders, choice));
+        for choice in &selections.embeddings {
+            self.add_contract_owner("embedding provider", Field::EmbeddingProviders, choice);
+        }
+        for choice in &selections.speech {
+            self.add_contract_owner("speech provider", Field::SpeechProviders, choice);
+        }
+    }
+
+    fn add_runtimes(&mut self) {
+        let Evaluation { catalog, selections, .. } = self.evaluation;
+        let acp = selections.acp_backend.iter();
+        for choice in selections.harnesses.iter().chain(acp) {
+            if catalog.declaring(Field::OnAgentHarnesses, &choice.id).next().is_none() {
+                self.add(
+                    catalog.release().official_with_id(&choice.id),
+                    InstallCause::Written("agent runtime", choice.at),
+                );
+            }
+        }
+    }
+
+    fn add_entries(&mut self) {
+        let Evaluation { catalog, policy, .. } = self.evaluation;
+        for entry in
+            policy.entries.iter().filter(|entry| entry.plugin.by_id.is_none() && !entry.is_session_catalog_opt_out())
+        {
+            let id = text::trim(entry.key);
+            let official = catalog.release().official_with_id(id).filter(|official| official.id() == id);
+            self.add(official, InstallCause::Written("entry", entry.value));
+        }
+    }
+
+    fn add_variables(&mut self) {
+        let Evaluation { catalog, config, process, selections, .. } = self.evaluation;
+        let (release, web) = (catalog.release(), &config["tools"]["web"]);
+        let finds_search_provider = web["search"]["enabled"] != false && selections.web_search.is_none();
+        let tables: [Option<Rows>; 3] = [
+            Some(release.tables.official_provider_variables),
+            finds_search_provider.then_some(release.tables.official_search_variables),
+            (web["fetch"]["enabled"] != false).then_some(release.tables.official_fetch_variables),
+        ];
+        for table in tables.into_iter().flatten() {
+            for (plugin, name) in release.official_where(table, |name| process.has_variable(name)) {
+                self.add(Some(plugin), InstallCause::Variable(name));
+            }
+        }
+    }
+}

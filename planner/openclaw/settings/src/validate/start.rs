@@ -1,0 +1,288 @@
+//! What stops the gateway once its config has passed, and before it listens: its logins, its hooks and its secrets.
+
+use std::borrow::Cow;
+
+use plugplan_openclaw_release::Release;
+use plugplan_openclaw_release::tables::Words;
+use plugplan_text::json::Lenient;
+use plugplan_text::text;
+use serde_json::Value;
+
+use super::{Fault, Problem};
+use crate::process::{GatewayProcess, PASSWORD_VARIABLE, TOKEN_VARIABLE};
+use crate::secrets::SecretRef;
+
+/// The secrets that are in use unless a block above them is switched off (`collectCoreConfigAssignments`). Others count
+/// only in some mode of their owner. `*` is any one key or item, and `**` all that lies below.
+const SECRET_PLACES: [&str; 13] = [
+    "models.providers.*.apiKey",
+    "models.providers.*.headers.*",
+    "models.providers.*.request.**",
+    "skills.entries.*.apiKey",
+    "memory.search.remote.apiKey",
+    "agents.entries.*.memory.search.remote.apiKey",
+    "tts.providers.*.apiKey",
+    "tts.personas.*.providers.*.apiKey",
+    "agents.entries.*.tts.providers.*.apiKey",
+    "tools.media.*.request.**",
+    "tools.media.models.*.request.**",
+    "cron.webhookToken",
+    "gateway.controlUi.github.token",
+];
+
+/// What those steps find.
+#[derive(Default)]
+pub struct StartFaults {
+    pub certain: Vec<Fault>,
+    /// These stop the gateway unless its command line binds it to loopback or gives it a token.
+    pub logins: Vec<Fault>,
+    /// The variable that must hold the gateway's own login, where no file says whether it is set.
+    pub unknown_login: Option<&'static str>,
+}
+
+/// `has_plugin` says whether a channel's plugin is installed, as only then are its secrets asked for.
+pub fn start_faults(
+    config: &Value,
+    process: &GatewayProcess,
+    release: &Release,
+    has_plugin: impl Fn(&str) -> bool,
+) -> StartFaults {
+    let mut check = Check { config, process, release, found: StartFaults::default() };
+    check.login();
+    check.exposure();
+    check.remote_login();
+    check.hooks();
+    check.secrets_in_use(has_plugin);
+    check.found
+}
+
+fn is_set(secret: &Value) -> bool {
+    secret.is_object() || secret.text().is_some()
+}
+
+struct Check<'a> {
+    config: &'a Value,
+    process: &'a GatewayProcess,
+    release: &'a Release,
+    found: StartFaults,
+}
+
+impl<'a> Check<'a> {
+    fn auth(&self) -> &'a Value {
+        &self.config["gateway"]["auth"]
+    }
+
+    fn has_secret(&self, key: &str, variable: &str) -> bool {
+        is_set(&self.auth()[key]) || self.process.has_variable(variable)
+    }
+
+    /// As [`Self::has_secret`], but a variable that may be set counts, and is noted.
+    fn may_have_secret(&mut self, key: &str, variable: &'static str) -> bool {
+        if !self.has_secret(key, variable) && self.process.is_variable_unknown(variable) {
+            self.found.unknown_login = Some(variable);
+            return true;
+        }
+        self.has_secret(key, variable)
+    }
+
+    fn mode(&self) -> &'a str {
+        let usual = if self.has_secret("password", PASSWORD_VARIABLE) { "password" } else { "token" };
+        self.auth()["mode"].as_str().unwrap_or(usual)
+    }
+
+    fn conflict_if(&mut self, is_broken: bool, pointer: &str, rule: &'static str) {
+        if is_broken {
+            self.found.certain.push(Fault::new(pointer, &[], Problem::Conflict(rule)));
+        }
+    }
+
+    /// `ensureGatewayStartupAuth` and `assertGatewayRuntimeSecurityConfig`.
+    fn login(&mut self) {
+        const MODE: &str = "/gateway/auth/mode";
+        let (gateway, auth, mode) = (&self.config["gateway"], self.auth(), self.mode());
+        let is_ambiguous = auth["mode"].is_null() && is_set(&auth["token"]) && is_set(&auth["password"]);
+        self.conflict_if(is_ambiguous, "/gateway/auth", "has a token and a password, so `mode` must choose");
+        match mode {
+            // With no token at all, the gateway makes one up.
+            "token" => self.own_secret("token", TOKEN_VARIABLE, self.release.tables.placeholder_tokens),
+            "password" => {
+                let has_password = self.may_have_secret("password", PASSWORD_VARIABLE);
+                self.conflict_if(
+                    !has_password,
+                    MODE,
+                    "is \"password\", which needs `password` or OPENCLAW_GATEWAY_PASSWORD",
+                );
+                self.own_secret("password", PASSWORD_VARIABLE, self.release.tables.placeholder_passwords);
+            }
+            "trusted-proxy" => {
+                let is_complete = auth["trustedProxy"]["userHeader"].text().is_some()
+                    && !gateway["trustedProxies"].items().is_empty();
+                self.conflict_if(
+                    !is_complete,
+                    MODE,
+                    "is \"trusted-proxy\", which needs `trustedProxy` and `gateway.trustedProxies`",
+                );
+                let has_token = auth["token"].text().is_some() || self.process.has_variable(TOKEN_VARIABLE);
+                self.conflict_if(
+                    has_token,
+                    MODE,
+                    "is \"trusted-proxy\", which rules out `token` and OPENCLAW_GATEWAY_TOKEN",
+                );
+            }
+            _ => {}
+        }
+        let is_public = gateway["tailscale"]["mode"] == "funnel";
+        let may_choose_password =
+            is_public && auth["mode"].is_null() && self.may_have_secret("password", PASSWORD_VARIABLE);
+        self.conflict_if(
+            is_public && mode != "password" && !may_choose_password,
+            "/gateway/tailscale/mode",
+            "is \"funnel\", which needs a password",
+        );
+    }
+
+    fn is_strict_on_secrets(&self) -> bool {
+        self.release.quirks.needs_every_secret
+    }
+
+    fn own_secret(&mut self, key: &str, variable: &str, placeholders: Words) {
+        let (written, keys) = (&self.auth()[key], ["gateway", "auth", key]);
+        let value = match SecretRef::of(written) {
+            Some(secret) if secret.resolves(self.config, self.process) => {
+                secret.variable().and_then(|name| self.process.variable(name))
+            }
+            // In those releases the gateway's own variable comes before the config.
+            Some(secret) if self.is_strict_on_secrets() => {
+                let fault = self.unavailable(&keys, &secret);
+                return self.found.logins.extend((!self.process.may_have_variable(variable)).then_some(fault));
+            }
+            Some(secret) => return self.found.certain.push(self.unavailable(&keys, &secret)),
+            None => written.text().or(self.process.variable(variable)),
+        };
+        match value {
+            Some(value) if placeholders.contains(value) => {
+                self.found.certain.push(Fault::new("", &keys, Problem::Conflict("is a placeholder, not a secret")));
+            }
+            None if written.is_string() && placeholders.contains("") => {
+                self.found.logins.push(Fault::new("", &keys, Problem::Conflict("is blank")));
+            }
+            _ => {}
+        }
+    }
+
+    /// `shouldBlockGatewayBindWithoutExplicitAuth`.
+    fn exposure(&mut self) {
+        let gateway = &self.config["gateway"];
+        let is_elsewhere = gateway["customBindHost"].text().is_some_and(|host| !host.starts_with("127."));
+        let is_exposed = gateway["bind"] == "lan" || (gateway["bind"] == "custom" && is_elsewhere);
+        let has_no_token = is_exposed && self.mode() == "token" && !self.may_have_secret("token", TOKEN_VARIABLE);
+        if is_exposed && (self.mode() == "none" || has_no_token) {
+            let rule = "listens beyond this machine, which needs a token or a password";
+            self.found.logins.push(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
+        }
+    }
+
+    fn unavailable(&self, keys: &[&str], secret: &SecretRef<'_>) -> Fault {
+        let cause = match secret.variable() {
+            _ if !secret.has_provider(self.config) => "its provider is not in `secrets.providers`",
+            Some(name) if !self.process.may_have_variable(name) => "its variable is not set",
+            _ => "its provider does not allow that variable",
+        };
+        Fault::new("", keys, Problem::SecretUnavailable(cause))
+    }
+
+    /// The secrets for a remote gateway must resolve too, wherever they could be used (`createGatewayCredentialPlan`).
+    fn remote_login(&mut self) {
+        let gateway = &self.config["gateway"];
+        let is_remote = gateway["mode"] == "remote"
+            || gateway["remote"]["url"].text().is_some()
+            || matches!(gateway["tailscale"]["mode"].as_str(), Some("serve" | "funnel"));
+        for key in ["token", "password"].into_iter().filter(|_| is_remote) {
+            let secret = SecretRef::of(&gateway["remote"][key]);
+            if let Some(secret) = secret.filter(|secret| !secret.resolves(self.config, self.process)) {
+                self.found.certain.push(self.unavailable(&["gateway", "remote", key], &secret));
+            }
+        }
+    }
+
+    /// A secret whose variable is unset costs only its owner, but one from no known provider stops the start.
+    fn secrets_in_use(&mut self, has_plugin: impl Fn(&str) -> bool) {
+        for place in SECRET_PLACES {
+            self.secrets_at(self.config, &mut Vec::new(), place);
+        }
+        for (id, block) in self.config["channels"].members() {
+            if block["accounts"].is_null() && block["tokenFile"].is_null() && has_plugin(id) {
+                for key in ["botToken", "token"] {
+                    self.secrets_at(block, &mut vec!["channels".into(), id.into()], key);
+                }
+            }
+        }
+    }
+
+    /// Follows the `rest` of one of [`SECRET_PLACES`] from `value`, which stands at `keys`.
+    fn secrets_at(&mut self, value: &'a Value, keys: &mut Vec<Cow<'a, str>>, rest: &str) {
+        if let Some(secret) = SecretRef::of(value).filter(|_| matches!(rest, "" | "**")) {
+            let is_needed = self.is_strict_on_secrets() || !secret.has_provider(self.config);
+            if is_needed && !secret.resolves(self.config, self.process) {
+                let keys: Vec<_> = keys.iter().map(|key| &**key).collect();
+                self.found.certain.push(self.unavailable(&keys, &secret));
+            }
+            return;
+        }
+        if rest.is_empty() || value["enabled"] == false {
+            return;
+        }
+        let (step, rest) = rest.split_once('.').unwrap_or((rest, if rest == "**" { rest } else { "" }));
+        let items = value.items().iter().enumerate().map(|(at, item)| (Cow::from(at.to_string()), item));
+        for (key, child) in value.members().map(|(key, member)| (key.into(), member)).chain(items) {
+            if key == step || step.starts_with('*') {
+                keys.push(key);
+                self.secrets_at(child, keys, rest);
+                keys.pop();
+            }
+        }
+    }
+
+    /// `resolveHooksConfig`.
+    fn hooks(&mut self) {
+        const PREFIXES: &str = "/hooks/allowedSessionKeyPrefixes";
+        let hooks = &self.config["hooks"];
+        if hooks["enabled"] != true {
+            return;
+        }
+        self.conflict_if(hooks["token"].text().is_none(), "/hooks/enabled", "needs `hooks.token`");
+        self.conflict_if(hooks["path"].text() == Some("/"), "/hooks/path", "may not be /");
+        let prefixes = || hooks["allowedSessionKeyPrefixes"].texts().map(text::fold);
+        if prefixes().next().is_some() {
+            let usual_key = text::fold(hooks["defaultSessionKey"].text().unwrap_or("hook:example"));
+            let is_allowed = prefixes().any(|prefix| usual_key.starts_with(&*prefix));
+            self.conflict_if(!is_allowed, PREFIXES, "must cover `defaultSessionKey`, or \"hook:\" where that is unset");
+        } else {
+            self.conflict_if(
+                has_templated_session_key(hooks),
+                PREFIXES,
+                "is needed where a hook's session key has a template",
+            );
+        }
+    }
+}
+
+/// Whether a mapping that no earlier one hides has `{{…}}` in its session key, as that of the Gmail preset does.
+fn has_templated_session_key(hooks: &Value) -> bool {
+    let own = hooks["mappings"].items().iter().map(|mapping| {
+        let path = mapping["match"]["path"].text().map(|path| path.trim_matches('/'));
+        let is_templated = mapping["sessionKey"].text().is_some_and(|key| key.contains("{{") && key.contains("}}"));
+        (path, mapping["match"]["source"].text(), is_templated)
+    });
+    let preset = hooks["presets"].texts().filter(|name| *name == "gmail").map(|name| (Some(name), None, true));
+    let mut earlier = foldhash::HashSet::default();
+    for (path, source, is_templated) in own.chain(preset) {
+        let is_hidden =
+            [(path, source), (path, None), (None, source), (None, None)].iter().any(|key| earlier.contains(key));
+        if is_templated && !is_hidden {
+            return true;
+        }
+        earlier.insert((path, source));
+    }
+    false
+}

@@ -1,0 +1,137 @@
+//! The ways in which the rules of releases differ. The values are under `switches` in each release's tables.
+
+/// The switches of one release.
+#[derive(Debug, Clone, Copy)]
+pub struct Quirks {
+    /// The host is newer than our tables, so a key or contract that we do not know may be one that it does.
+    pub may_know_more: bool,
+
+    // Before the plan.
+    /// The gateway migrates a config that it refuses, and starts if that fixes it: `planAutomaticConfigRepair`.
+    pub repairs_at_start: bool,
+    /// The first read asks the plugins too. So they may migrate keys of the core, and a fault that only they find leads
+    /// to a repair: `readGuardedGatewayRunConfig`.
+    pub repairs_with_plugins: bool,
+    /// A repair forgets which of several agents was marked `default`, and so fails: `applyLegacyDoctorMigrations`.
+    pub repair_loses_default_agent: bool,
+    /// Any secret in use that does not resolve stops the start. Later it costs only its owner: `setActiveDegradedSecretOwners`.
+    pub needs_every_secret: bool,
+    /// A channel's block is not checked while its plugin is still to be installed: `inspectPluginMigrationAvailability`.
+    pub waits_for_missing_channels: bool,
+    /// The gateway installs the official plugins that the config asks for.
+    pub installs_at_start: bool,
+    /// A broken plugin that the config switches on does not stop the gateway (`deferredPluginIds`).
+    pub waits_for_broken_plugins: bool,
+    /// Nor does a load path that cannot be read (`configDisposition`).
+    pub passes_over_missing_paths: bool,
+    /// An error in a manifest or in a package's list of entries counts as that plugin's. Without this it is the
+    /// config's, and stops the gateway whatever that says of the plugin.
+    pub attributes_manifest_errors: bool,
+
+    // Manifests.
+    /// The keys whose faults make it refuse a manifest.
+    pub checked_keys: &'static [&'static str],
+    /// No plugin may have the id `node-mcp`.
+    pub reserves_an_id: bool,
+    /// Each of a package's several entries is a plugin of its own. Without this, the first is the plugin.
+    pub splits_entries: bool,
+    /// `cliCommands` exists.
+    pub has_cli_commands: bool,
+    /// `contracts.memoryEmbeddingProviders` still starts a plugin, as `embeddingProviders` does.
+    pub has_memory_embedding_providers: bool,
+    /// `providerAuthEnvVars` and `channelEnvVars` are still read.
+    pub reads_old_variable_maps: bool,
+    /// `contracts.storageProviders` exists, and `storage.locations` starts its owners.
+    pub has_storage_providers: bool,
+    /// `contracts.workerProfileSuggestions` exists.
+    pub has_worker_profile_suggestions: bool,
+    /// `contracts.decisionProviders` exists.
+    pub has_decision_providers: bool,
+    /// The picker gives the `capabilities` of a decision model.
+    pub reads_decision_capabilities: bool,
+
+    // What starts a plugin.
+    /// A lone file in `plugins.load.paths`, with no manifest, starts once it is enabled.
+    pub starts_lone_files: bool,
+    /// `contracts.tools` starts an enabled plugin.
+    pub starts_for_tools: bool,
+    /// `activation.onConfigPaths` starts plugins that are not bundled too.
+    pub starts_any_for_config_path: bool,
+    /// A model whose provider is one of a plugin's `cliBackends` starts it.
+    pub starts_for_cli_backend: bool,
+    /// An agent's `utilityModel` starts its provider.
+    pub starts_for_utility_model: bool,
+    /// Codex stands in for an OpenAI model only if the whole route suits it. Without this, the provider's URL decides.
+    pub checks_codex_route: bool,
+    /// A channel starts only if the config asks for it, and some owner of it is willing. Without this, a variable with
+    /// the channel's prefix is enough.
+    pub channels_need_config: bool,
+    /// The default memory plugin starts beside another one unless its dreaming is switched off.
+    pub dreams_by_default: bool,
+
+    // What enables one.
+    /// Policy ignores letter case, so ids that differ only in it are refused.
+    pub folds_ids: bool,
+    /// A channel's block gets the defaults of its schema, which can make an empty one count as set up.
+    pub fills_channel_defaults: bool,
+    /// Auto-enable passes over workspace plugins, and does nothing while a path of plugins cannot be read.
+    pub auto_enable_skips_workspace_plugins: bool,
+    /// Auto-enable looks at channels even when some entry has settings of its own.
+    pub always_enables_channels: bool,
+    /// `talk.realtime` switches its provider's plugin on.
+    pub enables_realtime_voice: bool,
+    /// `compat` discovery lets a bundled provider past the allowlist at startup and in a listing.
+    pub starts_compat_providers: bool,
+    /// A bundled plugin that the config denies, switches off or does not allow owns no contract.
+    pub policy_hides_bundled_contracts: bool,
+    /// At startup, auto-enable sees only the plugins that the config leads to.
+    pub narrows_startup_manifests: bool,
+    /// `channels.ID.enabled` speaks for every plugin that declares the channel, and `false` switches them off.
+    pub channel_switch_follows_manifest: bool,
+
+    // Loading.
+    /// An entry with no `register` has its `activate` called (`resolvePluginModuleExport`).
+    pub calls_activate: bool,
+    /// An installed plugin is copied with all its `dependencies` before it is imported, so it loads only if they are
+    /// there, used or not (`capturePluginDependencies`).
+    pub copies_plugins: bool,
+    /// A path of the SDK that the host lacks is looked for in the plugin's own copy of `openclaw`. Without this, the
+    /// host is linked in its place (`linkHost`).
+    pub falls_back_on_plugins_sdk: bool,
+    pub native_loading: NativeLoading,
+
+    // Tools.
+    /// The allowlist of tool discovery takes globs other than `*`.
+    pub discovers_tools_by_glob: bool,
+
+    // The log.
+    /// Each profile has log files of its own (`resolveDefaultRollingLogFile`).
+    pub logs_by_profile: bool,
+    /// The gateway notes each start in its database (`recordGatewayBootStart`).
+    pub records_starts: bool,
+}
+
+/// What follows when Node's own loader refuses a plugin's JavaScript (`tryNativeRequireJavaScriptModule`).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NativeLoading {
+    /// The plugin is transformed to CommonJS, and tried again.
+    FirstTry,
+    /// The same, but only where the entry is TypeScript or an import was not found.
+    UnlessUnresolved,
+    /// The plugin fails.
+    Always,
+}
+
+impl Quirks {
+    /// For a host after the newest known release. This comes from OpenClaw's docs, and was not compared with a build.
+    pub(super) const fn for_later_hosts(self) -> Self {
+        Self {
+            may_know_more: true,
+            has_storage_providers: true,
+            has_worker_profile_suggestions: true,
+            reads_decision_capabilities: true,
+            starts_lone_files: true,
+            ..self
+        }
+    }
+}
