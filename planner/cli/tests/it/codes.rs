@@ -239,6 +239,7 @@ fn errors() {
     gives(&sandbox, "index --index empty/file/index", &["index-unsaved"]);
     gives(&sandbox, "report --output empty/file/page", &["io-failed"]);
     gives(&sandbox, "serve --socket empty/file", &["socket-refused"]);
+    gives(&sandbox, "list --env-file absent", &["unreadable"]);
     gives(&sandbox, "diff --since 9", &["history-entry-unknown"]);
 
     let store = Path::new(sandbox.json(&["history"])["path"].as_str().unwrap()).to_owned();

@@ -55,7 +55,7 @@ impl Client {
     fn read(&mut self) -> Value {
         let mut line = String::new();
         self.0.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap()
+        plugplan_cases::codes::noted(serde_json::from_str(&line).unwrap())
     }
 
     fn ask(&mut self, request: impl std::fmt::Display) -> Value {

@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use plugplan_cases::codes::noted;
+use plugplan_cases::codes::{label, noted};
 use plugplan_planner::{Cache, Environment, Host, Options, Planner, Request, Result};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ pub const PROVIDER: &str = "/contributes/capability.provider/0";
 pub const FIELDS: &str = "/contributes/ui.settingsSection/0/fields";
 
 pub struct App {
-    folder: tempfile::TempDir,
+    _folder: tempfile::TempDir,
     root: PathBuf,
     pub options: Options,
 }
@@ -96,7 +96,7 @@ impl App {
             cache: Cache::Off,
             ..Options::default()
         };
-        Self { folder, root, options }
+        Self { _folder: folder, root, options }
     }
 
     /// Channek, with these user plugins switched on in the channel.
@@ -155,7 +155,9 @@ impl App {
 
     pub fn try_ask(&self, request: Value) -> Result<Value> {
         let request = Request::parse(request.to_string().as_bytes())?;
-        Ok(serde_json::to_value(noted(Planner::open(&self.options)?.answer(&request)?)).unwrap())
+        let answer = Planner::open(&self.options).and_then(|planner| planner.answer(&request));
+        let answer = answer.inspect_err(|error| _ = label(error.code()))?;
+        Ok(serde_json::to_value(noted(answer)).unwrap())
     }
 
     pub fn ask(&self, request: Value) -> Value {

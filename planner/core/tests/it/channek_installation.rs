@@ -8,7 +8,10 @@ use crate::apps::{App, BUILTIN, CHANNEK_USER, FIELDS, PROVIDER, channek_manifest
 
 fn rejections(edits: &[(&str, Value)]) -> Vec<&'static str> {
     let manifest = Manifest(edited(say(), edits));
-    validate::rejections(&manifest, manifest.id(), false).into_iter().map(|fault| fault.code.as_str()).collect()
+    validate::rejections(&manifest, manifest.id(), false)
+        .into_iter()
+        .map(|fault| plugplan_cases::codes::label(fault.code))
+        .collect()
 }
 
 fn at(base: &str, rest: &str) -> String {

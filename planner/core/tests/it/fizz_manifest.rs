@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use crate::apps::{App, FIZZ_USER, each, fizz_manifest};
 
 fn read(fields: Value) -> Result<Manifest, &'static str> {
-    Manifest::read(&fizz_manifest("a", fields), |path| path != "gone.ts").map_err(|fault| fault.code.as_str())
+    Manifest::read(&fizz_manifest("a", fields), |path| path != "gone.ts")
+        .map_err(|fault| plugplan_cases::codes::label(fault.code))
 }
 
 /// Each case is a value of `field`, and the code of its fault or else `valid`.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use plugplan_cases::codes::noted;
+use plugplan_cases::codes::{label, noted};
 use plugplan_planner::{Environment, Options, Planner, Request};
 use serde_json::{Value, json};
 
@@ -98,6 +98,7 @@ impl Home {
     pub fn startup(&self) -> Vec<String> {
         let planner = self.open();
         let plan = planner.openclaw().unwrap().startup();
+        plan.entries.iter().flat_map(|entry| entry.reasons.iter()).for_each(|reason| _ = label(reason.code()));
         plan.entries.iter().map(|entry| format!("{} {}", entry.plugin.id(), entry.reasons.labels().join(" "))).collect()
     }
 

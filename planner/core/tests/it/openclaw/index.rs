@@ -29,7 +29,10 @@ fn a_damaged_index_is_rebuilt_and_a_damaged_frozen_one_is_refused() {
     });
     for bytes in truncated.into_iter().chain(flipped) {
         home.write("plugins.index", bytes);
-        assert_eq!(Planner::open(&frozen(&home)).err().map(|error| error.code().as_str()), Some("index-refused"));
+        assert_eq!(
+            Planner::open(&frozen(&home)).err().map(|error| plugplan_cases::codes::label(error.code())),
+            Some("index-refused")
+        );
         let index = home.ask(json!({"op": "index"}));
         assert!(
             ["damaged", "foreign"].contains(&index["stale"]["code"].as_str().unwrap()) && index["plugins"] == 1,

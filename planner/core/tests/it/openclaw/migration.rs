@@ -93,7 +93,7 @@ fn a_database_from_a_later_release_stops_only_a_host_that_we_know() {
         .execute_batch("CREATE TABLE config_machine_state (state_key, value_json); PRAGMA user_version = 999")
         .unwrap();
     drop(database);
-    assert_eq!(home.open().boot_faults()[0].code.as_str(), "state-too-new");
+    assert_eq!(plugplan_cases::codes::label(home.open().boot_faults()[0].code), "state-too-new");
     home.set_host_version("2027.1.1");
     assert!(home.open().boot_faults().is_empty());
 }

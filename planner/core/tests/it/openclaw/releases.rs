@@ -51,7 +51,10 @@ fn the_memory_sidecar_had_to_be_asked_for() {
 fn a_host_older_than_all_rules_gets_no_plan_unless_rules_are_named() {
     let mut home = Home::new();
     home.set_host_version("2026.3.1");
-    assert_eq!(Planner::open(&home.options).err().map(|error| error.code()), Some(Code::HostUnsupported));
+    assert_eq!(
+        Planner::open(&home.options).err().map(|error| plugplan_cases::codes::label(error.code())),
+        Some("host-unsupported")
+    );
     assert_eq!(Code::HostUnsupported.as_str(), "host-unsupported");
     home.options.rules = Some("2026.6.35".to_owned());
     assert!(home.open().host().note.unwrap().contains("rules of 2026.6.35"));
