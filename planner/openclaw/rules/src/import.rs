@@ -41,8 +41,10 @@ pub fn loses_memory_slot(startup: &Startup<'_>, plugin: Plugin<'_>) -> bool {
         && !startup.reasons(plugin).contains(Reason::MemoryDreamingSidecar)
 }
 
-/// A config path puts any bundled plugin in the plan, but does not enable one that is off by default.
+/// A config path, or a channel's empty block, puts a bundled plugin in the plan. Neither enables one that is off by default.
 pub fn stays_off_by_default(startup: &Startup<'_>, plugin: Plugin<'_>) -> bool {
-    startup.reasons(plugin) == Reason::ConfigPathHint.into()
+    let reasons = startup.reasons(plugin);
+    !reasons.is_empty()
+        && reasons.iter().all(|reason| matches!(reason, Reason::ConfigPathHint | Reason::ConfiguredChannel))
         && startup.evaluation.enablement(plugin).off_because() == Some(OffBecause::BundledDefault)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use plugplan_openclaw_release::tables::Rows;
 use plugplan_openclaw_release::{Field, OfficialPlugin};
 use plugplan_openclaw_settings::selections::choice::{Choice, ModelRef};
+use plugplan_options::Origin;
 use plugplan_text::json::Lenient;
 use plugplan_text::text;
 use serde_json::Value;
@@ -116,7 +117,10 @@ impl<'a> Finder<'a, '_> {
         let Evaluation { catalog, selections, .. } = self.evaluation;
         let acp = selections.acp_backend.iter();
         for choice in selections.harnesses.iter().chain(acp) {
-            if catalog.declaring(Field::OnAgentHarnesses, &choice.id).next().is_none() {
+            // This step of the gateway does not look in the workspace.
+            let mut owners = catalog.declaring(Field::OnAgentHarnesses, &choice.id);
+            let is_served = owners.any(|owner| owner.origin() != Origin::Workspace);
+            if !(is_served && self.evaluation.quirks().looks_for_runtime_owners) {
                 self.add(
                     catalog.release().official_with_id(&choice.id),
                     InstallCause::Written("agent runtime", choice.at),

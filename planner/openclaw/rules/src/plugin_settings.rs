@@ -33,12 +33,14 @@ pub fn runtime_blocks(evaluation: &Evaluation<'_>) -> Value {
     let kept = ["plugins", "channels"].into_iter().filter_map(|key| Some((key, evaluation.config.get(key)?.clone())));
     let mut blocks: Value = kept.collect();
     let (block, edits) = (evaluation.policy.block, &evaluation.auto_edits);
-    for plugin in evaluation.catalog.plugins() {
+    let keeps_defaults = !(edits.changes_config && evaluation.quirks().auto_enable_drops_defaults);
+    for plugin in evaluation.catalog.plugins().filter(|_| keeps_defaults) {
         // OpenClaw misses the entry of an id with a capital, and then replaces its settings with the defaults.
-        let written = if plugin.id_is_folded() { &block["entries"][plugin.id()]["config"] } else { &Value::Null };
+        let is_found = plugin.id_is_folded() || !evaluation.policy.folds_ids;
+        let written = if is_found { &block["entries"][plugin.id()]["config"] } else { &Value::Null };
         let settings = match with_defaults(evaluation, plugin, written) {
             Some(settings) => settings,
-            None if !plugin.id_is_folded() && is_validated(evaluation, plugin, written) => Map::new().into(),
+            None if written.is_null() && is_validated(evaluation, plugin, written) => Map::new().into(),
             None => continue,
         };
         set(&mut blocks, &["plugins", "entries", plugin.id(), "config"], settings);

@@ -20,6 +20,8 @@ pub struct Quirks {
     pub waits_for_missing_channels: bool,
     /// The gateway installs the official plugins that the config asks for.
     pub installs_at_start: bool,
+    /// An agent runtime that an installed plugin serves needs no install: `hasAgentHarnessOwners`.
+    pub looks_for_runtime_owners: bool,
     /// A broken plugin that the config switches on does not stop the gateway (`deferredPluginIds`).
     pub waits_for_broken_plugins: bool,
     /// Nor does a load path that cannot be read (`configDisposition`).
@@ -76,6 +78,9 @@ pub struct Quirks {
     pub fills_channel_defaults: bool,
     /// Auto-enable passes over workspace plugins, and does nothing while a path of plugins cannot be read.
     pub auto_enable_skips_workspace_plugins: bool,
+    /// Once auto-enable changes anything, the gateway runs on the config as written, with none of the plugins' defaults:
+    /// `loadGatewayStartupConfigSnapshot`.
+    pub auto_enable_drops_defaults: bool,
     /// Auto-enable looks at channels even when some entry has settings of its own.
     pub always_enables_channels: bool,
     /// `talk.realtime` switches its provider's plugin on.

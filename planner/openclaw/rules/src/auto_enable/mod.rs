@@ -30,6 +30,8 @@ pub struct AutoEdits<'a> {
     pub met: Vec<Demand<'a>>,
     /// The preferences that switched a plugin off.
     pub displaced: Vec<Preference<'a>>,
+    /// Whether the gateway's first pass reports any change.
+    pub changes_config: bool,
 }
 
 /// Of two plugins for one channel, the one that says `preferOver` wins.
@@ -52,7 +54,8 @@ impl<'a> AutoEnable<'a, '_> {
         // The gateway auto-enables twice: first with channels from the environment, then without. The first pass
         // leaves its switches behind, but not its additions to the allowlist.
         let mut second = self.pass(&[]);
-        if !first.met.is_empty() || !first.allowed.is_empty() {
+        second.changes_config = first.changes_config;
+        if first.changes_config {
             for (id, enabled) in first.entries {
                 second.entries.entry(id).or_insert(enabled);
             }
@@ -80,14 +83,17 @@ impl<'a> AutoEnable<'a, '_> {
             }
         }
         pass.allow_entries();
+        pass.edits.changes_config = !pass.edits.met.is_empty() || !pass.edits.allowed.is_empty();
         // Later passes, such as that of tool discovery, see every plugin, so the demands still count as met.
         if let Some(scope) = self.startup_scope() {
             let is_unseen = |id: &str| self.catalog.with_id(id).is_some_and(|it| !scope.contains(&it.number));
-            let by_choice = pass.edits.met.iter().filter(|it| matches!(it.need, Need::Selected(_)) && is_unseen(it.id));
+            let is_seen = |demand: &Demand<'_>| !(matches!(demand.need, Need::Selected(_)) && is_unseen(demand.id));
+            let by_choice = pass.edits.met.iter().filter(|demand| !is_seen(demand));
             for id in Vec::from_iter(by_choice.map(|demand| demand.id)) {
                 pass.edits.entries.shift_remove(id);
                 pass.edits.allowed.retain(|allowed| *allowed != id);
             }
+            pass.edits.changes_config = pass.edits.met.iter().any(is_seen) || !pass.edits.allowed.is_empty();
         }
         pass.edits
     }
