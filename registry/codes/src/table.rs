@@ -287,11 +287,27 @@ codes! {
         ConfigOldKey: Error Boot OWN,
         /// `meta.lastTouchedVersion` is a later release than the host.
         ConfigTooNew: Error Boot OWN,
-        /// A later release has upgraded the state database.
+        /// A later release has upgraded the state database, or an agent's.
         StateTooNew: Error Boot OWN,
+        /// The state database or an agent's is damaged, or a file that the start must migrate is not JSON.
+        StateDamaged: Error Boot OWN,
+        /// A session store, a workspace's state or the state database is in an earlier format, and this release leaves
+        /// its migration to `openclaw doctor --fix`.
+        StateNotMigrated: Error Boot OWN,
+        /// The old state folder `.clawdbot` holds files, and `.openclaw` exists too.
+        TwoStateFolders: Error Boot OWN,
+        /// A certificate or its key is absent or not PEM, a workspace is no folder, or a hook's transform is outside
+        /// `hooks/transforms`.
+        FileUnusable: Error Boot OWN,
+        /// The service runs a program that is gone or a Node that the host does not support, or has a flag that the
+        /// gateway refuses.
+        ServiceBroken: Error Boot OWN,
+        /// `gateway.mode` is not `local`, and the service does not pass `--allow-unconfigured`.
+        ServiceNeedsMode: Error Boot OWN,
         /// A binding or a role names an agent that the config does not have.
         AgentUnknown: Error Boot OWN,
-        /// A secret that the gateway needs at its start, such as its own token, names an unset variable or no provider.
+        /// A secret that the gateway needs at its start, such as its own token, names an unset variable, no provider,
+        /// or a file or program that the gateway refuses.
         SecretUnavailable: Error Boot OWN,
         /// A heartbeat's `target` is neither a channel nor `owner`, `last` or `none`.
         HeartbeatTargetUnknown: Error Boot OWN,
@@ -436,6 +452,22 @@ codes! {
         /// In `unchecked`: no file that was read sets this variable, and the gateway may get it from its login shell, a
         /// wrapper, or a file that only its service manager can read.
         VariableUnknown,
+        /// In `unchecked`: a secret that the start needs comes from a program, from OpenClaw's store, or from a file that
+        /// only the gateway can see.
+        SecretUnknown,
+        /// In `unchecked`: this release stops if it cannot install an official plugin that the config asks for.
+        InstallNeeded,
+        /// In `unchecked`: the start migrates a file of an earlier release, and stops if that fails.
+        MigrationPending,
+        /// A fault stops the gateway unless it gets past it in a way that files do not show: by skipping migrations that
+        /// have passed before, by finding another Node, or with a file that its service makes.
+        StartAtRisk: Warning Boot OWN,
+        /// The gateway starts, but cannot use an agent's damaged database, or approvals that are still to be migrated.
+        StateUnusable: Warning InUse OWN,
+        /// A channel's `dmPolicy` and `allowFrom` together let no direct message through.
+        DirectMessagesDropped: Warning InUse OWN,
+        /// There are several agents and the config gives none the heartbeat, so it never runs.
+        HeartbeatOwnerMissing: Warning Other OWN,
         /// The gateway moves, rewrites or drops this old key as it reads the config.
         KeyMigrated: Note Other OWN,
         /// The next start stores a setting that makes the one after it enable more plugins.

@@ -145,7 +145,7 @@ fn batch_refuses_an_unknown_key_in_any_request() {
 fn checking_a_folder_needs_no_state_database() {
     let sandbox = Sandbox::openclaw();
     sandbox.write("home/.openclaw/state/openclaw.sqlite", "no database ".repeat(100));
-    assert_eq!(sandbox.json(&["check"])["error"]["code"], "state-unreadable");
+    assert_eq!(sandbox.json(&["check"])["findings"][0]["code"], "state-damaged");
     assert!(sandbox.json(&["check", "home/projects/notes"])["findings"].is_array());
 }
 

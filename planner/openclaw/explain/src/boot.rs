@@ -6,6 +6,7 @@ use plugplan_codes::{Code, Diagnostic, Level};
 use plugplan_openclaw_reader::HiddenVariables;
 use plugplan_openclaw_reader::config::dotted;
 use plugplan_openclaw_rules::boot::{BrokenPlugin, SchemaCheck, SchemaFault, UnknownName};
+use plugplan_openclaw_rules::installs::Install;
 use plugplan_openclaw_rules::variables::UnknownVariable;
 use plugplan_protocol::Unchecked;
 use plugplan_text::json::Located;
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 use super::places::Explainer;
 
-const WILL_NOT_START: &str = "the gateway will not start";
+pub(super) const WILL_NOT_START: &str = "the gateway will not start";
 
 /// With nothing `hidden` in the service, it is the login shell that may set the variable.
 pub fn unknown_variable(reference: &UnknownVariable<'_>, hidden: Option<&HiddenVariables>) -> Unchecked {
@@ -26,6 +27,16 @@ pub fn unknown_variable(reference: &UnknownVariable<'_>, hidden: Option<&HiddenV
     };
     let message = format!("{} needs {}, so {source} must set it", dotted(&reference.pointer), reference.name);
     Unchecked { code: Code::VariableUnknown, message }
+}
+
+pub fn unknown_secret(pointer: &str) -> Unchecked {
+    let message = format!("{} needs a secret that only the gateway can ask its provider for", dotted(pointer));
+    Unchecked { code: Code::SecretUnknown, message }
+}
+
+pub fn needed_install(install: &Install<'_>) -> Unchecked {
+    let message = format!("the gateway must first install {}, and stops if it cannot", install.plugin.package());
+    Unchecked { code: Code::InstallNeeded, message }
 }
 
 impl Explainer<'_> {
@@ -95,12 +106,6 @@ impl Explainer<'_> {
                 violations.iter().map(|violation| fault(&violation.pointer, &violation.message).about(id)).collect()
             }
         }
-    }
-
-    pub fn state_too_new(&self, database: &Path, host_version: &str) -> Diagnostic {
-        let message = format!("{WILL_NOT_START}: a release after {host_version} has upgraded this database");
-        Diagnostic::new(Code::StateTooNew, database, message)
-            .with_help("run the newer OpenClaw, or restore the database from before it")
     }
 
     pub fn unreadable_schema_fault(&self, check: &SchemaCheck<'_>, manifest: &Path, problem: &str) -> Diagnostic {

@@ -1,14 +1,18 @@
 //! What is wrong with the config itself, and what becomes of its old keys.
 
 use std::ops::Bound;
+use std::path::Path;
 
 use plugplan_codes::{Code, Diagnostic};
 use plugplan_openclaw_reader::config::{Migration, dotted};
+use plugplan_openclaw_reader::secret_sources::SourceFault;
 use plugplan_openclaw_release::tables::{Form, Shape, Size};
 use plugplan_openclaw_settings::load::{Repair, RepairBlocker};
-use plugplan_openclaw_settings::validate::{Fault, Problem};
+use plugplan_openclaw_settings::secrets::Unavailable;
+use plugplan_openclaw_settings::validate::{ConfigWarning, Fault, Problem};
 use plugplan_text::json::is_within;
 
+use super::boot::WILL_NOT_START;
 use super::places::Explainer;
 
 const MAX_NAMED: usize = 5;
@@ -40,6 +44,42 @@ impl Explainer<'_> {
         let problem = "this is not \"local\", so the gateway starts only with --allow-unconfigured";
         self.finding_at_pointer(Code::GatewayModeMissing, "/gateway/mode", problem)
             .with_help(r#"set gateway.mode to "local""#)
+    }
+
+    pub fn service_needs_mode(&self) -> Diagnostic {
+        let problem = "this is not \"local\", and the service does not pass --allow-unconfigured";
+        self.boot_fault_at_pointer(Code::ServiceNeedsMode, "/gateway/mode", problem)
+            .with_help(r#"set gateway.mode to "local""#)
+    }
+
+    pub fn flag_fault(&self, service: &Path, flag: &str, problem: &Problem) -> Diagnostic {
+        let problem = words(problem).replacen("this", &format!("the service's {flag}"), 1);
+        Diagnostic::new(Code::ServiceBroken, service, format!("{WILL_NOT_START}: {problem}"))
+            .with_help("correct the flag in the service's command line, or add what it needs to the config")
+    }
+
+    pub fn config_warning(&self, warning: &ConfigWarning<'_>) -> Diagnostic {
+        let (code, at, problem, help) = match warning {
+            ConfigWarning::OpenToNobody(at) => (
+                Code::DirectMessagesDropped,
+                at,
+                "this is \"open\" and `allowFrom` lacks \"*\", so direct messages are dropped",
+                "add \"*\" to `allowFrom` to let anyone write, or choose \"pairing\" or \"allowlist\"",
+            ),
+            ConfigWarning::EmptyAllowlist(at) => (
+                Code::DirectMessagesDropped,
+                at,
+                "this is \"allowlist\" and `allowFrom` is empty, so every direct message is dropped",
+                "list the senders in `allowFrom`, or choose \"pairing\"",
+            ),
+            ConfigWarning::NoHeartbeatOwner(at) => (
+                Code::HeartbeatOwnerMissing,
+                at,
+                "none of these agents has the heartbeat, so it never runs",
+                "name one in `agents.defaults.heartbeat.agentId`",
+            ),
+        };
+        self.finding_at(code, at, problem).with_help(help)
     }
 
     pub fn config_too_new(&self, host_version: &str) -> Diagnostic {
@@ -122,7 +162,28 @@ fn words(problem: &Problem) -> String {
         Problem::WrongFormat(format) => format!("this must be {format}"),
         Problem::Conflict(rule) => format!("this {rule}"),
         Problem::UnknownAgent(_) => "the config has no such agent".to_owned(),
-        Problem::SecretUnavailable(cause) => format!("this secret is not available, as {cause}"),
+        Problem::SecretUnavailable(cause) => format!("this secret is not available, as {}", unavailable(*cause)),
+    }
+}
+
+fn unavailable(cause: Unavailable) -> &'static str {
+    match cause {
+        Unavailable::NoProvider => "its provider is not in `secrets.providers`",
+        Unavailable::VariableUnset => "its variable is not set",
+        Unavailable::VariableNotAllowed => "its provider does not allow that variable",
+        Unavailable::Source(fault) => match fault {
+            SourceFault::Absent => "its provider's file does not exist",
+            SourceFault::Link => "its provider's file is a symbolic link",
+            SourceFault::NotAFile => "its provider's path is not a regular file",
+            SourceFault::OutsideTrustedFolders => "its provider's program is outside `trustedDirs`",
+            SourceFault::OthersCanRead => "other users can read its provider's file, which needs mode 600",
+            SourceFault::OthersCanWrite => "other users can write to its provider's file",
+            SourceFault::OtherOwner => "its provider's file does not belong to the gateway's user",
+            SourceFault::NotExecutable => "its provider's program is not executable",
+            SourceFault::TooLarge => "its provider's file is larger than `maxBytes`",
+            SourceFault::NoJsonObject => "its provider's file does not hold a JSON object",
+            SourceFault::NoSuchSecret => "its provider's file has nothing for its `id`",
+        },
     }
 }
 

@@ -8,12 +8,14 @@ mod installs;
 pub mod last_start;
 mod owners;
 mod places;
+mod start_files;
 mod startup;
 mod state;
 mod tools;
 mod uses;
 
-pub use boot::unknown_variable;
+pub use boot::{needed_install, unknown_secret, unknown_variable};
 pub use places::Explainer;
+pub use start_files::unchecked_file;
 pub use state::state_code;
 pub use uses::why_help;

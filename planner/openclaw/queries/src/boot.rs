@@ -3,14 +3,16 @@
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use plugplan_codes::Diagnostic;
-use plugplan_openclaw_explain::unknown_variable;
+use plugplan_openclaw_explain::{needed_install, unchecked_file, unknown_secret, unknown_variable};
 use plugplan_openclaw_reader::Plugin;
-use plugplan_openclaw_release::{Field, Fit};
+use plugplan_openclaw_reader::start_files::Effect;
+use plugplan_openclaw_release::Field;
 use plugplan_openclaw_rules::boot::{self, SchemaCheck};
+use plugplan_openclaw_rules::installs::installs;
 use plugplan_openclaw_rules::startup::Startup;
 use plugplan_openclaw_rules::variables::{UnknownVariable, unknown_variables};
 use plugplan_openclaw_settings::load::as_written;
-use plugplan_openclaw_settings::validate::{Fault, Problem, StartFaults, start_faults};
+use plugplan_openclaw_settings::validate::{Fault, Problem, StartFaults, config_warnings, start_faults};
 use plugplan_protocol::Unchecked;
 use serde_json::Value;
 
@@ -28,18 +30,9 @@ impl Installation {
         self.boot_faults.get_or_init(work_out)
     }
 
-    /// The host's version, or that of the release which stands in for a missing host.
-    fn host_version(&self) -> &str {
-        self.site.host.as_ref().map_or(self.site.release.version(), |host| &host.version)
-    }
-
-    fn has_exact_tables(&self) -> bool {
-        self.site.release.fit(self.host_version()) == Fit::Exact
-    }
-
     /// Any other release than that of the tables may know keys and choices which they lack.
     fn is_sure_of(&self, fault: &Fault) -> bool {
-        self.has_exact_tables() || !matches!(fault.problem, Problem::UnknownKey(_) | Problem::NoSuchChoice { .. })
+        self.site.has_exact_tables() || !matches!(fault.problem, Problem::UnknownKey(_) | Problem::NoSuchChoice { .. })
     }
 }
 
@@ -74,9 +67,16 @@ pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let mut remarks: Vec<_> =
         unsure.map(|fault| explainer.unchecked_key(&fault, installation.site.release.version())).collect();
     remarks.extend(faults_at_start(inquiry).logins.iter().map(|fault| explainer.missing_login(fault)));
-    if installation.config.exists && installation.config.value["gateway"]["mode"] != "local" {
+    let config = &installation.config;
+    if config.exists && config.value["gateway"]["mode"] != "local" && is_refused_for_mode(inquiry).is_none() {
         remarks.push(explainer.mode_not_local());
     }
+    let others = installation.start_files().faults.iter().filter(|fault| fault.effect != Effect::Stops);
+    remarks.extend(others.filter_map(|fault| explainer.file_finding(fault)));
+    let warnings = config_warnings(&config.value, installation.site.release);
+    remarks.extend(warnings.iter().map(|warning| explainer.config_warning(warning)));
+    // An account that inherits its channel's fault would repeat it.
+    remarks.dedup_by(|later, earlier| later.message == earlier.message);
     remarks.extend(installation.config.rewrites.migrations.iter().map(|migration| explainer.migration_note(migration)));
     remarks.extend(later_start(inquiry));
     remarks
@@ -84,16 +84,26 @@ pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
 
 /// What the verdict rests on and the files cannot tell. Each variable is named once.
 pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
-    let (Installation { config, site, .. }, process) = (inquiry.installation, inquiry.evaluation().process);
-    if !process.has_unknown_variables() {
-        return Vec::new();
-    }
-    let login = faults_at_start(inquiry).unknown_login;
-    let mut unknown = Vec::from_iter(login.map(|name| UnknownVariable { pointer: "/gateway/auth".to_owned(), name }));
-    unknown.extend(unknown_variables(config, process));
+    let (Installation { config, site, .. }, evaluation) = (inquiry.installation, inquiry.evaluation());
+    let StartFaults { unknown_login, unknown_secrets, .. } = faults_at_start(inquiry);
+    let login = unknown_login.map(|name| UnknownVariable { pointer: "/gateway/auth".to_owned(), name });
     let mut seen = HashSet::default();
-    unknown.retain(|reference| seen.insert(reference.name));
-    unknown.iter().map(|reference| unknown_variable(reference, site.hidden_variables.as_ref())).collect()
+    let variables = login.into_iter().chain(unknown_variables(config, evaluation.process));
+    let variables = variables.filter(|reference| seen.insert(reference.name));
+    let mut unchecked = Vec::from_iter(variables.map(|it| unknown_variable(&it, site.hidden_variables.as_ref())));
+    unchecked.extend(unknown_secrets.iter().map(|pointer| unknown_secret(&config.rewrites.written(pointer))));
+    if site.release.quirks.needs_its_installs {
+        unchecked.extend(installs(evaluation).iter().map(needed_install));
+    }
+    unchecked.extend(inquiry.installation.start_files().faults.iter().filter_map(unchecked_file));
+    unchecked
+}
+
+/// Whether the service is refused for the config's mode. `None` where no service settles that.
+fn is_refused_for_mode(inquiry: &Inquiry<'_>) -> Option<bool> {
+    let installation = inquiry.installation;
+    let command = installation.site.known_command().filter(|_| !installation.start_files().may_restore_mode)?;
+    Some(boot::lacks_local_mode(inquiry.evaluation(), command, installation.config.exists))
 }
 
 /// A note, if the start after the next one enables or loads more plugins.
@@ -113,15 +123,14 @@ pub fn later_start(inquiry: &Inquiry<'_>) -> Option<Diagnostic> {
 
 fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
     let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
-    let (site, host_version) = (&installation.site, installation.host_version());
+    let (site, host_version) = (&installation.site, installation.site.host_version());
     let mut faults = Vec::new();
     if site.host.is_some() && boot::is_config_too_new(inquiry.evaluation(), host_version) {
         faults.push(explainer.config_too_new(host_version));
     }
-    let is_state_newer = inquiry.catalog.extras().state.schema > site.release.tables.state_schema;
-    if site.host.is_some() && installation.has_exact_tables() && is_state_newer {
-        faults.push(explainer.state_too_new(&site.database(), host_version));
-    }
+    let stopping = installation.start_files().faults.iter().filter(|fault| fault.effect == Effect::Stops);
+    let (of_config, of_state): (Vec<_>, Vec<_>) = stopping.partition(|fault| fault.pointer.is_some());
+    faults.extend(of_state.into_iter().filter_map(|fault| explainer.file_finding(fault)));
     for fault in config_faults(inquiry) {
         let old_keys = explainer.old_key_faults(&fault.pointer, &installation.admission.repair);
         if old_keys.is_empty() && installation.is_sure_of(&fault) {
@@ -134,8 +143,15 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
     faults.extend(broken.into_iter().map(|broken| explainer.broken_plugin_fault(broken)));
     // These take the config's shape for granted.
     if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
-        let certain = as_written(faults_at_start(inquiry).certain, &installation.config);
-        faults.extend(certain.iter().map(|fault| explainer.config_fault(fault)));
+        let StartFaults { certain, of_flags, .. } = faults_at_start(inquiry);
+        faults.extend(as_written(certain, &installation.config).iter().map(|fault| explainer.config_fault(fault)));
+        faults.extend(of_config.into_iter().filter_map(|fault| explainer.file_finding(fault)));
+        if let Some(service) = &site.service {
+            faults.extend(of_flags.iter().map(|(flag, problem)| explainer.flag_fault(service, flag, problem)));
+        }
+        if is_refused_for_mode(inquiry) == Some(true) {
+            faults.push(explainer.service_needs_mode());
+        }
     }
     // A value is judged as it is written, which is wrong if the gateway has the variable in it.
     let unknown = unknown_variables(&installation.config, inquiry.evaluation().process);
@@ -158,7 +174,7 @@ fn channel_faults(inquiry: &Inquiry<'_>) -> Vec<Fault> {
 fn faults_at_start(inquiry: &Inquiry<'_>) -> StartFaults {
     let (evaluation, catalog) = (inquiry.evaluation(), inquiry.catalog);
     let has_plugin = |channel: &str| catalog.declaring(Field::Channels, channel).next().is_some();
-    start_faults(evaluation.config, evaluation.process, catalog.release(), has_plugin)
+    start_faults(evaluation.config, evaluation.process, &inquiry.installation.site, has_plugin)
 }
 
 fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {

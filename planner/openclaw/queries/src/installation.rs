@@ -12,6 +12,7 @@ use plugplan_openclaw_lints::ManifestChecks;
 use plugplan_openclaw_reader::agents::{Agent, Agents};
 use plugplan_openclaw_reader::code::CodeIndex;
 use plugplan_openclaw_reader::manifest::MAX_MANIFEST_BYTES;
+use plugplan_openclaw_reader::start_files::StartFiles;
 use plugplan_openclaw_reader::{Catalog, Config, Discovery, Plugin, PluginNo, Site, logins};
 use plugplan_openclaw_rules::evaluation::{Access, Evaluation};
 use plugplan_openclaw_rules::startup::{Startup, StartupPlan};
@@ -43,6 +44,7 @@ pub struct Installation {
     plugins_are_on: bool,
     runtime_blocks: OnceLock<Value>,
     pub(super) boot_faults: OnceLock<Vec<Diagnostic>>,
+    start_files: OnceLock<StartFiles>,
     /// Read on first need, and shared as the code is.
     manifest_checks: Arc<OnceLock<ManifestChecks>>,
     /// The plugins that start. Each fix is compared with them.
@@ -76,7 +78,7 @@ impl Installation {
         catalog: Catalog,
     ) -> Self {
         let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
-        let process = GatewayProcess::new(&catalog, environment, &site, &config.value);
+        let process = GatewayProcess::new(&catalog, environment, &site, &config.value, &files);
         let evaluation = Evaluation::new(&catalog, &config.value, &process);
         let access = catalog.plugins().map(|plugin| evaluation.access(plugin)).collect();
         let plugins_are_on = evaluation.policy.enabled;
@@ -94,6 +96,7 @@ impl Installation {
             plugins_are_on,
             runtime_blocks: OnceLock::new(),
             boot_faults: OnceLock::new(),
+            start_files: OnceLock::new(),
             manifest_checks: Arc::default(),
             starting: OnceLock::new(),
             logins: Mutex::default(),
@@ -158,6 +161,12 @@ impl Installation {
     /// What is known of each manifest by itself.
     pub(super) fn manifest_checks(&self) -> &ManifestChecks {
         self.manifest_checks.get_or_init(|| ManifestChecks::open(&self.catalog, &self.site, &self.options))
+    }
+
+    /// What the state, the service and the files that the config names do to the start.
+    pub(super) fn start_files(&self) -> &StartFiles {
+        let Self { site, config, catalog, options, files, .. } = self;
+        self.start_files.get_or_init(|| StartFiles::read(site, config, &catalog.extras().state, options, files))
     }
 
     pub(super) fn evaluate(&self) -> Evaluation<'_> {
@@ -261,6 +270,7 @@ impl Installation {
         if let Ok(discovery) = Discovery::new(&self.site, &self.config, &self.options) {
             paths.extend_from_slice(discovery.unrecorded_inputs());
         }
+        paths.extend(self.start_files().inputs.iter().chain(&self.process.secret_sources.inputs).cloned());
         paths.extend(logins::databases(&self.site, &Agents::of(&self.config.value)));
         paths
     }

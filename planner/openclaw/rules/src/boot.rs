@@ -2,7 +2,7 @@
 //! (`validateConfigObjectWithPlugins`).
 
 use plugplan_codes::{Code, Diagnostic, Level};
-use plugplan_openclaw_reader::Plugin;
+use plugplan_openclaw_reader::{Plugin, ServiceCommand};
 use plugplan_openclaw_release::{Field, Quirks, Release};
 use plugplan_openclaw_settings::channels::{ChannelBlock, SHARED_SETTINGS};
 use plugplan_openclaw_settings::schema::{self, ShapeFault, Violation};
@@ -12,6 +12,7 @@ use plugplan_text::json::{self, Lenient};
 use plugplan_text::text;
 use serde_json::{Value, json};
 
+use super::auto_enable::AutoEnable;
 use super::channels::schema_owner;
 use super::evaluation::Evaluation;
 use super::plugin_settings::is_validated;
@@ -186,6 +187,13 @@ pub fn is_config_too_new(evaluation: &Evaluation<'_>, host_version: &str) -> boo
     !is_waived && writer.is_some_and(|writer| Release::is_config_too_new(host_version, writer))
 }
 
+/// Whether the command starts the gateway only in a mode that the config does not have (`getGatewayStartGuardErrors`).
+pub fn lacks_local_mode(evaluation: &Evaluation<'_>, command: &ServiceCommand, has_config_file: bool) -> bool {
+    let is_for_development = command.has("--dev") || evaluation.process.variable("OPENCLAW_PROFILE") == Some("dev");
+    let writes_own_config = is_for_development && !has_config_file;
+    evaluation.config["gateway"]["mode"] != "local" && !command.has("--allow-unconfigured") && !writes_own_config
+}
+
 fn unknown_memory_slot<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>> {
     let (catalog, slot) = (evaluation.catalog, evaluation.policy.memory_slot);
     let id = slot.id.filter(|_| slot.written.is_string())?;
@@ -240,10 +248,13 @@ pub enum SchemaFault {
 
 /// The checks that the gateway makes for this config.
 pub fn schema_checks<'a>(evaluation: &Evaluation<'a>) -> Vec<SchemaCheck<'a>> {
-    let Evaluation { catalog, policy, channels, .. } = evaluation;
+    let Evaluation { catalog, config, policy, channels, selections, .. } = evaluation;
     if catalog.extras().missed_a_path {
         return Vec::new();
     }
+    // An older gateway validates only the plugins that the config leads to.
+    let scope = AutoEnable { catalog, config, policy, channels, selections }.startup_scope();
+    let is_seen = |plugin: &Plugin<'_>| scope.as_ref().is_none_or(|scope| scope.contains(&plugin.number));
     let mut written = vec![&Value::Null; catalog.len()];
     for entry in policy.entries.iter().filter(|entry| entry.config.is_object()) {
         if let Some(number) = entry.plugin.by_id {
@@ -251,7 +262,7 @@ pub fn schema_checks<'a>(evaluation: &Evaluation<'a>) -> Vec<SchemaCheck<'a>> {
         }
     }
     let mut checks = Vec::new();
-    for plugin in catalog.in_startup_order() {
+    for plugin in catalog.in_startup_order().filter(is_seen) {
         // OpenClaw looks a plugin's entry up under its id as declared, so it misses that of an id with a capital.
         let settings = if plugin.id_is_folded() { written[plugin.number as usize] } else { &Value::Null };
         if plugin.folder().bundle.is_none() && is_validated(evaluation, plugin, settings) {

@@ -1,8 +1,9 @@
-//! What the gateway's process adds to its config: variables, and the channels that those set up.
+//! What the gateway's process adds to its config: variables, the channels that those set up, and secrets.
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use plugplan_files::Environment;
+use plugplan_files::{Environment, Files};
+use plugplan_openclaw_reader::secret_sources::SecretSources;
 use plugplan_openclaw_reader::{Catalog, PluginNo, Site};
 use plugplan_openclaw_release::Field;
 use plugplan_text::text;
@@ -30,6 +31,7 @@ pub struct GatewayProcess {
     /// The gateway's `--ambient-channels`.
     pub starts_ambient_channels: bool,
     pub ambient_channels: Vec<AmbientChannel>,
+    pub secret_sources: SecretSources,
     /// The service has variables that we cannot read.
     has_hidden_variables: bool,
     /// The names that the gateway looks for in a login shell. `None` where it starts none.
@@ -37,7 +39,7 @@ pub struct GatewayProcess {
 }
 
 impl GatewayProcess {
-    pub fn new(catalog: &Catalog, environment: Environment, site: &Site, config: &Value) -> Self {
+    pub fn new(catalog: &Catalog, environment: Environment, site: &Site, config: &Value, files: &Files) -> Self {
         let is_on =
             |name| matches!(environment.filled(name).map(text::fold).as_deref(), Some("1" | "true" | "yes" | "on"));
         let asks_login_shell = (config["env"]["shellEnv"]["enabled"] == true || is_on("OPENCLAW_LOAD_SHELL_ENV"))
@@ -45,6 +47,7 @@ impl GatewayProcess {
         Self {
             ambient_channels: ambient_channels(catalog, &environment),
             starts_ambient_channels: site.ambient_channels,
+            secret_sources: SecretSources::read(site, config, files),
             has_hidden_variables: site.hidden_variables.is_some(),
             login_shell_names: asks_login_shell.then(|| login_shell_names(catalog)),
             environment,

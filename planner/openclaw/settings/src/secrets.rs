@@ -1,5 +1,6 @@
 //! Values that point at a secret, and whether the gateway could resolve them.
 
+use plugplan_openclaw_reader::secret_sources::{SecretSource, SourceFault};
 use plugplan_text::json::Lenient;
 use serde_json::Value;
 
@@ -40,26 +41,50 @@ impl<'a> SecretRef<'a> {
         (self.source == "env").then_some(self.id)
     }
 
-    /// Its provider's block, if `secrets.providers` has one for this source. Null for a provider that needs none.
-    fn provider<'c>(&self, config: &'c Value) -> Option<&'c Value> {
-        let secrets = &config["secrets"];
-        let usual = secrets["defaults"][self.source].text().unwrap_or("default");
+    /// What the gateway finds when it asks for the secret. No program is run.
+    pub fn resolution(&self, config: &Value, process: &GatewayProcess) -> Resolution {
+        let usual = config["secrets"]["defaults"][self.source].text().unwrap_or("default");
         let name = self.provider.unwrap_or(usual);
-        let declared = Some(&secrets["providers"][name]).filter(|provider| provider["source"] == self.source);
-        declared.or((name == usual && matches!(self.source, "env" | "store")).then_some(&Value::Null))
+        let declared = Some(&config["secrets"]["providers"][name]).filter(|provider| provider["source"] == self.source);
+        if declared.is_none() && !(name == usual && matches!(self.source, "env" | "store")) {
+            return Resolution::Fails(Unavailable::NoProvider);
+        }
+        let allowlist = declared.and_then(|provider| provider.get("allowlist"));
+        match (self.variable(), process.secret_sources.by_provider.get(name).filter(|_| declared.is_some())) {
+            (Some(name), _) if !process.may_have_variable(name) => Resolution::Fails(Unavailable::VariableUnset),
+            (Some(name), _) if allowlist.is_some_and(|names| names.items().iter().all(|allowed| allowed != name)) => {
+                Resolution::Fails(Unavailable::VariableNotAllowed)
+            }
+            (Some(_), _) => Resolution::Found,
+            (None, Some(SecretSource::Holds(ids))) if ids.contains(self.id) => Resolution::Found,
+            (None, Some(SecretSource::Holds(_))) => Resolution::Fails(Unavailable::Source(SourceFault::NoSuchSecret)),
+            (None, Some(SecretSource::Refused(fault))) => Resolution::Fails(Unavailable::Source(*fault)),
+            (None, Some(SecretSource::Unknown) | None) => Resolution::Unknown,
+        }
     }
 
-    pub fn has_provider(&self, config: &Value) -> bool {
-        self.provider(config).is_some()
-    }
-
-    /// Whether its provider exists, and for a variable whether that may be set. No file is read and no program run.
+    /// False only where it is sure to fail.
     pub fn resolves(&self, config: &Value, process: &GatewayProcess) -> bool {
-        let Some(provider) = self.provider(config) else { return false };
-        let Some(variable) = self.variable() else { return true };
-        let may_read = provider.get("allowlist").is_none_or(|names| names.items().iter().any(|name| name == variable));
-        may_read && process.may_have_variable(variable)
+        !matches!(self.resolution(config, process), Resolution::Fails(_))
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resolution {
+    /// A variable that may be set counts too, as those are listed by themselves.
+    Found,
+    /// It comes from a program, from OpenClaw's store, or from a file that we cannot see.
+    Unknown,
+    Fails(Unavailable),
+}
+
+/// Why a secret does not resolve.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unavailable {
+    NoProvider,
+    VariableUnset,
+    VariableNotAllowed,
+    Source(SourceFault),
 }
 
 /// Whether a setting has a value: one that is not empty, or a secret that resolves.

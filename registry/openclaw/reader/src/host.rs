@@ -54,6 +54,13 @@ impl HostPackage {
         Self::at(&found, files).ok()
     }
 
+    /// The versions of Node that it runs on.
+    pub(super) fn node_range(&self, files: &Files) -> Option<String> {
+        const PARTS: Parts = Parts::Only(&[("engines", Parts::All)]);
+        let bytes = files.read(&self.folder.join("package.json"), MAX_PACKAGE_BYTES).ok()?;
+        json::parse_part(&bytes, Syntax::Json, &PARTS).ok()?["engines"]["node"].text().map(str::to_owned)
+    }
+
     /// The `extensions` folder of a source checkout, if this is one.
     pub(super) fn sources(&self, files: &Files) -> Option<PathBuf> {
         let has = |name| files.stat(&self.folder.join(name)).is_ok();
@@ -73,11 +80,19 @@ impl HostPackage {
     }
 }
 
+/// False where either cannot be read.
+pub(super) fn is_out_of_range(node_version: &str, range: &str) -> bool {
+    match (nodejs_semver::Version::parse(node_version), nodejs_semver::Range::parse(range)) {
+        (Ok(version), Ok(range)) => !range.satisfies(&version),
+        _ => false,
+    }
+}
+
 fn is_program(meta: plugplan_files::Meta) -> bool {
     meta.kind == Kind::File && (cfg!(not(unix)) || meta.mode & 0o111 != 0)
 }
 
-fn is_launcher(path: &str) -> bool {
+pub(super) fn is_launcher(path: &str) -> bool {
     regex!(r"/(openclaw\.mjs|dist/(entry|index)\.m?js|\.?openclaw(-wrapped_*)?)$").is_match(path)
 }
 

@@ -20,10 +20,12 @@ mod npm;
 mod package;
 mod root;
 mod row_cache;
+pub mod secret_sources;
 mod service;
 mod site;
 pub mod skills;
 mod sqlite;
+pub mod start_files;
 pub mod state;
 
 pub use admit::ArchivedRejected;
@@ -32,7 +34,7 @@ pub use config::Config;
 pub use discover::Discovery;
 pub use folder::{ArchivedFolder, Folder};
 pub use host::HostPackage;
-pub use service::HiddenVariables;
+pub use service::{HiddenVariables, ServiceCommand};
 pub use site::Site;
 pub use sqlite::expect_another_sqlite;
 

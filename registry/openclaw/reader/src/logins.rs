@@ -10,10 +10,10 @@ use serde_json::Value;
 use super::Site;
 use super::agents::{Agent, Agents, MAIN_AGENT, agent_folder};
 use super::row_cache::kept_rows;
-use super::state::machine_state;
+use super::state::{is_damage, machine_state};
 use crate::sqlite::{query, sibling};
 
-const AGENT_DATABASE: &str = "openclaw-agent.sqlite";
+pub(super) const AGENT_DATABASE: &str = "openclaw-agent.sqlite";
 
 /// The providers for which `agent` has a stored auth profile.
 pub fn providers(site: &Site, agent: Option<&Agent<'_>>, options: &Options) -> Result<Vec<String>> {
@@ -36,14 +36,19 @@ fn in_state_database(database: &Path) -> Result<Option<Vec<String>>> {
         }
         in_cell(connection, "config_machine_state", "value_json", "state_key = 'authProfiles.store'").map(Some)
     });
-    found.map(Option::flatten)
+    unless_damaged(found).map(Option::flatten)
 }
 
 fn in_agent_database(database: &Path) -> Result<Vec<String>> {
     let found = query(database, "auth_profile_store", |connection| {
         in_cell(connection, "auth_profile_store", "store_json", "store_key = 'primary'")
     });
-    found.map(Option::unwrap_or_default)
+    unless_damaged(found).map(Option::unwrap_or_default)
+}
+
+/// A damaged database gives the gateway no login either, and the boot verdict tells of it.
+fn unless_damaged<T>(found: Result<Option<T>>) -> Result<Option<T>> {
+    found.or_else(|error| if is_damage(&error) { Ok(None) } else { Err(error) })
 }
 
 fn in_cell(connection: &Connection, table: &str, column: &str, row: &str) -> rusqlite::Result<Vec<String>> {

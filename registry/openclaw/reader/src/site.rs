@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf, is_separator};
 use plugplan_codes::{Code, Diagnostic, Error, Result};
 use plugplan_files::{Environment, Files};
 use plugplan_index::Probe;
-use plugplan_openclaw_release::Release;
+use plugplan_openclaw_release::{Fit, Release};
 use plugplan_options::Options;
 use plugplan_text::{paths, regex, text};
 
-use super::service::{HiddenVariables, Service};
+use super::service::{HiddenVariables, Service, ServiceCommand};
 use super::{HostPackage, dotenv};
 
 /// The variables that say where the config and the state are.
@@ -25,6 +25,8 @@ pub struct Site {
     pub environment: Environment,
     /// The service whose variables those are, if they are not the caller's.
     pub service: Option<PathBuf>,
+    /// How that service starts the gateway.
+    pub(crate) command: Option<ServiceCommand>,
     /// What may give that service more variables than those.
     pub hidden_variables: Option<HiddenVariables>,
     /// The gateway's `--ambient-channels`, from the options or the service's command line.
@@ -56,7 +58,7 @@ impl Site {
         }
         let mut probe = Probe::new(files, Path::new(""));
         let service = if options.use_service { own_service(&environment, &mut probe)? } else { None };
-        let command = service.as_ref().map_or(&[][..], |service| &service.command);
+        let command = service.as_ref().map_or(&[][..], |service| service.command.words());
         let host = match &options.host_dir {
             Some(folder) => Some(HostPackage::at(&environment.absolute(folder), files)?),
             None => HostPackage::started_by(command, &environment, files)
@@ -72,6 +74,7 @@ impl Site {
             ambient_channels: options.ambient_channels || command.iter().any(|word| word == "--ambient-channels"),
             working_folder: environment.cwd().to_owned(),
             service: None,
+            command: None,
             hidden_variables: None,
             environment,
             local_variables: Vec::new(),
@@ -85,6 +88,7 @@ impl Site {
         if let Some(service) = service {
             site.environment = environment_of(&service, &site.environment);
             site.working_folder = service.working_folder;
+            site.command = Some(service.command);
             site.hidden_variables = service.hidden_variables;
             (site.service, site.diagnostics) = (Some(service.file), service.diagnostics);
         }
@@ -182,6 +186,25 @@ impl Site {
         (variables, flag)
     }
 
+    /// The host's version, or that of the release which stands in for a missing host.
+    pub fn host_version(&self) -> &str {
+        self.host.as_ref().map_or(self.release.version(), |host| &host.version)
+    }
+
+    pub fn has_exact_tables(&self) -> bool {
+        self.release.fit(self.host_version()) == Fit::Exact
+    }
+
+    /// The gateway's command line, where a service gives all of it.
+    pub fn known_command(&self) -> Option<&ServiceCommand> {
+        self.command.as_ref().filter(|command| command.is_complete)
+    }
+
+    /// Whether a file that is absent now may be there when the service starts the gateway.
+    pub(super) fn may_get_files(&self) -> bool {
+        self.command.as_ref().is_some_and(|command| command.prepares_files)
+    }
+
     pub fn database(&self) -> PathBuf {
         self.state.join("state/openclaw.sqlite")
     }
@@ -255,7 +278,7 @@ fn root_folder(environment: &Environment, files: &Files) -> PathBuf {
         .unwrap_or_else(|| state_folder(environment, files))
 }
 
-fn usual_folders(environment: &Environment) -> [PathBuf; 2] {
+pub(super) fn usual_folders(environment: &Environment) -> [PathBuf; 2] {
     let home = home(environment);
     [home.join(".openclaw"), home.join(".clawdbot")]
 }

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use plugplan_codes::{Code, Error, Result};
 use plugplan_index::Probe;
+use plugplan_options::Options;
 use plugplan_text::json::Lenient;
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
-use crate::sqlite::{query, sibling};
+use crate::row_cache::kept_rows;
+use crate::sqlite::{query, schema_in_header, sibling};
 
-const FIRST_SCHEMA_WITHOUT_INDEX_TABLE: i32 = 13;
+const FIRST_SCHEMA_WITHOUT_INDEX_TABLE: u32 = 13;
 
 /// The rows that discovery and policy use.
 #[derive(Debug, Clone, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -22,6 +24,8 @@ pub struct State {
     pub has_discovery_mode: bool,
     /// The version of the database's schema; 0 if there is no database.
     pub schema: u32,
+    /// OpenClaw cannot read the database either. The other fields are then empty.
+    pub is_damaged: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -47,13 +51,23 @@ pub(super) fn stamp(database: &Path, probe: &mut Probe<'_>) {
     let _ = (probe.stat_database(database), probe.stat_log(&sibling(database, "-wal")));
 }
 
+pub(super) fn is_damage(error: &Error) -> bool {
+    error.code() == Code::StateDamaged
+}
+
 pub(super) fn read(database: &Path) -> Result<State> {
+    match read_rows(database) {
+        Err(error) if is_damage(&error) => Ok(State { is_damaged: true, ..State::default() }),
+        other => other,
+    }
+}
+
+fn read_rows(database: &Path) -> Result<State> {
     const RECORDS: &str = "SELECT coalesce(value_json -> '$.index.installRecords', 'null') \
                            FROM config_machine_state WHERE state_key = 'plugins.installedIndex'";
     let rows = query(database, "config_machine_state", |connection| {
         let records: Option<String> = connection.query_row(RECORDS, [], |row| row.get(0)).optional()?;
-        let schema = connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))?;
-        Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?, schema))
+        Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?, schema_of(connection)?))
     })?;
     let (mut records, mode, schema) = rows.unwrap_or_default();
     // Before schema 13 the records have a table of their own. A later release moves them when it starts.
@@ -63,17 +77,52 @@ pub(super) fn read(database: &Path) -> Result<State> {
         let read = |connection: &Connection| connection.query_row(OLD_RECORDS, [], |row| row.get(0)).optional();
         records = query(database, "installed_plugin_index", read)?.flatten();
     }
-    let invalid = || {
-        let error = Error::new(Code::StateUnreadable, "the install records are invalid, and OpenClaw refuses them too");
-        error.in_file(database).with_help("run `openclaw doctor`")
-    };
+    let invalid = || Error::new(Code::StateDamaged, "the install records are invalid");
     let records = records.map_or(Some(Vec::new()), |json| install_records(&json)).ok_or_else(invalid)?;
     Ok(State {
         records,
         compat_discovery: mode.as_deref() == Some("compat"),
         has_discovery_mode: mode.is_some(),
-        schema: schema.try_into().unwrap_or(0),
+        schema,
+        is_damaged: false,
     })
+}
+
+fn schema_of(connection: &Connection) -> rusqlite::Result<u32> {
+    let version: i32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    Ok(version.try_into().unwrap_or(0))
+}
+
+/// The version of the schema of an agent's database. SQLite is asked only if the header does not
+/// have the `usual` one.
+pub(super) fn agent_schema(database: &Path, usual: u32, options: &Options) -> Result<u32> {
+    if schema_in_header(database) == Some(usual) {
+        return Ok(usual);
+    }
+    let read = |database: &Path| query(database, "schema_meta", schema_of).map(Option::unwrap_or_default);
+    kept_rows("agent's schema", database, options, read)
+}
+
+/// Whether a start of this version has got through its migrations (`recordSuccessfulStartupMigrations`). True where
+/// that cannot be read.
+pub(super) fn was_migrated_by(database: &Path, version: &str) -> bool {
+    const QUERY: &str = "SELECT app_version FROM schema_meta WHERE meta_key = 'startup-migrations'";
+    let read = |connection: &Connection| connection.query_row(QUERY, [], |row| row.get::<_, String>(0)).optional();
+    let Ok(checkpoint) = query(database, "schema_meta", read) else { return true };
+    checkpoint.flatten().is_some_and(|checkpoint| checkpoint.lines().next() == Some(version))
+}
+
+/// Whether some plugin's migration has been put off (`readDeferredPluginMigrations`). True where that cannot be read.
+pub(super) fn awaits_a_plugin(database: &Path) -> bool {
+    const QUERY: &str =
+        "SELECT 1 FROM migration_runs WHERE id LIKE 'deferred-plugin-migration:%' AND status = 'pending'";
+    let found = query(database, "migration_runs", |connection| connection.prepare(QUERY)?.exists([]));
+    !matches!(found, Ok(None | Some(false)))
+}
+
+/// Whether the audit events are as the first schema had them (`hasCanonicalAuditEventsSchema`).
+pub(super) fn has_old_audit_table(database: &Path, schema: u32) -> bool {
+    schema <= 1 && matches!(query(database, "audit_events", |_| Ok(())), Ok(Some(())))
 }
 
 fn install_records(json: &str) -> Option<Vec<InstallRecord>> {

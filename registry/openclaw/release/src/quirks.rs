@@ -29,6 +29,26 @@ pub struct Quirks {
     /// An error in a manifest or in a package's list of entries counts as that plugin's. Without this it is the
     /// config's, and stops the gateway whatever that says of the plugin.
     pub attributes_manifest_errors: bool,
+    /// The gateway stops if it cannot install an official plugin: `runStartupUpgradeConvergence`.
+    pub needs_its_installs: bool,
+    /// Sessions and workspace state must have left their JSON files: `assertSessionStoreMigrationComplete`.
+    pub refuses_old_state: bool,
+    /// The start moves them, and the approvals, into the databases itself: `completeDoctorPreflightMigrations`.
+    pub migrates_old_state: bool,
+    /// An old `.clawdbot` beside `.openclaw` fails the migrations of the start: `autoMigrateLegacyStateDir`.
+    pub refuses_two_state_folders: bool,
+    /// Only the doctor upgrades a state database that has the first table of audit events: `hasCanonicalAuditEventsSchema`.
+    pub refuses_old_audit_table: bool,
+    /// The start opens each agent's database, and refuses a newer one: `preflightOpenClawDatabaseSchemas`.
+    pub opens_agent_databases: bool,
+    /// It refuses a damaged one too: `assertOpenClawDatabasesReady`.
+    pub refuses_damaged_agent_database: bool,
+    /// Even that of an agent which the config no longer has, at every start: `canIsolateAgentDatabase`.
+    pub needs_every_agent_folder: bool,
+    /// On a Node that it does not support, it looks for another: `recoverNodeRuntime`.
+    pub finds_another_node: bool,
+    /// Of several agents, none gets the heartbeat unless the config chooses one: `collectHeartbeatOwnerWarnings`.
+    pub needs_heartbeat_owner: bool,
 
     // Manifests.
     /// The keys whose faults make it refuse a manifest.

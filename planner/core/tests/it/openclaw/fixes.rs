@@ -136,7 +136,7 @@ fn a_command_is_aimed_at_the_installation_that_was_read() {
     let mut home = home_with(json!({"plugins": {"deny": ["clokc"]}}));
     home.options.use_service = true;
     std::fs::rename(home.path("home/.openclaw"), home.path("home/.openclaw-work")).unwrap();
-    home.write(UNIT, "[Service]\nExecStart=/usr/bin/openclaw --profile work gateway\n");
+    home.write(UNIT, "[Service]\nExecStart=openclaw --profile work gateway --allow-unconfigured\n");
     assert_eq!(first_command(&home), format!("openclaw --profile work {SET}"));
 
     home.write(UNIT, "[Service]\nEnvironment=OPENCLAW_STATE_DIR=%h/.openclaw-work\n");

@@ -21,6 +21,8 @@ mod owners;
 mod releases;
 mod secrets;
 mod service;
+#[cfg(unix)]
+mod start;
 mod startup;
 mod state;
 mod tools;

@@ -111,9 +111,13 @@ fn a_stored_login_makes_a_tool_usable() {
     assert_eq!(usable(), ["a t false unknown login-unknown"]);
 }
 
+#[cfg(unix)]
 #[test]
-fn a_damaged_database_is_an_error() {
+fn a_database_that_cannot_be_reached_is_an_error() {
     let home = Home::new();
-    home.write(&format!("{FOLDER}/openclaw.sqlite"), "x".repeat(5000));
-    assert_eq!(Planner::open(&home.options).err().map(|error| error.code().as_str()), Some("state-unreadable"));
+    let database = home.path(FOLDER).join("openclaw.sqlite");
+    fs::create_dir_all(home.path(FOLDER)).unwrap();
+    std::os::unix::fs::symlink(&database, &database).unwrap();
+    let code = Planner::open(&home.options).err().map(|error| plugplan_cases::codes::label(error.code()));
+    assert_eq!(code, Some("state-unreadable"));
 }

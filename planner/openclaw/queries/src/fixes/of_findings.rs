@@ -171,6 +171,11 @@ fn by_command(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
             let description = "have OpenClaw's doctor migrate it (that also makes its other repairs, and drops the config's comments)";
             fix(description, command_line(installation, &["doctor", "--fix"]))
         }
+        Code::StateNotMigrated => {
+            let description =
+                "stop the gateway, and have OpenClaw's doctor migrate it (that also makes its other repairs)";
+            fix(description, command_line(installation, &["doctor", "--fix"]))
+        }
         Code::OwnerMissing
         | Code::PluginUnknown
         | Code::SlotUnknown
@@ -189,7 +194,7 @@ fn config_remedies(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Vec<Remedy> {
     let config = &inquiry.installation.config;
     let Some(pointer) = &finding.pointer else { return Vec::from_iter(drop_load_path(inquiry, finding)) };
     let Some(key) = WrittenKey::at(config, pointer) else {
-        let lacks_mode = finding.code == Code::GatewayModeMissing;
+        let lacks_mode = matches!(finding.code, Code::GatewayModeMissing | Code::ServiceNeedsMode);
         return Vec::from_iter(lacks_mode.then(|| set(&["gateway", "mode"], "local", "")));
     };
     let near = finding.near_match.as_deref();

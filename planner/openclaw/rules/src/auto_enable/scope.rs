@@ -23,7 +23,7 @@ const PROVIDER_FIELDS: [Field; 6] = [
 
 impl AutoEnable<'_, '_> {
     /// `None` where it sees all plugins: it gives up on narrowing as soon as a name leads to none.
-    pub(super) fn startup_scope(&self) -> Option<Vec<PluginNo>> {
+    pub(crate) fn startup_scope(&self) -> Option<Vec<PluginNo>> {
         let Self { catalog, policy, channels, selections, .. } = self;
         let block = policy.block;
         let is_narrowed = catalog.release().quirks.narrows_startup_manifests

@@ -5,6 +5,7 @@ mod objects;
 mod shape;
 mod start;
 mod strings;
+mod warnings;
 
 use std::ops::Bound;
 
@@ -13,6 +14,9 @@ use plugplan_openclaw_release::tables::{List, Literal, Shape, Size};
 pub use shape::{fits, shape_faults};
 pub use start::{StartFaults, start_faults};
 pub use strings::{is_hostname, is_model_policy_entry};
+pub use warnings::{ConfigWarning, config_warnings};
+
+use crate::secrets::Unavailable;
 
 /// Something for which the gateway refuses a config. It holds no value of the config, as any of those may be a secret.
 #[derive(Debug, Clone)]
@@ -49,7 +53,7 @@ pub enum Problem {
     /// With the agent that it may be a typo for.
     UnknownAgent(Option<String>),
     /// A secret that the gateway needs before it listens is not available.
-    SecretUnavailable(&'static str),
+    SecretUnavailable(Unavailable),
 }
 
 impl Fault {

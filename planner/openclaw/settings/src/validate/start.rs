@@ -1,16 +1,18 @@
 //! What stops the gateway once its config has passed, and before it listens: its logins, its hooks and its secrets.
 
 use std::borrow::Cow;
+use std::net::Ipv4Addr;
 
+use plugplan_openclaw_reader::{ServiceCommand, Site};
 use plugplan_openclaw_release::Release;
 use plugplan_openclaw_release::tables::Words;
-use plugplan_text::json::Lenient;
+use plugplan_text::json::{Lenient, pointer_below};
 use plugplan_text::text;
 use serde_json::Value;
 
 use super::{Fault, Problem};
 use crate::process::{GatewayProcess, PASSWORD_VARIABLE, TOKEN_VARIABLE};
-use crate::secrets::SecretRef;
+use crate::secrets::{Resolution, SecretRef, Unavailable};
 
 /// The secrets that are in use unless a block above them is switched off (`collectCoreConfigAssignments`). Others count
 /// only in some mode of their owner. `*` is any one key or item, and `**` all that lies below.
@@ -30,12 +32,26 @@ const SECRET_PLACES: [&str; 13] = [
     "gateway.controlUi.github.token",
 ];
 
+/// The flags of `gateway run` that outrank a key of `gateway`, each with its choices. A secret has none.
+const FLAGS: [(&str, &[&str], &[&str]); 6] = [
+    ("--bind", &["bind"], &["loopback", "lan", "auto", "custom", "tailnet"]),
+    ("--auth", &["auth", "mode"], &["none", "token", "password", "trusted-proxy"]),
+    ("--tailscale", &["tailscale", "mode"], &["off", "serve", "funnel"]),
+    ("--token", &["auth", "token"], &[]),
+    ("--password", &["auth", "password"], &[]),
+    ("--password-file", &["auth", "password"], &[]),
+];
+
 /// What those steps find.
 #[derive(Default)]
 pub struct StartFaults {
     pub certain: Vec<Fault>,
-    /// These stop the gateway unless its command line binds it to loopback or gives it a token.
+    /// The faults of a service's own flags.
+    pub of_flags: Vec<(&'static str, Problem)>,
+    /// These stop the gateway unless its command line, which is not known, binds it to loopback or gives it a token.
     pub logins: Vec<Fault>,
+    /// The pointers of the secrets that the start needs, and that may or may not resolve.
+    pub unknown_secrets: Vec<String>,
     /// The variable that must hold the gateway's own login, where no file says whether it is set.
     pub unknown_login: Option<&'static str>,
 }
@@ -44,16 +60,52 @@ pub struct StartFaults {
 pub fn start_faults(
     config: &Value,
     process: &GatewayProcess,
-    release: &Release,
+    site: &Site,
     has_plugin: impl Fn(&str) -> bool,
 ) -> StartFaults {
-    let mut check = Check { config, process, release, found: StartFaults::default() };
+    let mut found = StartFaults::default();
+    let (gateway, flags) = with_flags(&config["gateway"], site.known_command(), &mut found);
+    let knows_command = site.known_command().is_some();
+    let mut check = Check { config, gateway: &gateway, knows_command, process, release: site.release, found };
     check.login();
     check.exposure();
+    if knows_command {
+        check.bind();
+    }
     check.remote_login();
     check.hooks();
     check.secrets_in_use(has_plugin);
-    check.found
+    let mut found = check.found;
+    for (flag, pointer) in flags {
+        let overridden = found.certain.extract_if(.., |fault| fault.pointer == pointer);
+        found.of_flags.extend(overridden.map(|fault| (flag, fault.problem)));
+    }
+    found
+}
+
+/// The `gateway` block with the values of the command's flags, and each flag that was given with its key's pointer.
+fn with_flags(
+    gateway: &Value,
+    command: Option<&ServiceCommand>,
+    found: &mut StartFaults,
+) -> (Value, Vec<(&'static str, String)>) {
+    let (mut gateway, mut given) = (gateway.clone(), Vec::new());
+    for (flag, keys, choices) in FLAGS {
+        let Some(value) = command.and_then(|command| command.value(flag)) else { continue };
+        if !choices.is_empty() && !choices.contains(&value) {
+            found.of_flags.push((flag, Problem::Conflict("has a value that the gateway does not know")));
+        }
+        let mut place = &mut gateway;
+        for key in keys {
+            if !place.is_object() {
+                *place = Value::Null;
+            }
+            place = &mut place[key];
+        }
+        *place = value.into();
+        given.push((flag, pointer_below("/gateway", keys)));
+    }
+    (gateway, given)
 }
 
 fn is_set(secret: &Value) -> bool {
@@ -62,6 +114,9 @@ fn is_set(secret: &Value) -> bool {
 
 struct Check<'a> {
     config: &'a Value,
+    /// That block of the config, with the service's flags in it.
+    gateway: &'a Value,
+    knows_command: bool,
     process: &'a GatewayProcess,
     release: &'a Release,
     found: StartFaults,
@@ -69,7 +124,7 @@ struct Check<'a> {
 
 impl<'a> Check<'a> {
     fn auth(&self) -> &'a Value {
-        &self.config["gateway"]["auth"]
+        &self.gateway["auth"]
     }
 
     fn has_secret(&self, key: &str, variable: &str) -> bool {
@@ -99,8 +154,9 @@ impl<'a> Check<'a> {
     /// `ensureGatewayStartupAuth` and `assertGatewayRuntimeSecurityConfig`.
     fn login(&mut self) {
         const MODE: &str = "/gateway/auth/mode";
-        let (gateway, auth, mode) = (&self.config["gateway"], self.auth(), self.mode());
-        let is_ambiguous = auth["mode"].is_null() && is_set(&auth["token"]) && is_set(&auth["password"]);
+        let (gateway, auth, mode) = (self.gateway, self.auth(), self.mode());
+        let written = &self.config["gateway"]["auth"];
+        let is_ambiguous = written["mode"].is_null() && is_set(&written["token"]) && is_set(&written["password"]);
         self.conflict_if(is_ambiguous, "/gateway/auth", "has a token and a password, so `mode` must choose");
         match mode {
             // With no token at all, the gateway makes one up.
@@ -139,6 +195,8 @@ impl<'a> Check<'a> {
             "/gateway/tailscale/mode",
             "is \"funnel\", which needs a password",
         );
+        let is_open = gateway["tailscale"]["mode"] == "serve" && mode == "none";
+        self.conflict_if(is_open, "/gateway/tailscale/mode", "is \"serve\", which needs a login");
     }
 
     fn is_strict_on_secrets(&self) -> bool {
@@ -148,15 +206,13 @@ impl<'a> Check<'a> {
     fn own_secret(&mut self, key: &str, variable: &str, placeholders: Words) {
         let (written, keys) = (&self.auth()[key], ["gateway", "auth", key]);
         let value = match SecretRef::of(written) {
-            Some(secret) if secret.resolves(self.config, self.process) => {
-                secret.variable().and_then(|name| self.process.variable(name))
-            }
             // In those releases the gateway's own variable comes before the config.
-            Some(secret) if self.is_strict_on_secrets() => {
-                let fault = self.unavailable(&keys, &secret);
-                return self.found.logins.extend((!self.process.may_have_variable(variable)).then_some(fault));
-            }
-            Some(secret) => return self.found.certain.push(self.unavailable(&keys, &secret)),
+            Some(_) if self.is_strict_on_secrets() && self.process.may_have_variable(variable) => return,
+            Some(secret) => match self.require(&keys, &secret) {
+                Some(fault) if self.is_strict_on_secrets() => return self.unless_command_helps(fault),
+                Some(fault) => return self.found.certain.push(fault),
+                None => secret.variable().and_then(|name| self.process.variable(name)),
+            },
             None => written.text().or(self.process.variable(variable)),
         };
         match value {
@@ -164,7 +220,7 @@ impl<'a> Check<'a> {
                 self.found.certain.push(Fault::new("", &keys, Problem::Conflict("is a placeholder, not a secret")));
             }
             None if written.is_string() && placeholders.contains("") => {
-                self.found.logins.push(Fault::new("", &keys, Problem::Conflict("is blank")));
+                self.unless_command_helps(Fault::new("", &keys, Problem::Conflict("is blank")));
             }
             _ => {}
         }
@@ -172,36 +228,52 @@ impl<'a> Check<'a> {
 
     /// `shouldBlockGatewayBindWithoutExplicitAuth`.
     fn exposure(&mut self) {
-        let gateway = &self.config["gateway"];
+        let gateway = self.gateway;
         let is_elsewhere = gateway["customBindHost"].text().is_some_and(|host| !host.starts_with("127."));
         let is_exposed = gateway["bind"] == "lan" || (gateway["bind"] == "custom" && is_elsewhere);
         let has_no_token = is_exposed && self.mode() == "token" && !self.may_have_secret("token", TOKEN_VARIABLE);
         if is_exposed && (self.mode() == "none" || has_no_token) {
             let rule = "listens beyond this machine, which needs a token or a password";
-            self.found.logins.push(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
+            self.unless_command_helps(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
         }
     }
 
-    fn unavailable(&self, keys: &[&str], secret: &SecretRef<'_>) -> Fault {
-        let cause = match secret.variable() {
-            _ if !secret.has_provider(self.config) => "its provider is not in `secrets.providers`",
-            Some(name) if !self.process.may_have_variable(name) => "its variable is not set",
-            _ => "its provider does not allow that variable",
-        };
-        Fault::new("", keys, Problem::SecretUnavailable(cause))
+    /// `resolveGatewayRuntimeConfig`. Without the command line, the bind is not known.
+    fn bind(&mut self) {
+        let (gateway, bind) = (self.gateway, &self.gateway["bind"]);
+        let address = gateway["customBindHost"].text().and_then(|host| host.parse::<Ipv4Addr>().ok());
+        let rule = "is \"custom\", which needs an IPv4 address in `gateway.customBindHost`";
+        self.conflict_if(bind == "custom" && address.is_none(), "/gateway/bind", rule);
+        let is_exposed = bind == "lan" || (bind == "custom" && address.is_some_and(|address| !address.is_loopback()));
+        let uses_tailscale = matches!(gateway["tailscale"]["mode"].as_str(), Some("serve" | "funnel"));
+        self.conflict_if(is_exposed && uses_tailscale, "/gateway/bind", "must be \"loopback\" for Tailscale");
+    }
+
+    fn unless_command_helps(&mut self, fault: Fault) {
+        let faults = if self.knows_command { &mut self.found.certain } else { &mut self.found.logins };
+        faults.push(fault);
+    }
+
+    /// The fault, if a secret that the start needs does not resolve. One that may not is noted.
+    fn require(&mut self, keys: &[&str], secret: &SecretRef<'_>) -> Option<Fault> {
+        match secret.resolution(self.config, self.process) {
+            Resolution::Found => {}
+            Resolution::Unknown => self.found.unknown_secrets.push(pointer_below("", keys)),
+            Resolution::Fails(cause) => return Some(Fault::new("", keys, Problem::SecretUnavailable(cause))),
+        }
+        None
     }
 
     /// The secrets for a remote gateway must resolve too, wherever they could be used (`createGatewayCredentialPlan`).
     fn remote_login(&mut self) {
-        let gateway = &self.config["gateway"];
+        let gateway = self.gateway;
         let is_remote = gateway["mode"] == "remote"
             || gateway["remote"]["url"].text().is_some()
             || matches!(gateway["tailscale"]["mode"].as_str(), Some("serve" | "funnel"));
         for key in ["token", "password"].into_iter().filter(|_| is_remote) {
             let secret = SecretRef::of(&gateway["remote"][key]);
-            if let Some(secret) = secret.filter(|secret| !secret.resolves(self.config, self.process)) {
-                self.found.certain.push(self.unavailable(&["gateway", "remote", key], &secret));
-            }
+            let fault = secret.and_then(|secret| self.require(&["gateway", "remote", key], &secret));
+            self.found.certain.extend(fault);
         }
     }
 
@@ -222,10 +294,10 @@ impl<'a> Check<'a> {
     /// Follows the `rest` of one of [`SECRET_PLACES`] from `value`, which stands at `keys`.
     fn secrets_at(&mut self, value: &'a Value, keys: &mut Vec<Cow<'a, str>>, rest: &str) {
         if let Some(secret) = SecretRef::of(value).filter(|_| matches!(rest, "" | "**")) {
-            let is_needed = self.is_strict_on_secrets() || !secret.has_provider(self.config);
-            if is_needed && !secret.resolves(self.config, self.process) {
-                let keys: Vec<_> = keys.iter().map(|key| &**key).collect();
-                self.found.certain.push(self.unavailable(&keys, &secret));
+            let resolution = secret.resolution(self.config, self.process);
+            if self.is_strict_on_secrets() || resolution == Resolution::Fails(Unavailable::NoProvider) {
+                let fault = self.require(&Vec::from_iter(keys.iter().map(|key| &**key)), &secret);
+                self.found.certain.extend(fault);
             }
             return;
         }

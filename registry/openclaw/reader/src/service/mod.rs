@@ -2,12 +2,14 @@
 //!
 //! A service starts with the variables that its files give it, and none of the user's shell.
 
+mod command;
 mod launchd;
 mod systemd;
 mod systemd_syntax;
 
 use std::path::{Path, PathBuf};
 
+pub use command::ServiceCommand;
 use indexmap::IndexMap;
 use plugplan_codes::{Code, Diagnostic, Error, Result};
 use plugplan_files::{Environment, is_absent};
@@ -39,8 +41,7 @@ pub(super) struct Service {
     pub variables: IndexMap<String, String>,
     pub hidden_variables: Option<HiddenVariables>,
     pub working_folder: PathBuf,
-    /// The words of the command line.
-    pub command: Vec<String>,
+    pub command: ServiceCommand,
     /// It runs as an account whose home folder is not the one that was asked about.
     pub is_another_users: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -76,22 +77,25 @@ impl Service {
             self.hidden_variables = Some(HiddenVariables::Wrapper);
         }
         // After a shell's `-c` or `-lc`, one word holds the gateway's whole command line.
-        self.command = match rest {
+        self.command.words = match rest {
             [.., flag, script] if !is_plain && flag.starts_with('-') && flag.ends_with('c') => {
                 shlex::split(script).unwrap_or_default()
             }
             _ => rest.to_vec(),
         };
+        self.command.program = rest.first().cloned().unwrap_or_default();
+        self.command.prepares_files |= self.hidden_variables == Some(HiddenVariables::Wrapper);
+        self.command.is_complete = self.hidden_variables.is_none() && self.command.has("gateway");
     }
 
     /// The profile that the command line chooses (`parseCliProfileArgs`).
     pub fn profile(&self) -> Option<&str> {
         let (mut profile, mut is_past_subcommand) = (None, false);
-        for (at, word) in self.command.iter().enumerate() {
+        for (at, word) in self.command.words.iter().enumerate() {
             match word.as_str() {
                 "gateway" => is_past_subcommand = true,
                 "--dev" if !is_past_subcommand => profile = Some("dev"),
-                "--profile" => profile = self.command.get(at + 1).map(String::as_str),
+                "--profile" => profile = self.command.words.get(at + 1).map(String::as_str),
                 other => profile = other.strip_prefix("--profile=").or(profile),
             }
         }

@@ -16,6 +16,19 @@ use super::{HiddenVariables, MAX_BYTES, Service, read};
 /// Each has `systemd/user`, `systemd/system` and `environment.d`. An earlier one outranks a later one.
 const SHARED_FOLDERS: [&str; 4] = ["/etc", "/run", "/usr/local/lib", "/usr/lib"];
 
+/// The settings by which a service gets files that we cannot see.
+const FILE_SETTINGS: [&str; 9] = [
+    "ExecStartPre",
+    "LoadCredential",
+    "LoadCredentialEncrypted",
+    "SetCredential",
+    "SetCredentialEncrypted",
+    "BindPaths",
+    "BindReadOnlyPaths",
+    "RootDirectory",
+    "RootImage",
+];
+
 /// The systemd instance that runs a unit: a user's, or the system's.
 struct Manager {
     unit_folders: Vec<PathBuf>,
@@ -208,6 +221,7 @@ impl Service {
                 None => command.push(with_variables(&word, &self.variables)),
             }
         }
+        self.command.prepares_files = FILE_SETTINGS.iter().any(|key| !unit.values(key).is_empty());
         self.set_command(command);
     }
 

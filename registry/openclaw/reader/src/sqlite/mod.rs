@@ -2,14 +2,16 @@
 
 mod locks;
 
+use std::io::Read;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use locks::expect_another_sqlite;
 use plugplan_codes::{Code, Error, Result};
-use plugplan_files::{Files, Kind, is_absent};
+use plugplan_files::{Files, Kind, is_absent, open_without_waiting};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 const ATTEMPTS: usize = 4;
 
@@ -28,10 +30,11 @@ pub(crate) fn query<R: Send>(
     let unreadable = |problem: &dyn std::fmt::Display| {
         Error::new(Code::StateUnreadable, format!("cannot read the database: {problem}")).in_file(database)
     };
+    let damaged = || Error::new(Code::StateDamaged, "the database is damaged").in_file(database);
     let disk = Files::default();
     match disk.stat(database) {
         Ok(meta) if meta.kind == Kind::File => {}
-        Ok(_) => return Err(unreadable(&"not a regular file")),
+        Ok(_) => return Err(damaged()),
         Err(error) if is_absent(&error) => return Ok(None),
         Err(error) => return Err(unreadable(&error)),
     }
@@ -54,10 +57,30 @@ pub(crate) fn query<R: Send>(
             // Without locks, only an unchanged footprint shows that no writer came in between.
             Ok(answer) if access == Access::Shared || footprint() == before => return Ok(answer),
             Ok(_) => {}
+            // A read beside a writer can look like damage.
+            Err(error) if is_corrupt(&error) && footprint() == before => return Err(damaged()),
             Err(error) => problem = error.to_string(),
         }
     }
     Err(unreadable(&problem))
+}
+
+fn is_corrupt(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+}
+
+/// The version of the schema in the file's header, if that is SQLite's and the file is as long as it says. The log may
+/// hold a later one.
+pub(crate) fn schema_in_header(database: &Path) -> Option<u32> {
+    let read = || {
+        let (mut file, mut header) = (open_without_waiting(database).ok()?, [0; 100]);
+        file.read_exact(&mut header).ok()?;
+        let number = |range: Range<usize>| header[range].iter().fold(0, |high, byte| high << 8 | u64::from(*byte));
+        let (page_size, pages, schema) = (number(16..18), number(28..32), number(60..64));
+        let is_whole = header.starts_with(b"SQLite format 3\0") && file.metadata().ok()?.len() >= page_size * pages;
+        u32::try_from(schema).ok().filter(|_| is_whole)
+    };
+    locks::without_releasing_locks(database, read).ok()?
 }
 
 /// A plain read-only open would create `-wal` and `-shm`, so the way in depends on which of them exist.

@@ -33,6 +33,8 @@ pub struct Tables {
     pub release: &'static str,
     /// The newest schema of the state database that it opens.
     pub state_schema: u32,
+    /// The same for an agent's database.
+    pub agent_schema: u32,
 
     /// The channels that the config may name with no plugin installed for them.
     pub built_in_channels: Words,
