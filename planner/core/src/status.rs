@@ -20,7 +20,7 @@ pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
         }
     };
     if let Some(start) = &last_start {
-        let news = start.faults.iter().filter(|fault| is_news(fault, &findings, &starts));
+        let news = start.faults.iter().filter(|fault| is_news(fault, &start.faults, &findings, &starts));
         findings.extend(Vec::from_iter(news.cloned()));
     }
     let (order, mut unplaced) = (worst_first(&findings), Vec::from_iter(findings.into_iter().map(Some)));
@@ -29,7 +29,7 @@ pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
 }
 
 /// Whether a fault in the log may come again at the next start, and no finding tells of it.
-fn is_news(fault: &Diagnostic, findings: &[Diagnostic], starts: &[String]) -> bool {
+fn is_news(fault: &Diagnostic, logged: &[Diagnostic], findings: &[Diagnostic], starts: &[String]) -> bool {
     use Code::*;
     let is_told =
         |codes: &[Code]| findings.iter().any(|it| it.plugin_id == fault.plugin_id && codes.contains(&it.code));
@@ -37,9 +37,34 @@ fn is_news(fault: &Diagnostic, findings: &[Diagnostic], starts: &[String]) -> bo
         StartFailed => findings.iter().all(|finding| finding.code.topic() != Topic::BootFaults),
         _ if !fault.plugin_id.as_ref().is_none_or(|id| starts.contains(id)) => false,
         LoadFailed | CrashLoop => true,
-        RegistrationRefused => !is_told(&[ToolUndeclared, ToolConflict, HookNeedsGrant, HookIgnored, CommandDropped]),
+        RegistrationRefused | LoaderMessage if let Some(codes) = codes_that_tell(fault) => !is_told(codes),
+        // Each dropped registration has one line and one finding, so a line more is one that the files did not show.
+        RegistrationRefused | LoaderMessage => {
+            let count = |all: &[Diagnostic], codes: &[Code]| {
+                let of_plugin = all.iter().filter(|it| it.plugin_id == fault.plugin_id && codes.contains(&it.code));
+                of_plugin.filter(|it| codes_that_tell(it).is_none()).count()
+            };
+            count(logged, &[RegistrationRefused, LoaderMessage])
+                > count(findings, &[RegistrationDropped, CommandDropped])
+        }
         _ => !is_told(&[ChannelNotReady, SecretUnavailable]),
     }
+}
+
+/// For a line of the loader about tools, hooks or the manifest, the codes of the findings that say the same.
+fn codes_that_tell(fault: &Diagnostic) -> Option<&'static [Code]> {
+    use Code::*;
+    const BY_WORDS: [(&str, &[Code]); 8] = [
+        ("contracts.tools before", &[ToolUndeclared]),
+        ("contracts.tools for:", &[ToolUndeclared]),
+        ("tool is undeclared", &[ToolUndeclared]),
+        ("tool is malformed", &[ToolIncomplete]),
+        ("name conflict", &[ToolConflict]),
+        ("typed hook", &[HookNeedsGrant, HookIgnored]),
+        ("duplicate plugin id", &[Shadowed]),
+        ("channelConfigs", &[ChannelConfigMissing]),
+    ];
+    BY_WORDS.iter().find(|(words, _)| fault.message.contains(words)).map(|(_, codes)| *codes)
 }
 
 fn installation(planner: &Planner) -> InstallationInfo {

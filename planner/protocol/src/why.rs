@@ -42,6 +42,7 @@ pub enum NameKind {
     Provider,
     Model,
     Skill,
+    Hook,
     Package,
     Folder,
     #[strum(serialize = "core tool")]

@@ -210,6 +210,8 @@ codes! {
         CoreCommand,
         /// The name is a skill that no plugin brings.
         StandaloneSkill,
+        /// The name is a `HOOK.md` hook that no plugin brings.
+        StandaloneHook,
         /// The name is a model of a provider that `models.providers` describes, so it needs no plugin.
         DescribedProvider,
         /// The name is that of a server in `mcp.servers`, or of one of its tools.
@@ -318,6 +320,9 @@ codes! {
         /// `configSchema` or a channel's schema is not a valid JSON Schema. It stops the gateway only while the plugin
         /// is enabled or has settings, or the channel has a block.
         SchemaInvalid: Error Boot "correct the schema at this place",
+        /// A `default` in `configSchema` does not pass that schema. It stops the gateway while the plugin is enabled
+        /// and the config leaves that setting out.
+        SchemaDefaultInvalid: Warning Other "correct the default, or remove it",
         /// Discovery has an error that the gateway does not pass over: in a plugin that the config names and does not
         /// switch on, or in a load path. Earlier releases pass over fewer.
         PluginBroken: Error Boot OWN,
@@ -394,8 +399,16 @@ codes! {
         RegisterAsync: Error Other OWN,
         /// The entry exports an `id` that is not the manifest's.
         EntryIdMismatch: Error Other OWN,
-        /// Loading is sure to throw: by a bare `throw`, a method that the API lacks, or `registerHook` with no name.
+        /// Loading is sure to throw: by a bare `throw`, a member that the API lacks or keeps for official plugins, or a
+        /// call that the API throws at, such as `registerHook` with no name.
         LoadThrows: Error Other OWN,
+        /// A dependency needs a native addon that was never built. A warning where loading is not sure to use it.
+        AddonUnbuilt: Error Other OWN,
+        /// A tool has no `execute` or no `parameters`, so OpenClaw drops it.
+        ToolIncomplete: Error Other OWN,
+        /// A route, service, provider, channel or the like lacks a part, or has a name that is reserved, undeclared or
+        /// taken by an earlier plugin.
+        RegistrationDropped: Warning Other OWN,
         /// The code registers a tool that `contracts.tools` lacks, or any tool where it declares none. OpenClaw drops it,
         /// with the other tools that the same call names.
         ToolUndeclared: Error Other OWN,
@@ -407,8 +420,8 @@ codes! {
         /// The release has no hook of that name, or the code asks for it with `registerHook` in place of `on`. A note
         /// for an unknown name in a branch that may never be taken.
         HookIgnored: Warning Other OWN,
-        /// A command's name has a character that OpenClaw does not take, or an earlier plugin declares that command of
-        /// `openclaw`.
+        /// A command has no description or handler, or its name is reserved, has a character that OpenClaw does not
+        /// take, or belongs to an earlier plugin.
         CommandDropped: Warning Other OWN,
         /// A file is past a [limit](limits.md) or cannot be read, so nothing is known of it.
         CodeUnread: Warning Other OWN,
@@ -423,6 +436,12 @@ codes! {
         /// instead, such as a command or a package. An entry of just `{"enabled": false}` passes, and so
         /// does one that only switches `config.sessionCatalog` off.
         PluginUnknown: Warning Typo "remove the name, or install that plugin",
+        /// The config names a plugin that lies where this gateway does not look: in another profile, or in the state
+        /// folder's `node_modules`.
+        PluginMisplaced: Warning Typo OWN,
+        /// A folder is both a bundle and a native plugin. OpenClaw takes the plugin, and does not read `.mcp.json`. A
+        /// note where the plugin has tools of its own.
+        McpServersHidden: Warning Other "copy the servers to `mcpServers` in openclaw.plugin.json, or to `mcp.servers` in the config",
         /// A slot names a plugin whose manifest lacks that `kind`.
         SlotWrongKind: Warning Typo "name an installed plugin of that `kind`, or remove the slot",
         /// No installed plugin declares a configured channel, provider, runtime or slot holder.
@@ -486,8 +505,10 @@ codes! {
         CrashLoop: Warning Logged OWN,
         /// A plugin threw as it was imported or registered.
         LoadFailed: Error Logged OWN,
-        /// The gateway refused a tool, hook or command of a plugin.
+        /// The gateway refused a tool, hook, command or other registration of a plugin.
         RegistrationRefused: Warning Logged OWN,
+        /// The loader logged some other error or warning about a plugin.
+        LoaderMessage: Warning Logged OWN,
         /// A plugin's service threw as it was started.
         ServiceFailed: Warning Logged OWN,
         /// A channel threw as it was started.

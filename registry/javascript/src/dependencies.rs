@@ -12,7 +12,7 @@ use plugplan_text::{paths, text};
 use serde_json::Value;
 
 use super::facts::{Fault, FaultKind, Format, Place};
-use crate::{MAX_PACKAGE_BYTES, PACKAGE_FILE};
+use crate::{MAX_PACKAGE_BYTES, PACKAGE_FILE, addons};
 
 /// How many packages are followed from one plugin.
 pub const MAX_PACKAGES: usize = 5_000;
@@ -22,8 +22,16 @@ const MAX_COUNTED_FILES: usize = 200_000;
 const OPTIONAL_LISTS: [&str; 2] = ["optionalDependencies", "peerDependencies"];
 const LISTS: [&str; 3] = ["dependencies", OPTIONAL_LISTS[0], OPTIONAL_LISTS[1]];
 const DEV_LIST: &str = "devDependencies";
-const PARTS: Parts =
-    Parts::Only(&[("name", All), ("type", All), (LISTS[0], All), (LISTS[1], All), (LISTS[2], All), (DEV_LIST, All)]);
+const PARTS: Parts = Parts::Only(&[
+    ("name", All),
+    ("type", All),
+    ("gypfile", All),
+    ("scripts", Parts::Only(&[("install", All)])),
+    (LISTS[0], All),
+    (LISTS[1], All),
+    (LISTS[2], All),
+    (DEV_LIST, All),
+]);
 
 /// Each `package.json` that has been asked for.
 #[derive(Default)]
@@ -114,6 +122,15 @@ impl PackageFiles {
             }
         }
         None
+    }
+
+    /// Whether `package`, as seen from `folder`, needs a native addon that was never built.
+    pub fn lacks_addon(&mut self, probe: &mut Probe<'_>, folder: &Path, package: &str) -> bool {
+        let Some(root) = self.find(probe, folder, package) else { return false };
+        let Some(file) = self.in_folder(probe, &root) else { return false };
+        let is_built_on_install = file["gypfile"] == true || file["scripts"]["install"].is_string();
+        // An optional dependency may bring the addon ready-made.
+        is_built_on_install && file[OPTIONAL_LISTS[0]].members().next().is_none() && addons::is_unbuilt(probe, &root)
     }
 
     /// Asks the disk once for each folder on the way, where resolving each whole path would ask hundreds of times.

@@ -11,6 +11,8 @@ pub struct PluginCode {
     pub needs_transform: bool,
     pub entry: EntryExport,
     pub registered: Registered,
+    /// The packages that it imports whose native addon was never built.
+    pub unbuilt_addons: Vec<Found<String>>,
     /// The files that could not be read, each with the reason. Nothing is known of them.
     pub unread: Vec<Found<String>>,
 }
@@ -53,6 +55,14 @@ pub enum FaultKind {
     },
     /// An import names a path that an installed package does not offer.
     PathNotExported(String),
+    /// A package offers this path only to `import` and it is asked for by `require`, or the other way round.
+    ExportedOtherWay(String),
+    /// The same for a `require` that `createRequire` made, which is Node's own in every release.
+    NotRequirable(String),
+    /// An ES module imports a file of a package without its ending.
+    EndingMissing(String),
+    /// Loading is sure to use a package whose native addon was never built.
+    AddonUnbuilt(String),
     /// A name under `dependencies` is not installed.
     DependencyMissing {
         package: String,
@@ -86,6 +96,8 @@ impl ArchivedFaultKind {
                 | Self::CommonJsInModule(_)
                 | Self::ModuleInCommonJs
                 | Self::FolderImport(_)
+                | Self::ExportedOtherWay(_)
+                | Self::EndingMissing(_)
                 | Self::JsonUntyped(_)
         )
     }
@@ -119,6 +131,8 @@ pub struct EntryExport {
     pub register: Register,
     /// The `id` beside `register`, where that is a known text.
     pub id: Option<String>,
+    /// There may be a `kind` beside `register`, which takes the place of the manifest's.
+    pub may_have_kind: bool,
     /// Of `register`, or else of the entry file's start. `None` where all is unknown.
     pub place: Option<Place>,
     /// There is no `register`, and these facts are those of `activate`, which older releases call in its place.
@@ -147,8 +161,10 @@ pub struct Registered {
     pub cli_commands: Vec<Found<String>>,
     /// `None` where an id is computed.
     pub services: Vec<Option<String>>,
-    /// The methods that are called whatever the config says, so that loading throws where one is absent.
-    pub methods: Vec<Found<String>>,
+    /// The members that are used whatever the config says, such as `logger.info`. Loading throws where one is absent.
+    pub members: Vec<Found<String>>,
+    /// The calls of `register…` methods, other than those for hooks and for tools with a name.
+    pub calls: Vec<Found<ApiCall>>,
     /// The API is handed to code that was not read, which may register anything.
     pub hands_api_on: bool,
     /// Every path through `register` was followed to its end, so nothing else is ever registered.
@@ -164,6 +180,47 @@ pub struct ToolCall {
     pub built: Vec<String>,
     /// It may also give tools whose names are computed.
     pub has_unknown: bool,
+    /// Each tool that is sure to lack `execute` or `parameters`, with that key.
+    pub incomplete: Vec<(String, String)>,
+}
+
+/// One call of a method of the API, with what is known of its arguments.
+#[derive(Archive, Serialize, Debug, Clone, PartialEq)]
+pub struct ApiCall {
+    pub method: String,
+    /// By path: `0` is the first argument, and `0.name` its `name`.
+    pub parts: Vec<(String, Given)>,
+    /// Every run makes this call, and nothing catches what it throws.
+    pub is_sure: bool,
+}
+
+/// What an argument, or a property of one, is known to be.
+#[derive(Archive, Serialize, Debug, Clone, PartialEq)]
+pub enum Given {
+    Unknown,
+    Absent,
+    Text(String),
+    Function,
+    List,
+    EmptyList,
+    /// All its properties are among the call's parts.
+    Object,
+}
+
+impl ArchivedApiCall {
+    pub fn part(&self, path: &str) -> &ArchivedGiven {
+        if let Some(part) = self.parts.iter().find(|part| part.0 == path) {
+            return &part.1;
+        }
+        match path.rsplit_once('.').map(|(holder, _)| self.part(holder)) {
+            None | Some(ArchivedGiven::Object) => &ArchivedGiven::Absent,
+            Some(_) => &ArchivedGiven::Unknown,
+        }
+    }
+
+    pub fn text(&self, path: &str) -> Option<&str> {
+        if let ArchivedGiven::Text(text) = self.part(path) { Some(text) } else { None }
+    }
 }
 
 /// One hook that is asked for.

@@ -3,6 +3,7 @@
 //! The plugin's own files are followed from its entry. Its dependencies are looked for, and not read. Only what is
 //! certain becomes a fact; past a limit, or where a name is computed, the answer is unknown.
 
+mod addons;
 mod dependencies;
 mod evaluate;
 mod facts;
@@ -65,6 +66,6 @@ pub fn read(probe: &mut Probe<'_>, root: &Path, entry: &Path, surroundings: &Sur
     }
     let mut faults = modules.packages.missing(modules.probe, root);
     faults.append(&mut loading.faults);
-    let Loading { host_imports, needs_transform, .. } = loading;
-    PluginCode { faults, host_imports, needs_transform, unread: modules.finish(), ..code }
+    let Loading { host_imports, needs_transform, unbuilt_addons, .. } = loading;
+    PluginCode { faults, host_imports, needs_transform, unbuilt_addons, unread: modules.finish(), ..code }
 }

@@ -7,10 +7,10 @@ use oxc_ast::ast::{IdentifierReference, WithClauseKeyword};
 use oxc_span::GetSpan;
 use plugplan_text::paths;
 
-use super::facts::{Fault, FaultKind, Format, HostImport, Need};
+use super::facts::{Fault, FaultKind, Format, Found, HostImport, Need};
 use super::links::{Import, ImportedName};
 use super::modules::{Module, ModuleId, Modules, Target};
-use super::resolve::Way;
+use super::resolve::{Way, package_of};
 use super::top_level::TopLevel;
 use super::{MAX_FACTS, patches};
 
@@ -23,6 +23,7 @@ pub(super) struct Loading<'a> {
     pub faults: Vec<Fault>,
     pub host_imports: Vec<HostImport>,
     pub needs_transform: bool,
+    pub unbuilt_addons: Vec<Found<String>>,
     /// The faults of `require` calls that find nothing.
     failed_requires: Vec<FaultKind>,
     /// The same for `import` statements.
@@ -220,7 +221,18 @@ impl<'a> Loading<'a> {
                 self.host_import(modules, site, path, None, Need::Load);
                 return target;
             }
-            Target::Json | Target::Opaque => return target,
+            Target::UnbuiltAddon => {
+                if self.unbuilt_addons.iter().all(|known| known.what != specifier) {
+                    self.unbuilt_addons
+                        .push(Found { what: specifier.to_owned(), place: modules.get(site.0).place(site.1) });
+                }
+                return target;
+            }
+            Target::Dependency if let Some(fault) = modules.refusal_by_node(way, site.0, specifier) => {
+                self.needs_transform |= matches!(fault, FaultKind::EndingMissing(_));
+                fault
+            }
+            Target::Json | Target::Dependency | Target::Opaque => return target,
             Target::NotExported => FaultKind::PathNotExported(specifier.to_owned()),
             Target::NotPacked => FaultKind::FileNotPacked(specifier.to_owned()),
             Target::NotFound => not_found(modules, site.0, specifier),
@@ -242,8 +254,7 @@ fn not_found(modules: &mut Modules<'_, '_>, from: ModuleId, specifier: &str) -> 
     if is_relative(specifier) || specifier.starts_with('#') {
         return FaultKind::FileMissing(specifier.to_owned());
     }
-    let parts = if specifier.starts_with('@') { 2 } else { 1 };
-    let package = specifier.split('/').take(parts).collect::<Vec<_>>().join("/");
+    let package = package_of(specifier).to_owned();
     let is_declared = modules.packages.declares(modules.probe, modules.root, &package);
     if !is_declared && modules.packages.is_for_development(modules.probe, &package) {
         return FaultKind::DevDependency(package);

@@ -15,10 +15,10 @@ use plugplan_text::json::Lines;
 use plugplan_text::{paths, text};
 
 use super::dependencies::PackageFiles;
-use super::facts::{Format, Found, Place};
+use super::facts::{FaultKind, Format, Found, Place};
 use super::links::Links;
 use super::parse::{Budget, MAX_FILE_BYTES, Stack, Unread};
-use super::resolve::{Resolved, Resolver, Way};
+use super::resolve::{Resolved, Resolver, Way, package_of};
 use super::scopes::{self, SyntaxError};
 use super::surroundings::PackageView;
 
@@ -37,7 +37,11 @@ pub enum Target<'a> {
     Host(&'a str),
     /// A JSON file.
     Json,
-    /// A dependency, one of Node's modules, or a file that was not read.
+    /// A file of another package, which is not read.
+    Dependency,
+    /// A package whose native addon was never built.
+    UnbuiltAddon,
+    /// One of Node's modules, or a file that was not read.
     Opaque,
     NotFound,
     NotExported,
@@ -177,6 +181,7 @@ impl<'a, 'p> Modules<'a, 'p> {
         let target = match resolved {
             Resolved::File(path) if path.extension().is_some_and(|ending| ending == "json") => Target::Json,
             Resolved::File(path) if self.is_own(&path) => self.open(&path),
+            Resolved::File(_) if !specifier.starts_with(['.', '#']) => self.dependency(from, specifier),
             Resolved::File(_) | Resolved::Opaque => Target::Opaque,
             Resolved::NotFound if self.is_only_unpacked(from, specifier) => Target::NotPacked,
             Resolved::NotFound => Target::NotFound,
@@ -184,6 +189,28 @@ impl<'a, 'p> Modules<'a, 'p> {
         };
         self.by_import.insert((from, specifier, way), target);
         target
+    }
+
+    fn dependency(&mut self, from: ModuleId, specifier: &str) -> Target<'a> {
+        let folder = paths::parent(&self.list[from].path);
+        if package_of(specifier) == specifier && self.packages.lacks_addon(self.probe, folder, specifier) {
+            Target::UnbuiltAddon
+        } else {
+            Target::Dependency
+        }
+    }
+
+    /// Why Node's own loader refuses an import that leads to a dependency, if it does.
+    pub fn refusal_by_node(&self, way: Way, from: ModuleId, specifier: &str) -> Option<FaultKind> {
+        let module = Some(&self.list[from]).filter(|module| module.format != Format::TypeScript)?;
+        let fault = self.resolver.as_ref()?.refusal_by_node(way, paths::parent(&module.path), specifier)?;
+        if way == Way::Require
+            && module.format == Format::Module
+            && module.program.source_text.contains("createRequire")
+        {
+            return Some(FaultKind::NotRequirable(specifier.to_owned()));
+        }
+        Some(fault)
     }
 
     fn resolve(&mut self, way: Way, from: ModuleId, specifier: &str) -> Resolved {

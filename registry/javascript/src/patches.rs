@@ -72,7 +72,9 @@ pub(super) fn may_define_global(modules: &mut Modules<'_, '_>, name: &str) -> bo
         // A package that is imported for its effects alone may be a polyfill, and its code is not read.
         for import in module.links.imports.iter().filter(|import| import.names.is_empty()) {
             let specifier = import.source.value.as_str();
-            if !specifier.starts_with("node:") && modules.follow(id, specifier) == Target::Opaque {
+            if !specifier.starts_with("node:")
+                && matches!(modules.follow(id, specifier), Target::Dependency | Target::UnbuiltAddon | Target::Opaque)
+            {
                 return true;
             }
         }

@@ -11,7 +11,7 @@ use plugplan_index::Probe;
 use plugplan_text::{paths, text};
 
 use super::surroundings::PackageView;
-use crate::MAX_PACKAGE_BYTES;
+use crate::{FaultKind, MAX_PACKAGE_BYTES};
 
 /// The endings that OpenClaw's loader tries, through jiti, where Node finds nothing.
 const ENDINGS: [&str; 11] = [".js", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".mtsx", ".ctsx", ".json", ".node"];
@@ -48,6 +48,8 @@ pub struct Resolver {
     disk: Disk,
     for_import: ResolverGeneric<Disk>,
     for_require: ResolverGeneric<Disk>,
+    /// As `for_import`, but it adds no ending and looks into no folder.
+    exact: ResolverGeneric<Disk>,
 }
 
 impl Resolver {
@@ -69,7 +71,8 @@ impl Resolver {
         let disk = Disk { files: files.clone(), view, looks: Arc::default() };
         let for_import = ResolverGeneric::new_with_file_system(disk.clone(), options("import"));
         let for_require = for_import.clone_with_options(options("require"));
-        Self { disk, for_import, for_require }
+        let exact = ResolveOptions { extensions: vec![], main_files: vec![], main_fields: vec![], ..options("import") };
+        Self { exact: for_import.clone_with_options(exact), disk, for_import, for_require }
     }
 
     pub fn resolve(&self, way: Way, folder: &Path, specifier: &str) -> Resolved {
@@ -94,6 +97,22 @@ impl Resolver {
         }
         // The file may be there after all.
         if self.disk.looks().values().any(|look| matches!(look, Look::Failed)) { Resolved::Opaque } else { found }
+    }
+
+    /// Why Node's own loader refuses a package's path that [`Self::resolve`] finds, if it does.
+    pub fn refusal_by_node(&self, way: Way, folder: &Path, specifier: &str) -> Option<FaultKind> {
+        let resolver = if way == Way::Import { &self.for_import } else { &self.for_require };
+        if let Err(ResolveError::PackagePathNotExported { .. }) = resolver.resolve(folder, specifier) {
+            return Some(FaultKind::ExportedOtherWay(specifier.to_owned()));
+        }
+        if way == Way::Require || package_of(specifier) == specifier || specifier.contains(['%', '\\']) {
+            return None;
+        }
+        let Err(ResolveError::NotFound(_)) = self.exact.resolve(folder, specifier) else { return None };
+        let found = resolver.resolve(folder, specifier).ok()?;
+        let is_folder = found.path().ancestors().skip(1).any(|above| above.ends_with(specifier));
+        let fault = if is_folder { FaultKind::FolderImport } else { FaultKind::EndingMissing };
+        Some(fault(specifier.to_owned()))
     }
 
     /// Stamps all that the answers rest on, other than what `is_stamped` already.
@@ -124,6 +143,12 @@ impl Resolver {
             drop(probe.stat(folder));
         }
     }
+}
+
+/// `@scope/name` of `@scope/name/file.js`.
+pub(super) fn package_of(specifier: &str) -> &str {
+    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    end.map_or(specifier, |(at, _)| &specifier[..at])
 }
 
 /// To `import`, a specifier is a URL. This is the path that it names.

@@ -149,7 +149,7 @@ fn what_the_code_tests_for_is_not_needed_of_the_host() {
     let sdk = "import * as sdk from 'openclaw/plugin-sdk/x';";
     let needs = |body| {
         let code = read_register(sdk, body);
-        code.registered.methods.len() + code.host_imports.iter().filter(|import| import.name.is_some()).count()
+        code.registered.members.len() + code.host_imports.iter().filter(|import| import.name.is_some()).count()
     };
     assert_eq!(needs("api.registerNew(); sdk.help();"), 2);
     let tested = [

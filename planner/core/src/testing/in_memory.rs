@@ -112,6 +112,8 @@ impl InMemory {
 /// An entry file that loads, and registers the tools which `manifest` declares.
 pub fn entry_code(manifest: &Value) -> String {
     let tools = manifest["contracts"]["tools"].texts();
-    let calls: String = tools.map(|name| format!("  api.registerTool({{ name: {} }});\n", json!(name))).collect();
+    let calls: String = tools
+        .map(|name| format!("  api.registerTool({{ name: {}, parameters: {{}}, execute() {{}} }});\n", json!(name)))
+        .collect();
     format!("export default function register(api) {{\n{calls}}}\n")
 }

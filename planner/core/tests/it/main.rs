@@ -11,4 +11,5 @@ mod foreign_locks;
 mod lints;
 mod openclaw;
 mod plugin_code;
+mod registrations;
 mod what_if;

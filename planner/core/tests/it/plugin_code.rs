@@ -122,7 +122,10 @@ fn one_undeclared_name_drops_its_call_but_not_the_rest_of_a_factory() {
     let codes = |installation: &InMemory| Vec::from_iter(usable(installation).into_iter().map(|(_, code)| code));
     let in_call = registering(&["old"], "api.registerTool(() => null, { names: ['old', 'new'] });");
     assert_eq!(codes(&in_call), [Code::ToolUndeclared, Code::ToolUndeclared]);
-    let built = registering(&["old"], "api.registerTool(() => [{ name: 'old' }, { name: 'new' }]);");
+    let built = registering(
+        &["old"],
+        "api.registerTool(() => ['old', 'new'].map((name) => ({ name, parameters: {}, execute() {} })));",
+    );
     assert_eq!(codes(&built), [Code::Usable, Code::ToolUndeclared]);
     assert_eq!(findings(&built, &[]), [(Level::Error, Code::ToolUndeclared)]);
 
@@ -167,7 +170,9 @@ fn a_hook_is_judged_by_the_entrys_grants() {
 
 #[test]
 fn a_command_leads_to_its_plugin_and_needs_a_plain_name() {
-    let named = |name: &str| registering(&[], &format!("api.registerCommand({{ name: '{name}' }});"));
+    let named = |name: &str| {
+        registering(&[], &format!("api.registerCommand({{ name: '{name}', description: 'A', handler() {{}} }});"))
+    };
     assert_eq!(why(&named("Go_2"), "go_2").plugin_id.as_deref(), Some("a"));
     assert_eq!(findings(&named("Go_2"), &[]), []);
     assert_eq!(findings(&named("go:on"), &[]), [(Level::Warning, Code::CommandDropped)]);
@@ -175,7 +180,7 @@ fn a_command_leads_to_its_plugin_and_needs_a_plain_name() {
 
 #[test]
 fn a_fix_that_leaves_something_refused_says_so() {
-    let entry = "export default (api) => { api.on('agent_end', f); api.registerTool({ name: 'find' }); };";
+    let entry = "export default (api) => { api.on('agent_end', f); api.registerTool({ name: 'find', parameters: {}, execute: f }); };";
     let idle = InMemory::new().plugin(json!({"id": "a"})).config(entry_config(json!({})));
     let fixes = why(&idle.file(format!("{FOLDER}/index.js"), entry), "a").fixes;
     assert_eq!((fixes[0].edits.len(), &fixes[0].starts[..]), (2, &["a".to_owned()][..]));

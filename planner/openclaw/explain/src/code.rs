@@ -8,6 +8,7 @@ use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_reader::config::dotted;
 use plugplan_openclaw_rules::code::hooks::{CONVERSATION_GRANT, Hook, HookRefusal};
 use plugplan_openclaw_rules::code::load::LoadFailure;
+use plugplan_openclaw_rules::code::registrations::{Flaw, Refusal};
 use plugplan_openclaw_rules::code::tools::ToolRefusal;
 use plugplan_openclaw_rules::code::{PluginCode, is_command_name};
 use plugplan_protocol::Cause;
@@ -19,6 +20,8 @@ use super::places::Explainer;
 /// What granting access to the conversation means. It goes with every mention of the grant.
 pub const WHAT_THE_GRANT_ALLOWS: &str = "this lets the plugin read every prompt and reply, and change some";
 const UPDATE: &str = "update the plugin";
+const REBUILD: &str =
+    "run `npm rebuild` in the plugin's folder if you trust it: OpenClaw installs with no build scripts";
 const MOVE_DEPENDENCY: &str = "move it to `dependencies` in package.json, or bundle it";
 
 /// A finding at a place in the plugin's files, by the path under which discovery found the plugin.
@@ -38,14 +41,17 @@ pub fn failure_code(failure: LoadFailure<'_>) -> Code {
         LoadFailure::OtherId(_) => Code::EntryIdMismatch,
         LoadFailure::RegisterAbsent => Code::RegisterMissing,
         LoadFailure::RegisterAsync => Code::RegisterAsync,
-        LoadFailure::MethodAbsent(_) => Code::LoadThrows,
+        LoadFailure::MemberAbsent(_) | LoadFailure::NotTrusted(_) | LoadFailure::CallThrows(_) => Code::LoadThrows,
         LoadFailure::Fault(fault) => match fault.what {
             Syntax(_) => Code::CodeSyntax,
             DependencyMissing { .. } | PackageMissing { is_declared: true, .. } => Code::DependencyMissing,
             PackageMissing { .. } | FileMissing(_) | PathNotExported(_) | NameNotExported { .. } | FolderImport(_) => {
                 Code::ImportMissing
             }
-            FileNotPacked(_) | DevDependency(_) => Code::ImportMissing,
+            FileNotPacked(_) | DevDependency(_) | ExportedOtherWay(_) | NotRequirable(_) | EndingMissing(_) => {
+                Code::ImportMissing
+            }
+            AddonUnbuilt(_) => Code::AddonUnbuilt,
             JsonUntyped(_) | CommonJsInModule(_) | ModuleInCommonJs | TopLevelAwait => Code::ModuleForm,
             Throws | HookUnnamed => Code::LoadThrows,
         },
@@ -77,11 +83,23 @@ pub fn load_failure(code: PluginCode<'_>, failure: LoadFailure<'_>) -> Diagnosti
             "its `register` returns a promise".to_owned(),
             "make `register` synchronous, and move what it awaits into a service's `start`",
         ),
-        LoadFailure::MethodAbsent(method) => (
-            Some(&method.place),
-            format!("it calls `api.{}`, which this release does not have", method.what),
-            "update the plugin, or test for the method before calling it",
+        LoadFailure::MemberAbsent(member) => (
+            Some(&member.place),
+            format!("it uses `api.{}`, which this release does not have", member.what),
+            match member.what.as_str() {
+                "log" => "use `api.logger`",
+                "getConfig" | "config.get" => {
+                    "read `api.pluginConfig` for the plugin's settings, or `api.config` for all"
+                }
+                _ => "update the plugin, or test for the member before using it",
+            },
         ),
+        LoadFailure::NotTrusted(member) => (
+            Some(&member.place),
+            format!("it calls `api.{}`, which throws unless the plugin is bundled or official", member.what),
+            "keep the data in files of the plugin's own, below `api.runtime.state.resolveStateDir()`",
+        ),
+        LoadFailure::CallThrows(refusal) => return call_refusal(code, refusal),
     };
     at_place(code, failure_code(failure), place, format!("it will not load: {problem}")).with_help(help)
 }
@@ -118,6 +136,16 @@ fn own_fault(code: PluginCode<'_>, fault: &ArchivedFound<FaultKind>) -> Diagnost
         PathNotExported(path) => {
             (format!("it imports `{path}`, which the installed version of that package does not offer"), INSTALL)
         }
+        ExportedOtherWay(path) | NotRequirable(path) => (
+            format!(
+                "the `exports` of its dependency offer `{path}` to only one of `import` and `require`, and it uses the other"
+            ),
+            "load the package in the other way, or use a version of it that offers both",
+        ),
+        EndingMissing(path) => {
+            (format!("an ES module imports `{path}` without the file's ending"), "add the ending, such as `.js`")
+        }
+        AddonUnbuilt(package) => (format!("it uses `{package}`, whose native addon was never built"), REBUILD),
         NameNotExported { name, specifier } => (
             format!("it imports `{name}`, which `{specifier}` does not export"),
             "correct the name, or build the plugin again",
@@ -156,6 +184,58 @@ pub fn doubtful_dev_dependency(code: PluginCode<'_>, package: &str, place: &Arch
     let message =
         format!("it imports `{package}` from its `devDependencies`, so it loads only if a dependency brings that too");
     at_place(code, Code::ImportMissing, Some(place), message).with_help(MOVE_DEPENDENCY).with_level(Level::Warning)
+}
+
+/// For a plugin that imports the package, and is not sure to use it while it loads.
+pub fn unbuilt_addon(code: PluginCode<'_>, addon: &ArchivedFound<String>) -> Diagnostic {
+    let message = format!("it imports `{}`, which cannot work: its native addon was never built", addon.what);
+    at_place(code, Code::AddonUnbuilt, Some(&addon.place), message).with_help(REBUILD).with_level(Level::Warning)
+}
+
+/// A call of a `register…` method that is dropped, or that throws.
+pub fn call_refusal(code: PluginCode<'_>, refusal: Refusal<'_>) -> Diagnostic {
+    let Refusal { call, part, flaw, throws } = refusal;
+    let (method, text) = (call.what.method.as_str(), call.what.text(part));
+    let named = |path: &str| match path.split_once('.') {
+        Some((_, key)) => format!("`{key}`"),
+        None => format!("{} argument", if path == "0" { "first" } else { "second" }),
+    };
+    let part_name = Vec::from_iter(part.split('+').map(named)).join(" or ");
+    let name = text.map_or("it".to_owned(), |text| format!("`{text}`"));
+    let see_the_type = format!("give `{method}` what its type in `openclaw/plugin-sdk` asks for");
+    let (problem, help) = match flaw {
+        Flaw::Missing | Flaw::Invalid if part == "0.auth" && method == "registerHttpRoute" => (
+            "its `auth` is neither \"gateway\" nor \"plugin\"".to_owned(),
+            "set `auth` to \"gateway\", or to \"plugin\" if the route checks its callers itself".to_owned(),
+        ),
+        Flaw::Missing => (format!("its {part_name} is missing or empty"), see_the_type),
+        Flaw::Invalid => (format!("its {part_name} is not what the method takes"), see_the_type),
+        Flaw::Reserved => (format!("OpenClaw reserves the name {name}"), "choose another name".to_owned()),
+        Flaw::Taken(owner) => (
+            format!("`{}` has registered {name} before", owner.id()),
+            "choose another name, or disable one of the two plugins".to_owned(),
+        ),
+        Flaw::Undeclared(field) => (
+            format!("`{}` does not declare {name}", field.path()),
+            "declare it there, in openclaw.plugin.json".to_owned(),
+        ),
+        Flaw::NotMemory => (
+            "it is only for memory plugins".to_owned(),
+            "set \"kind\": \"memory\" in the manifest, or remove the call".to_owned(),
+        ),
+        Flaw::NotBundled => ("it is only for bundled plugins".to_owned(), "remove the call".to_owned()),
+    };
+    let (label, effect) = match call.what.text("0.name") {
+        _ if refusal.fails_load() && !code.release.quirks.may_know_more => {
+            (Code::LoadThrows, format!("it will not load: `api.{method}` throws, as"))
+        }
+        _ if throws => (Code::RegistrationDropped, format!("`api.{method}` throws if it is reached here, as")),
+        Some(name) if method == "registerCommand" => {
+            (Code::CommandDropped, format!("OpenClaw drops the command `{name}`:"))
+        }
+        _ => (Code::RegistrationDropped, format!("OpenClaw drops this call of `api.{method}`:")),
+    };
+    at_place(code, label, Some(&call.place), format!("{effect} {problem}")).with_help(help)
 }
 
 /// A name that is `undefined` in a plugin which loads.
@@ -234,6 +314,10 @@ pub fn tool_refusal(code: PluginCode<'_>, name: &str, refusal: ToolRefusal<'_>) 
                 format!("OpenClaw drops the tool `{name}`: its call also names `{other}`, which is undeclared");
             at_place(code, Code::ToolUndeclared, Some(&call.place), message).with_help(declare_help(&[other]))
         }
+        ToolRefusal::Incomplete(call, part) => {
+            at_place(code, Code::ToolIncomplete, Some(&call.place), format!("OpenClaw drops the tool `{name}`: it has no `{part}`"))
+                .with_help("give it a JSON Schema as `parameters` and a function as `execute`; `inputSchema` and `handler` are not read")
+        }
         ToolRefusal::NeverRegistered => {
             let message = format!("`contracts.tools` declares `{name}`, and the code never registers it");
             at_place(code, Code::ToolUnregistered, code.facts.entry.place.as_ref(), message)
@@ -271,7 +355,7 @@ fn declare_help(names: &[&str]) -> String {
 
 /// Why the command is dropped, if it is.
 pub fn command_refusal(code: PluginCode<'_>, command: &ArchivedFound<Option<String>>) -> Option<Diagnostic> {
-    let name = command.what.as_deref().filter(|name| !is_command_name(name))?;
+    let name = command.what.as_deref().filter(|name| !name.is_empty() && !is_command_name(name))?;
     let finding =
         at_place(code, Code::CommandDropped, Some(&command.place), format!("OpenClaw drops the command `{name}`"));
     Some(finding.with_help("start its name with a letter, and use only letters, digits, `-` and `_`"))

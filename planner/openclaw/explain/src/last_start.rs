@@ -29,6 +29,7 @@ pub fn fault(kind: FaultKind, id: &str, log: &Path, message: &str) -> Diagnostic
     let (code, what, help) = match kind {
         FaultKind::Load => (Code::LoadFailed, format!("`{id}` failed to load"), update),
         FaultKind::Refusal => (Code::RegistrationRefused, format!("OpenClaw refused part of `{id}`"), update),
+        FaultKind::Remark => (Code::LoaderMessage, format!("OpenClaw logged this of `{id}`"), update),
         FaultKind::Service => {
             (Code::ServiceFailed, format!("a service of `{id}` failed"), "check the plugin's settings")
         }

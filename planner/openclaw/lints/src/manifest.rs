@@ -71,11 +71,15 @@ pub fn lint_manifest(
     let kept = Some(&target.folder.manifest).filter(|manifest| !manifest.id.is_empty());
     let root = json::parse(&bytes, Syntax::Json5).ok().filter(|root| is_native && root.is_object());
     let (mut findings, mut lints) = (Vec::new(), Lints::default());
+    let own_schema = root.as_ref().and_then(|root| root.get("configSchema"));
+    let with_no_settings =
+        own_schema.filter(|it| schema::shape_fault(it).is_none()).map(|it| schema::violations(it, &json!({})));
     match (kept, &root) {
         (Some(kept), Some(root)) => {
             lint_declarations(root, kept, target, &mut lints);
             lint_sole_values(root, &mut lints);
             lint_schemas(root, &mut lints);
+            lint_defaults(root, with_no_settings.as_deref().unwrap_or_default(), &mut lints);
             lint_config_groups(root, &mut lints);
         }
         _ if !is_native => {}
@@ -104,13 +108,11 @@ pub fn lint_manifest(
     let id = target.folder.id_hint.as_str();
     let [if_inert, if_not_inert] = [true, false]
         .map(|is_inert| Some(activation_lint(root.as_ref()?, kept?, is_inert)?.in_file(&path, &located).about(id)));
-    let own_schema = root.as_ref().and_then(|root| root.get("configSchema"));
     ManifestLints {
         findings: findings.into_iter().map(|finding| finding.about(id)).collect(),
         if_inert,
         if_not_inert,
-        takes_empty_settings: own_schema
-            .is_some_and(|it| schema::shape_fault(it).is_none() && schema::violations(it, &json!({})).is_empty()),
+        takes_empty_settings: with_no_settings.is_some_and(|violations| violations.is_empty()),
     }
 }
 
@@ -194,6 +196,20 @@ fn lint_schemas(root: &Value, lints: &mut Lints) {
         let message =
             format!("the gateway will not start once it needs this schema: {} {}", dotted(&pointer), fault.problem);
         lints.push(Fault::new(Code::SchemaInvalid, &pointer, message));
+    }
+}
+
+/// `violations` are those of empty settings, so any value that one points at is a default.
+fn lint_defaults(root: &Value, violations: &[schema::Violation], lints: &mut Lints) {
+    for violation in violations.iter().filter(|violation| !violation.pointer.is_empty()) {
+        let default = format!("/configSchema{}/default", violation.pointer.replace('/', "/properties/"));
+        let pointer = if root.pointer(&default).is_some() { &default } else { "/configSchema" };
+        let message = format!(
+            "the gateway will not start with this plugin enabled unless the config sets `{}`, as the schema refuses its default: {}",
+            dotted(&violation.pointer),
+            violation.message
+        );
+        lints.push(Fault::new(Code::SchemaDefaultInvalid, pointer, message));
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a name that leads to no installed plugin may stand for.
 
 use plugplan_codes::Diagnostic;
+use plugplan_openclaw_reader::misplaced::Misplaced;
 use plugplan_openclaw_release::OfficialPlugin;
-use plugplan_text::text;
+use plugplan_text::{paths, text};
 
 use super::inquiry::Inquiry;
 use super::subject::similar_names;
@@ -31,4 +32,16 @@ pub fn with_install_or_near_match(finding: Diagnostic, inquiry: &Inquiry<'_>, na
         Some(official) => finding.with_help(install_step(official)),
         None => finding.with_near_match(similar_names(inquiry, name).first().copied()),
     }
+}
+
+/// Where a plugin lies that the gateway does not find, and how to get it loaded.
+pub fn misplaced_words(plugin: &Misplaced) -> (String, String) {
+    let folder = paths::text(&plugin.folder);
+    let (place, install) = if plugin.is_in_other_profile {
+        ("which belongs to another profile", "install it for this profile too")
+    } else {
+        ("where OpenClaw does not look for plugins", "install it with `openclaw plugins install` in place of npm")
+    };
+    let help = format!("keep its settings, and {install}, or add that folder to plugins.load.paths");
+    (format!("the plugin `{}` is in {folder}, {place}", plugin.id), help)
 }

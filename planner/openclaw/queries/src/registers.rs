@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use plugplan_codes::Diagnostic;
 use plugplan_openclaw_explain as explain;
 use plugplan_openclaw_reader::Plugin;
-use plugplan_openclaw_rules::code::PluginCode;
 use plugplan_openclaw_rules::code::tools::{ToolRefusal, names_of};
+use plugplan_openclaw_rules::code::{PluginCode, registrations};
 use plugplan_protocol::{Cause, Registers, Registration};
 
 use super::inquiry::Inquiry;
@@ -23,14 +23,25 @@ pub fn registers<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Regist
     if registered.hooks.iter().any(|call| call.what.name.is_none()) {
         hooks.push(registration(UNKNOWN, None));
     }
+    let taken = registrations::taken(inquiry.startup()).remove(&plugin.number);
+    let refusals = Vec::from_iter(code.refusals().chain(taken.into_iter().flatten()));
+    let refusal_of = |method: &str, part: &str, name: &str| {
+        let refusal = refusals.iter().find(|it| it.call.what.method == method && it.call.what.text(part) == Some(name));
+        refusal.map(|refusal| explain::code::call_refusal(code, *refusal))
+    };
     let by_name: IndexMap<_, _> =
         registered.commands.iter().map(|call| (call.what.as_deref().unwrap_or(UNKNOWN), call)).collect();
     let commands = by_name
         .into_iter()
-        .map(|(name, call)| registration(name, explain::code::command_refusal(code, call)))
+        .map(|(name, call)| {
+            registration(
+                name,
+                explain::code::command_refusal(code, call).or_else(|| refusal_of("registerCommand", "0.name", name)),
+            )
+        })
         .collect();
     let ids: IndexSet<_> = registered.services.iter().map(|id| id.as_deref().unwrap_or(UNKNOWN)).collect();
-    let services = ids.into_iter().map(|id| registration(id, None)).collect();
+    let services = ids.into_iter().map(|id| registration(id, refusal_of("registerService", "0.id", id))).collect();
     Some(Registers { tools: tools(code), hooks, commands, services, may_register_more: registered.hands_api_on })
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use plugplan_codes::Result;
-use plugplan_openclaw_reader::{ArchivedFolder, ArchivedRejected, Plugin, skills};
+use plugplan_openclaw_reader::{ArchivedFolder, ArchivedRejected, Plugin, bundle, skills};
 use plugplan_openclaw_release::{Field, Fields};
 use plugplan_openclaw_rules::models::{MODEL_OWNER_FIELDS, ModelOwners};
 use plugplan_openclaw_rules::tools::usability::{Tool, tools_of};
@@ -17,7 +17,7 @@ use plugplan_text::{paths, text};
 use serde_json::Value;
 
 use super::inquiry::Inquiry;
-use super::tools::with_agent_tools;
+use super::tools::{mcp_server, with_agent_tools};
 
 /// What a name is tried as once no plugin or tool has it.
 const DECLARED_AS: [(NameKind, &[Field]); 3] = [
@@ -54,7 +54,9 @@ pub fn subject<'a>(inquiry: &Inquiry<'a>, name: &str, agent: Option<&str>) -> Re
         .or_else(|| search.by_undeclared_tool())
         .or_else(|| search.by_registered_command())
         .or_else(|| search.by_model())
-        .or_else(|| search.by_skill());
+        .or_else(|| search.by_skill())
+        .or_else(|| search.by_hook())
+        .or_else(|| search.by_mcp_server());
     Ok(found.unwrap_or(Subject::Nothing))
 }
 
@@ -186,6 +188,29 @@ impl<'a> Search<'a, '_> {
         let brings_it =
             |plugin: &Plugin<'a>| skills::is_of_plugin(*plugin, &self.inquiry.installation.files, self.folded);
         self.likeliest(NameKind::Skill, self.inquiry.catalog.plugins().filter(brings_it).collect())
+    }
+
+    fn by_hook(&self) -> Option<Subject<'a>> {
+        let brings_it =
+            |plugin: &Plugin<'a>| skills::is_hook_of_plugin(*plugin, &self.inquiry.installation.files, self.folded);
+        self.likeliest(NameKind::Hook, self.inquiry.catalog.plugins().filter(brings_it).collect())
+    }
+
+    /// Also by one of its tools, as in `server__tool`. The config's server of that name comes first.
+    fn by_mcp_server(&self) -> Option<Subject<'a>> {
+        let is_core_tool = self.inquiry.catalog.release().is_core_tool(self.folded);
+        let server = self
+            .folded
+            .split("__")
+            .next()
+            .filter(|_| !is_core_tool && mcp_server(self.inquiry, self.name).is_none())?;
+        let brings_it = |plugin: &Plugin<'a>| {
+            !plugin.is_bundled()
+                && bundle::mcp_servers(*plugin, &self.inquiry.installation.files)
+                    .iter()
+                    .any(|name| text::fold(name) == server)
+        };
+        self.likeliest(NameKind::McpServer, self.inquiry.catalog.plugins().filter(brings_it).collect())
     }
 
     fn by_former_id(&self) -> Option<Subject<'a>> {

@@ -16,7 +16,20 @@ pub(super) struct PendingTool<'a> {
     site: SourceOffset,
     call: ToolCall,
     factories: Vec<Value<'a>>,
+    /// The tools that the call gives as they are.
+    objects: Vec<Value<'a>>,
 }
+
+const OF_EVERY_OBJECT: [&str; 8] = [
+    "__proto__",
+    "constructor",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "propertyIsEnumerable",
+    "toLocaleString",
+    "toString",
+    "valueOf",
+];
 
 /// `api[key]`.
 pub(super) fn member(key: &str) -> Value<'_> {
@@ -24,7 +37,9 @@ pub(super) fn member(key: &str) -> Value<'_> {
         // As the gateway passes it.
         "registrationMode" => Value::Text("full"),
         _ if key == "on" || key.starts_with("register") => Value::Native(Native::ApiMethod(key)),
-        _ => Value::Unknown,
+        "pluginConfig" => Value::Unknown,
+        _ if OF_EVERY_OBJECT.contains(&key) || key.contains('.') => Value::Unknown,
+        _ => Value::Native(Native::ApiMember(key)),
     }
 }
 
@@ -45,7 +60,25 @@ impl<'a> Evaluator<'a, '_, '_> {
         matches!(value, Value::Object(id) if self.objects[id].prototype == Some(Value::Native(Native::Api)))
     }
 
-    fn place(&self, (module, offset): SourceOffset) -> Place {
+    /// `key` of the API's member at `path`. Only `runtime` is followed further than that.
+    pub(super) fn inner_member(&self, path: &str, key: &str) -> Value<'a> {
+        let is_followed = !path.strip_prefix("runtime.").unwrap_or(path).contains('.');
+        if !is_followed || OF_EVERY_OBJECT.contains(&key) || key.contains('.') {
+            return Value::Unknown;
+        }
+        Value::Native(Native::ApiMember(self.modules.arena.alloc_concat_strs_array([path, ".", key])))
+    }
+
+    /// Notes a use that throws if the API lacks that member.
+    pub(super) fn use_member(&mut self, site: SourceOffset, path: &str) {
+        let known = &self.registered.members;
+        let may_be_added = self.is_api_proxied || self.changed_members.iter().any(|changed| path.starts_with(changed));
+        if self.path.is_sure() && !may_be_added && known.len() < MAX_FACTS && known.iter().all(|it| it.what != path) {
+            self.registered.members.push(Found { what: path.to_owned(), place: self.place(site) });
+        }
+    }
+
+    pub(super) fn place(&self, (module, offset): SourceOffset) -> Place {
         self.modules.get(module).place(offset)
     }
 
@@ -56,17 +89,16 @@ impl<'a> Evaluator<'a, '_, '_> {
             + registered.commands.len()
             + registered.cli_commands.len()
             + registered.services.len()
-            + registered.methods.len();
+            + registered.calls.len();
         if self.path.in_handler || self.path.is_later || count >= MAX_FACTS {
             self.skipped_code = true;
             return Value::Undefined;
         }
         let (site, first) = (self.site, argument(arguments, 0));
-        if self.path.is_sure() && registered.methods.iter().all(|known| known.what != name) {
-            self.registered.methods.push(Found { what: name.to_owned(), place: self.place(site) });
-        }
+        self.use_member(site, name);
+        self.note_call(site, name, arguments);
         match name {
-            "registerTool" => self.register_tool(site, first, argument(arguments, 1)),
+            "registerTool" => self.register_tool(site, first, argument(arguments, 1), !self.is_api_proxied),
             "on" => self.register_hooks(site, texts(first), true),
             "registerHook" => self.register_old_hook(site, first, argument(arguments, 2)),
             "registerCommand" => {
@@ -119,11 +151,12 @@ impl<'a> Evaluator<'a, '_, '_> {
         }
     }
 
-    fn register_tool(&mut self, site: SourceOffset, tool: Value<'a>, options: Value<'a>) {
+    /// `is_final` says that OpenClaw gets the tool as it is here, and no wrapper completes it.
+    fn register_tool(&mut self, site: SourceOffset, tool: Value<'a>, options: Value<'a>, is_final: bool) {
         let listed = self.get(options, "names");
         let (mut names, has_others) = if listed == Value::Undefined { (Vec::new(), false) } else { self.items(listed) };
         names.push(self.get(options, "name"));
-        let mut factories = Vec::new();
+        let (mut factories, mut objects) = (Vec::new(), Vec::new());
         for &choice in tool.choices() {
             if self.callable(choice).is_some() {
                 factories.push(choice);
@@ -131,6 +164,7 @@ impl<'a> Evaluator<'a, '_, '_> {
                 factories.push(self.get(choice, "create"));
             } else {
                 names.push(self.get(choice, "name"));
+                objects.extend(is_final.then_some(choice));
             }
         }
         let mut call = ToolCall { has_unknown: has_others, ..ToolCall::default() };
@@ -139,17 +173,18 @@ impl<'a> Evaluator<'a, '_, '_> {
             let is_sure = name.choices().len() == 1 && tool.choices().len() == 1 && !has_others;
             call.add(name, is_sure);
         }
-        self.tools.push(PendingTool { site, call, factories });
+        self.tools.push(PendingTool { site, call, factories, objects });
     }
 
     /// Calls each tool's factory, as OpenClaw does when a session needs its tools.
     pub(super) fn build_tools(&mut self) {
-        for PendingTool { site, mut call, factories } in std::mem::take(&mut self.tools) {
+        for PendingTool { site, mut call, factories, mut objects } in std::mem::take(&mut self.tools) {
             let path = Path { is_later: true, is_caught: true, ..Path::default() };
             let mut built = ToolCall::default();
             for factory in factories {
-                self.apart(path, STEPS_PER_HELPER * 4, |this| this.build(factory, &mut built));
+                self.apart(path, STEPS_PER_HELPER * 4, |this| this.build(factory, &mut built, &mut objects));
             }
+            call.incomplete = self.apart(path, STEPS_PER_HELPER * 4, |this| this.incomplete_tools(&objects));
             // Where the options name the tools, a factory that cannot be followed is taken to build just those.
             self.skipped_code |= built.has_unknown;
             call.has_unknown |=
@@ -160,12 +195,13 @@ impl<'a> Evaluator<'a, '_, '_> {
         }
     }
 
-    fn build(&mut self, factory: Value<'a>, call: &mut ToolCall) {
+    fn build(&mut self, factory: Value<'a>, call: &mut ToolCall, objects: &mut Vec<Value<'a>>) {
         for &result in self.call(factory, Value::Undefined, &[Value::Unknown]).choices() {
             let mut tools = Vec::new();
             call.has_unknown |= self.flatten_into(&mut tools, result);
             for tool in tools {
                 call.add(self.get(tool, "name"), false);
+                objects.extend((!self.is_api_proxied).then_some(tool));
             }
         }
     }
@@ -194,8 +230,8 @@ impl<'a> Evaluator<'a, '_, '_> {
             "defineToolPlugin" => self.tool_plugin_register(site, definition),
             _ => return self.call_unknown(Value::Undefined, arguments),
         };
-        let id = self.get(definition, "id");
-        self.object_of(&[("id", id), ("register", register)])
+        let (id, kind) = (self.get(definition, "id"), self.get(definition, "kind"));
+        self.object_of(&[("id", id), ("kind", kind), ("register", register)])
     }
 
     fn channel_register(&mut self, definition: Value<'a>) -> Value<'a> {
@@ -236,7 +272,7 @@ impl<'a> Evaluator<'a, '_, '_> {
         let (mut tools, has_others) = self.items(listed);
         tools.extend(has_others.then_some(Value::Unknown));
         for tool in tools.into_iter().take(MAX_FACTS) {
-            self.register_tool(site, tool, Value::Undefined);
+            self.register_tool(site, tool, Value::Undefined, false);
         }
         self.function_of(Callable::InTurn(&[]))
     }

@@ -2,6 +2,8 @@
 
 use oxc_ast::ast::*;
 
+use super::super::facts::FaultKind;
+use super::super::loading::SourceOffset;
 use super::super::patches::FILE_WRITERS;
 use super::statement::Flow;
 use super::value::{Callable, Native, Object, ObjectId, Property, ScopeId, Value};
@@ -16,6 +18,20 @@ pub(super) fn argument<'a>(arguments: &[Value<'a>], at: usize) -> Value<'a> {
     arguments.get(at).copied().unwrap_or(Value::Undefined)
 }
 
+/// Whether a `?.` in the callee may skip the call, and its arguments with it.
+fn has_optional_link(mut callee: &Expression<'_>) -> bool {
+    loop {
+        callee = match callee.get_inner_expression() {
+            Expression::CallExpression(call) if !call.optional => &call.callee,
+            Expression::CallExpression(_) => return true,
+            other => match other.as_member_expression() {
+                Some(member) if !member.optional() => member.object(),
+                member => return member.is_some(),
+            },
+        };
+    }
+}
+
 impl<'a> Evaluator<'a, '_, '_> {
     pub(super) fn call_expression(&mut self, call: &'a CallExpression<'a>) -> Value<'a> {
         let callee = call.callee.get_inner_expression();
@@ -27,12 +43,13 @@ impl<'a> Evaluator<'a, '_, '_> {
             None if callee.is_super() => return self.call_super(call),
             None => (Value::Undefined, None, Some(self.expression(callee))),
         };
+        let was_caught = self.path.is_caught;
+        self.path.is_caught |= call.optional || has_optional_link(&call.callee);
         let arguments = self.arguments(&call.arguments);
         self.site = (self.module(), call.span.start);
         self.may_have_changed_require |= call.callee_name().is_some_and(|name| FILE_WRITERS.contains(&name));
         // `f?.()` does not throw where `f` is absent.
-        let was_caught = self.path.is_caught;
-        self.path.is_caught |= call.optional;
+        self.path.is_caught = was_caught || call.optional;
         let result = match (function, key) {
             (Some(function), _) => self.call(function, receiver, &arguments),
             (None, Some(key)) => self.call_method(receiver, key, &arguments),
@@ -88,6 +105,11 @@ impl<'a> Evaluator<'a, '_, '_> {
                 evaluator.call(choice, this, arguments)
             }),
             (Value::Native(Native::ApiMethod(name)), _) => self.api_method(name, arguments),
+            (Value::Native(Native::ApiMember(path)), _) => {
+                self.use_member(site, path);
+                self.call_unknown(Value::Undefined, arguments)
+            }
+            (Value::Native(Native::UnbuiltAddon(package)), _) => self.use_addon(site, package, arguments),
             (Value::Native(Native::HostExport(path, name)), _) => self.host_function(path, name, arguments),
             (Value::Native(Native::Library(path)), _) => self.library_function(path, this, arguments),
             (Value::Native(Native::Require(module)), _) => self.require(module, argument(arguments, 0)),
@@ -117,6 +139,16 @@ impl<'a> Evaluator<'a, '_, '_> {
             self.escape(this);
         }
         Value::Unknown
+    }
+
+    /// A call of the package itself, as in `new Database(file)`.
+    fn use_addon(&mut self, site: SourceOffset, package: &str, arguments: &[Value<'a>]) -> Value<'a> {
+        // With this option, better-sqlite3 takes its addon from elsewhere.
+        let brings_addon = self.get(argument(arguments, 1), "nativeBinding") != Value::Undefined;
+        if self.path.is_sure() && !brings_addon && !self.may_have_changed_require {
+            self.loading.fault(self.modules, site, FaultKind::AddonUnbuilt(package.to_owned()));
+        }
+        self.call_unknown(Value::Undefined, arguments)
     }
 
     /// Walks the body of one of the plugin's own functions.
@@ -254,6 +286,9 @@ impl<'a> Evaluator<'a, '_, '_> {
         let (class, arguments) = (self.expression(&new.callee), self.arguments(&new.arguments));
         if let Value::Native(Native::Library(path)) = class {
             return self.library_class(path, &arguments);
+        }
+        if let Value::Native(Native::UnbuiltAddon(package)) = class {
+            return self.use_addon((self.module(), new.span.start), package, &arguments);
         }
         let Some(Callable::Class(_, _, methods)) = self.callable(class) else {
             return self.call_unknown(Value::Undefined, &arguments);

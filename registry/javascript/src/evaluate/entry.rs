@@ -59,12 +59,13 @@ impl<'a> Evaluator<'a, '_, '_> {
             _ => None,
         };
         let place = place.map(|(scope, span)| self.modules.get(self.scopes[scope].module).place(span.start));
+        let may_have_kind = self.get(definition, "kind") != Value::Undefined;
         let register = self.walk_register(function, definition);
-        EntryExport { register, id: id.filter(|id| !id.is_empty()), place: place.or(start), is_activate }
+        EntryExport { register, id: id.filter(|id| !id.is_empty()), may_have_kind, place: place.or(start), is_activate }
     }
 
     /// Works out the top-level variables that nothing has needed so far, for the effects of that.
-    fn walk_postponed_code(&mut self) {
+    pub(super) fn walk_postponed_code(&mut self) {
         let mut scopes: Vec<_> = self.instances.values().map(|instance| instance.scope).collect();
         scopes.sort_unstable();
         scopes.into_iter().for_each(|scope| self.settle(scope));

@@ -1,6 +1,7 @@
 //! Expressions: literals, operators, members and assignments.
 
 use oxc_ast::ast::*;
+use oxc_span::GetSpan;
 
 use super::Evaluator;
 use super::value::{Callable, Native, Object, Pattern, Property, Value};
@@ -76,6 +77,12 @@ impl<'a> Evaluator<'a, '_, '_> {
     pub(super) fn object_and_key(&mut self, member: &'a MemberExpression<'a>) -> (Value<'a>, Option<&'a str>) {
         let object = self.expression(member.object());
         let object = if member.optional() { self.or_absent(object) } else { object };
+        // Reading from a member that is absent throws. Deeper members are judged only where they are called.
+        if let Value::Native(Native::ApiMember(path)) = object
+            && !path.contains('.')
+        {
+            self.use_member((self.module(), member.span().start), path);
+        }
         let key = match member {
             MemberExpression::StaticMemberExpression(member) => Some(member.property.name.as_str()),
             MemberExpression::PrivateFieldExpression(member) => Some(self.private_key(&member.field)),

@@ -1,5 +1,6 @@
 //! Objects, arrays and texts: making them, reading them and writing to them.
 
+use super::super::MAX_FACTS;
 use super::Evaluator;
 use super::value::{Callable, Native, Object, ObjectId, Property, Value};
 
@@ -114,6 +115,27 @@ impl<'a> Evaluator<'a, '_, '_> {
         for choice in value.choices() {
             if let Value::Object(id) = choice {
                 self.objects[*id].is_open = true;
+                self.expose(*id);
+            } else if let Value::Native(Native::ApiMember(path)) = choice
+                && self.changed_members.len() < MAX_FACTS
+                && !self.changed_members.contains(path)
+            {
+                self.changed_members.push(path);
+            }
+        }
+    }
+
+    fn expose(&mut self, id: ObjectId) {
+        if self.objects[id].is_exposed {
+            return;
+        }
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            let object = &mut self.objects[id];
+            if !std::mem::replace(&mut object.is_exposed, true) {
+                let properties = object.properties.values().map(|(Property::Value(it) | Property::Getter(it))| it);
+                let held = properties.chain(object.items.iter().flatten()).flat_map(Value::choices);
+                pending.extend(held.filter_map(|value| if let Value::Object(id) = value { Some(*id) } else { None }));
             }
         }
     }
@@ -150,6 +172,7 @@ impl<'a> Evaluator<'a, '_, '_> {
             Value::OneOf(choices) => self.for_each_choice(choices, |this, choice| this.get(choice, key)),
             Value::Namespace(module) => self.export(module, key).unwrap_or(Value::Undefined),
             Value::Native(Native::Api) => super::api::member(key),
+            Value::Native(Native::ApiMember(path)) => self.inner_member(path, key),
             Value::Native(Native::HostModule(path)) => Value::Native(Native::HostExport(path, key)),
             Value::Native(Native::Library(path)) => super::library::member(path, key),
             Value::Text(text) if key == "length" => Value::Number(text.encode_utf16().count() as f64),
@@ -170,9 +193,11 @@ impl<'a> Evaluator<'a, '_, '_> {
                 Err(_) => Value::Unknown,
             },
             (None, _, Some(prototype)) => {
-                let is_open = object.is_open;
+                let (is_open, is_exposed) = (object.is_open, object.is_exposed);
                 match self.step(|this| this.get_for(prototype, key, receiver)) {
                     Some(Value::Undefined) if is_open => Value::Unknown,
+                    // Other code may have added that member.
+                    Some(Value::Native(Native::ApiMember(_))) if is_open || is_exposed => Value::Unknown,
                     found => found.unwrap_or(Value::Unknown),
                 }
             }
@@ -185,6 +210,7 @@ impl<'a> Evaluator<'a, '_, '_> {
     pub(super) fn set(&mut self, target: Value<'a>, key: Option<&'a str>, value: Value<'a>) {
         for &choice in target.choices() {
             let Value::Object(id) = choice else {
+                self.escape(choice);
                 self.escape(value);
                 continue;
             };

@@ -83,7 +83,7 @@ impl<'a> Evaluator<'a, '_, '_> {
             ("Set", [list]) => self.library_function("Array.from", Value::Undefined, &[*list]),
             // A proxy around the API is taken to pass the calls on.
             ("Proxy", [target, _]) if self.is_api(*target) => {
-                self.skipped_code = true;
+                (self.skipped_code, self.is_api_proxied) = (true, true);
                 *target
             }
             _ => {
@@ -168,7 +168,9 @@ impl<'a> Evaluator<'a, '_, '_> {
             (Value::Text(text), _) => self.text_method(text, key, arguments).unwrap_or(Value::Unknown),
             (Value::Object(id), _) if self.objects[id].items.is_some() => self.list_method(receiver, key, arguments),
             // Whatever has such a method calls its callback at once.
-            (Value::Unknown, "forEach" | "map" | "flatMap") => self.list_method(receiver, key, arguments),
+            (Value::Unknown | Value::Native(Native::ApiMember(_)), "forEach" | "map" | "flatMap") => {
+                self.list_method(receiver, key, arguments)
+            }
             _ => return None,
         })
     }
@@ -260,7 +262,7 @@ impl<'a> Evaluator<'a, '_, '_> {
                     items.extend(more);
                     is_open |= has_others;
                 }
-                Value::Unknown => is_open = true,
+                Value::Unknown | Value::Native(Native::ApiMember(_)) => is_open = true,
                 _ => items.push(choice),
             }
         }

@@ -179,6 +179,7 @@ impl<'a> Evaluator<'a, '_, '_> {
         match self.modules.follow_by(way, from, specifier) {
             Target::Own(module) => self.module_value(way, module),
             Target::Host(path) => Value::Native(Native::HostModule(path)),
+            Target::UnbuiltAddon => Value::Native(Native::UnbuiltAddon(specifier)),
             _ => Value::Unknown,
         }
     }

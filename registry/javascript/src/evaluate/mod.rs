@@ -6,6 +6,7 @@
 //! a condition is unknown, both branches are walked. Every walk has a budget of steps, past which all is unknown.
 
 mod api;
+mod arguments;
 mod call;
 mod entry;
 mod expression;
@@ -56,6 +57,9 @@ pub(super) fn evaluate<'a>(
         was_cut: false,
         skipped_code: false,
         may_have_changed_require: false,
+        has_settled_tools: false,
+        is_api_proxied: false,
+        changed_members: Vec::new(),
         registered: Registered::default(),
         tools: Vec::new(),
     };
@@ -89,6 +93,12 @@ struct Evaluator<'a, 'm, 'p> {
     skipped_code: bool,
     /// Some code has replaced `require`, or written files which it may then find.
     may_have_changed_require: bool,
+    /// All top-level code has been walked, for what it may add to a tool.
+    has_settled_tools: bool,
+    /// The plugin has put a proxy around the API, which may add members and change arguments.
+    is_api_proxied: bool,
+    /// The members of the API that the plugin may have added to, such as `logger`.
+    changed_members: Vec<&'a str>,
     registered: Registered,
     tools: Vec<PendingTool<'a>>,
 }

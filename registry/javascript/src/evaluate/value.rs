@@ -46,6 +46,10 @@ pub(super) enum Native<'a> {
     /// The members of OpenClaw's plugin API.
     Api,
     ApiMethod(&'a str),
+    /// Any other member of it by its path, such as `logger.info`. Nothing is known of its value.
+    ApiMember(&'a str),
+    /// A package whose native addon was never built.
+    UnbuiltAddon(&'a str),
     /// A module of the `openclaw` package, by its path.
     HostModule(&'a str),
     HostExport(&'a str, &'a str),
@@ -94,7 +98,7 @@ impl<'a> Value<'a> {
         const IN_EVERY_RELEASE: [&str; 5] =
             ["on", "registerTool", "registerHook", "registerCommand", "registerService"];
         match self {
-            Self::Unknown | Self::Native(Native::HostExport(..)) => false,
+            Self::Unknown | Self::Native(Native::HostExport(..) | Native::ApiMember(_)) => false,
             Self::Native(Native::ApiMethod(name)) => IN_EVERY_RELEASE.contains(&name),
             _ => true,
         }
@@ -138,6 +142,8 @@ pub(super) struct Object<'a> {
     pub prototype: Option<Value<'a>>,
     /// It may have other properties or items than those which are known.
     pub is_open: bool,
+    /// Code that is not walked can reach it, if only through another object.
+    pub is_exposed: bool,
     /// The plugin API can be reached from it.
     pub holds_api: bool,
     pub branch: BranchId,

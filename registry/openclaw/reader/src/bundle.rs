@@ -2,20 +2,22 @@
 
 use std::path::Path;
 
-use plugplan_codes::{Code, Diagnostic};
+use plugplan_codes::{Code, Diagnostic, Level};
+use plugplan_files::Files;
 use plugplan_text::json::{self, Lenient, Syntax};
 use plugplan_text::{paths, text};
 use serde_json::Value;
 
-use super::MANIFEST_FILE;
 use super::entry::INDEX_FILES;
 use super::manifest::{self, MAX_MANIFEST_BYTES, Manifest};
 use super::root::Root;
+use super::{MANIFEST_FILE, Plugin};
 
+const MCP_FILE: &str = ".mcp.json";
 const AGENT_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
 /// Any of these makes a folder with no manifest and no code a Claude bundle.
 const CLAUDE_LAYOUT: [&str; 7] =
-    ["skills", "commands", "agents", "hooks/hooks.json", ".mcp.json", ".lsp.json", "settings.json"];
+    ["skills", "commands", "agents", "hooks/hooks.json", MCP_FILE, ".lsp.json", "settings.json"];
 
 pub(super) struct Format {
     pub name: &'static str,
@@ -49,6 +51,48 @@ pub(super) fn detect(root: &mut Root<'_, '_>) -> Option<&'static Format> {
     }
     let has_code = INDEX_FILES.iter().any(|name| root.has(name));
     (!has_code && CLAUDE_LAYOUT.iter().any(|name| root.has(name))).then_some(&CLAUDE)
+}
+
+/// For a folder that is taken as a native plugin, though it is also a bundle with MCP servers.
+pub(super) fn hidden_servers(root: &mut Root<'_, '_>, shown: &Path, manifest: &Manifest) -> Option<Diagnostic> {
+    if !root.has(MCP_FILE) {
+        return None;
+    }
+    let format = [&CODEX, &CURSOR, &CLAUDE].into_iter().find(|format| root.has(format.file))?;
+    let native = json::parse(&root.read(MANIFEST_FILE, MAX_MANIFEST_BYTES).ok()??, Syntax::Json5).ok()?;
+    if native.get("mcpServers").is_some() {
+        return None;
+    }
+    let message = format!(
+        "OpenClaw takes this folder as a native plugin and not as a {} bundle, so it does not read {MCP_FILE}",
+        format.name
+    );
+    // A package for several hosts often gives OpenClaw the same tools in code.
+    let has_tools = native["contracts"]["tools"].texts().next().is_some();
+    let finding = Diagnostic::new(Code::McpServersHidden, shown.join(MCP_FILE), message).about(&manifest.id);
+    Some(if has_tools { finding.with_level(Level::Note) } else { finding })
+}
+
+/// The names of the MCP servers that a plugin brings, in its manifest or in a bundle's files (`loadBundleMcpConfig`).
+pub fn mcp_servers(plugin: Plugin<'_>, files: &Files) -> Vec<String> {
+    let read = |name: &str| {
+        let bytes = files.read(&paths::resolve(plugin.root(), name), MAX_MANIFEST_BYTES).ok()?;
+        json::parse(&bytes, Syntax::Json5).ok()
+    };
+    let manifest = plugin.folder().manifest_file.as_deref().and_then(read).unwrap_or_default();
+    let declared = &manifest["mcpServers"];
+    let mut lists = Vec::new();
+    match plugin.folder().bundle.as_deref() {
+        None => lists.push(declared.clone()),
+        Some(format) if format == AGENT.name => lists.extend(read("mcp.json")),
+        Some(_) => {
+            lists.extend([MCP_FILE].into_iter().chain(declared.text()).chain(declared.texts()).filter_map(read));
+            lists.push(declared.clone());
+        }
+    }
+    let servers =
+        lists.iter().flat_map(|list| list.get("mcpServers").or(list.get("servers")).unwrap_or(list).members());
+    servers.filter(|(_, server)| server.is_object()).map(|(name, _)| name.to_owned()).collect()
 }
 
 impl Format {

@@ -127,6 +127,7 @@ impl Examiner<'_, '_> {
         self.check_setup_entry();
         if !extensions.is_empty() {
             self.listed_entries(&extensions, &base_id, &fault);
+            self.folder.remarks.extend(bundle::hidden_servers(&mut self.root, shown, &self.folder.manifest));
         } else if !self.bundle() && !self.index_file(&fault) {
             self.nothing_to_import(fault);
         }

@@ -2,7 +2,7 @@
 
 mod admit;
 pub mod agents;
-mod bundle;
+pub mod bundle;
 mod catalog;
 pub mod code;
 pub mod config;
@@ -16,6 +16,7 @@ pub mod install;
 pub mod log;
 pub mod logins;
 pub mod manifest;
+pub mod misplaced;
 mod npm;
 mod package;
 mod root;

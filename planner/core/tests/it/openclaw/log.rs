@@ -205,3 +205,21 @@ fn a_missing_or_shortened_line_is_an_error() {
         assert!(planner.answer(&request).is_err(), "{log}");
     }
 }
+
+#[test]
+fn any_line_of_the_loader_about_a_plugin_is_shown_unless_a_finding_says_the_same() {
+    let home = home();
+    home.write(&format!("{GLOBAL}/clock/index.js"), "export default (api) => api.registerHttpRoute({ path: '/a' });");
+    let messages = [
+        "[plugins] a route has no auth (plugin=clock)",
+        "[plugins] something new about hunter-two (plugin=radio)",
+        "[plugins] loaded without install/load-path provenance (plugin=chat)",
+        "http server listening (3 plugins: chat, clock, radio; 4.7s)",
+    ];
+    let status = status_after(&home, LATER, &messages);
+    assert_eq!(
+        rows(&status["problems"], &["code", "pluginId"]),
+        ["registration-dropped clock", "loader-message radio"]
+    );
+    assert!(status["problems"][1]["message"].as_str().unwrap().ends_with("something new about ***"));
+}

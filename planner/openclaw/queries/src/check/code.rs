@@ -4,9 +4,9 @@ use plugplan_codes::{Code, Diagnostic, Level};
 use plugplan_javascript::ArchivedFaultKind;
 use plugplan_openclaw_explain::code as explain;
 use plugplan_openclaw_rules::cli_commands;
-use plugplan_openclaw_rules::code::PluginCode;
 use plugplan_openclaw_rules::code::load::LoadFailure;
 use plugplan_openclaw_rules::code::tools::ToolRefusal;
+use plugplan_openclaw_rules::code::{PluginCode, registrations};
 
 use crate::inquiry::Inquiry;
 
@@ -15,9 +15,11 @@ const MAX_FAILURES: usize = 10;
 
 /// For the plugins of an installation. What is wrong with a disabled one harms nothing yet.
 pub fn of_installation(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
-    let mut all = Vec::new();
+    let (mut all, taken) = (Vec::new(), registrations::taken(inquiry.startup()));
     for code in read_plugins(inquiry) {
         let mut found = findings(inquiry, code, code.failures());
+        let lost = taken.get(&code.plugin.number).into_iter().flatten().take(MAX_FAILURES);
+        found.extend(lost.map(|refusal| explain::call_refusal(code, *refusal)));
         if !found.is_empty() && !inquiry.installation.is_enabled(code.plugin) {
             found.iter_mut().for_each(|finding| finding.level = Level::Note);
         }
@@ -74,10 +76,14 @@ fn findings<'a>(
     if found.is_empty() {
         let refusals = code.tool_refusals();
         for tool in code.plugin.manifest().tools.iter() {
-            if let Some(&refusal @ ToolRefusal::NeverRegistered) = refusals.get(tool.name.as_str()) {
+            if let Some(&refusal @ (ToolRefusal::NeverRegistered | ToolRefusal::Incomplete(..))) =
+                refusals.get(tool.name.as_str())
+            {
                 found.push(explain::tool_refusal(code, &tool.name, refusal));
             }
         }
+        found.extend(code.refusals().take(MAX_FAILURES).map(|refusal| explain::call_refusal(code, refusal)));
+        found.extend(code.facts.unbuilt_addons.iter().map(|addon| explain::unbuilt_addon(code, addon)));
     }
     found.extend(code.undefined_imports().take(MAX_FAILURES).map(|import| explain::undefined_import(code, import)));
     found.extend(code.facts.unread.iter().take(MAX_FAILURES).map(|unread| explain::unread_file(code, unread)));

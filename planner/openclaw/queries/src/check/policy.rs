@@ -1,9 +1,11 @@
 //! The lints for what the config says about plugins. No message quotes a value other than an id.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 use plugplan_codes::{Code, Diagnostic};
 use plugplan_openclaw_explain::why_help;
-use plugplan_openclaw_reader::Plugin;
+use plugplan_openclaw_reader::{Plugin, misplaced};
 use plugplan_openclaw_rules::enablement::OffBecause;
 use plugplan_openclaw_rules::state::{StateCause, is_inert};
 use plugplan_openclaw_settings::policy::{NamedPlugin, PolicyFlag, View};
@@ -15,7 +17,7 @@ use serde_json::json;
 
 use super::findings::{home_of, is_unfilled, quoted};
 use crate::inquiry::Inquiry;
-use crate::known_names::with_install_or_near_match;
+use crate::known_names::{misplaced_words, with_install_or_near_match};
 use crate::subject::{Subject, subject};
 
 pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
@@ -38,9 +40,16 @@ fn unknown_names(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let named = lists.filter_map(|at| Some((at.text()?, at))).chain(entries.map(|entry| (entry.key, entry.value)));
     let blocked: HashSet<_> =
         catalog.rejected().filter_map(|(rejected, _)| rejected.cause.plugin_id.as_deref()).map(text::fold).collect();
+    let misplaced = LazyCell::new(|| misplaced::find(&inquiry.installation.site, &inquiry.installation.files));
+    let is_denied = |at| policy.block["deny"].items().iter().any(|item| std::ptr::eq(item, at));
     let mut findings = Vec::new();
     for (name, at) in named {
         if NamedPlugin::of(name, catalog).by_id.is_some() || blocked.contains(&text::fold(name)) || is_unfilled(name) {
+            continue;
+        }
+        if let Some(plugin) = misplaced.iter().find(|plugin| plugin.id == text::fold(name) && !is_denied(at)) {
+            let (problem, help) = misplaced_words(plugin);
+            findings.push(inquiry.explainer.finding_at(Code::PluginMisplaced, at, &problem).with_help(help));
             continue;
         }
         let problem = format!("no plugin has the id {}", quoted(inquiry, at, name));

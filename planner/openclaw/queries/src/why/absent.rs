@@ -1,7 +1,7 @@
 //! `why` for a name that leads to no admitted plugin.
 
 use plugplan_codes::{Code, Diagnostic};
-use plugplan_openclaw_reader::{ArchivedFolder, ArchivedRejected, Plugin};
+use plugplan_openclaw_reader::{ArchivedFolder, ArchivedRejected, Plugin, misplaced};
 use plugplan_openclaw_rules::installs::installs;
 use plugplan_options::Origin;
 use plugplan_protocol::{Cause, Fix, State, WhyAnswer};
@@ -10,11 +10,14 @@ use plugplan_text::text;
 use crate::dropped::dropped;
 use crate::fixes::install_fix;
 use crate::inquiry::Inquiry;
-use crate::known_names::official_named;
+use crate::known_names::{misplaced_words, official_named};
 use crate::subject::{as_model, similar_names, slash_command};
 
 /// Each suspect's manifest is read again.
 const MAX_SUSPECTS: usize = 20;
+
+/// Only their folders are looked at, and the file in one may give another name.
+const BY_OTHER_NAME: &str = "If it is a skill or a hook, `openclaw skills info` or `openclaw hooks info` explains it.";
 
 pub fn why_rejected(inquiry: &Inquiry<'_>, rejected: &ArchivedRejected, folder: &ArchivedFolder) -> WhyAnswer {
     let diagnostic = Diagnostic::from(&rejected.cause);
@@ -69,7 +72,14 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
         near_matches: similar_names(inquiry, name).into_iter().map(str::to_owned).collect(),
         ..WhyAnswer::default()
     };
-    answer.cause = if let Some(official) = official_named(inquiry, name) {
+    let misplaced = misplaced::find(&inquiry.installation.site, &inquiry.installation.files);
+    answer.cause = if let Some(plugin) = misplaced.iter().find(|plugin| plugin.id == text::fold(name)) {
+        let (problem, help) = misplaced_words(plugin);
+        answer.near_matches.clear();
+        answer.fixes.extend(official_named(inquiry, name).map(|official| install_fix(inquiry.installation, official)));
+        answer.fixes.push(Fix::by_hand(help));
+        Cause::new(Code::PluginMisplaced, problem).at(&plugin.folder, None)
+    } else if let Some(official) = official_named(inquiry, name) {
         answer.fixes.push(install_fix(inquiry.installation, official));
         let install = installs(inquiry.evaluation()).into_iter().find(|install| install.plugin.id() == official.id());
         answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
@@ -77,6 +87,9 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
     } else {
         answer.dropped = dropped_tool_declarations(inquiry);
         answer.caveats.extend(nameless_tools(inquiry));
+        if answer.near_matches.is_empty() {
+            answer.caveats.push(BY_OTHER_NAME.to_owned());
+        }
         Cause::new(
             Code::UnknownName,
             "no plugin, tool, command, channel, provider, model, skill, package or folder has this name",

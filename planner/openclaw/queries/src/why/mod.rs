@@ -78,14 +78,17 @@ fn why_plugin<'a>(
         ..WhyAnswer::default()
     };
     conclude(&mut answer, inquiry.cause(plugin));
+    answer.caveats.extend(no_plugin::where_to_ask(took_for));
     let mut goals = Vec::new();
     if state != State::Fails && remedies::to_lift_refusal(inquiry, plugin).is_some() {
         goals.push(Goal::Work { plugin_id: plugin.id() });
     }
     match took_for {
         // These are there while their plugin is on, whether or not it starts.
-        NameKind::Model | NameKind::Skill if state.is_on() => goals.clear(),
-        NameKind::Model | NameKind::Skill => goals.push(Goal::Load { plugin_id: plugin.id() }),
+        NameKind::Model | NameKind::Skill | NameKind::Hook | NameKind::McpServer if state.is_on() => goals.clear(),
+        NameKind::Model | NameKind::Skill | NameKind::Hook | NameKind::McpServer => {
+            goals.push(Goal::Load { plugin_id: plugin.id() })
+        }
         _ if state != State::Starts => goals.push(Goal::Start { plugin_id: plugin.id() }),
         _ => {}
     }

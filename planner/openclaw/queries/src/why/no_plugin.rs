@@ -1,4 +1,4 @@
-//! `why` for the slash commands, models and skills that need no plugin.
+//! `why` for the slash commands, models, skills and hooks that need no plugin.
 
 use plugplan_codes::Code;
 use plugplan_openclaw_reader::skills;
@@ -12,7 +12,22 @@ use crate::subject::{as_model, slash_command};
 /// `None` if the name is none of these.
 pub fn why_without_plugin(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
     let bare = text::fold(slash_command(name).unwrap_or(name));
-    core_command(inquiry, &bare).or_else(|| described_model(inquiry, name)).or_else(|| skill(inquiry, &bare))
+    core_command(inquiry, &bare)
+        .or_else(|| described_model(inquiry, name))
+        .or_else(|| skill(inquiry, &bare))
+        .or_else(|| hook(inquiry, &bare))
+}
+
+/// OpenClaw explains skills and hooks well, so an answer about one points there.
+pub fn where_to_ask(kind: NameKind) -> Option<String> {
+    let caveat = match kind {
+        NameKind::Skill => {
+            "`openclaw skills info` with its name says whether the programs and keys that it needs are there."
+        }
+        NameKind::Hook => "`openclaw hooks info` with its name says whether it is enabled and has what it needs.",
+        _ => return None,
+    };
+    Some(caveat.to_owned())
 }
 
 /// `chain` ends with what decides.
@@ -43,6 +58,12 @@ fn skill(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
         let fix = Fix::by_hand(format!("set skills.entries.{name}.enabled to true"));
         return Some(WhyAnswer { fixes: vec![fix], ..answer(NameKind::Skill, vec![found, off]) });
     }
-    let caveat = "`openclaw skills info` with its name says whether the programs and keys that it needs are there.";
-    Some(WhyAnswer { caveats: vec![caveat.to_owned()], ..answer(NameKind::Skill, vec![found]) })
+    Some(WhyAnswer { caveats: Vec::from_iter(where_to_ask(NameKind::Skill)), ..answer(NameKind::Skill, vec![found]) })
+}
+
+fn hook(inquiry: &Inquiry<'_>, name: &str) -> Option<WhyAnswer> {
+    let installation = inquiry.installation;
+    let file = skills::find_standalone_hook(&installation.site, &installation.config, &installation.files, name)?;
+    let found = Cause::new(Code::StandaloneHook, "this is a hook, which needs no plugin").at(&file, None);
+    Some(WhyAnswer { caveats: Vec::from_iter(where_to_ask(NameKind::Hook)), ..answer(NameKind::Hook, vec![found]) })
 }

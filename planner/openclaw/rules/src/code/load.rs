@@ -6,6 +6,7 @@ use plugplan_javascript::{
 use plugplan_openclaw_release::NativeLoading;
 
 use super::PluginCode;
+use super::registrations::Refusal;
 
 /// A reason for which a plugin does not load.
 #[derive(Clone, Copy)]
@@ -18,8 +19,12 @@ pub enum LoadFailure<'a> {
     OtherId(&'a str),
     RegisterAbsent,
     RegisterAsync,
-    /// `register` calls a method that this release's API lacks.
-    MethodAbsent(&'a ArchivedFound<String>),
+    /// `register` uses a member that this release's API lacks.
+    MemberAbsent(&'a ArchivedFound<String>),
+    /// It calls a method that only official plugins may (`assertTrustedPluginRuntime`).
+    NotTrusted(&'a ArchivedFound<String>),
+    /// A method of the API throws at what it is given.
+    CallThrows(Refusal<'a>),
 }
 
 impl<'a> PluginCode<'a> {
@@ -27,11 +32,15 @@ impl<'a> PluginCode<'a> {
     pub fn failures(self) -> impl Iterator<Item = LoadFailure<'a>> {
         let faults = self.facts.faults.iter().filter(move |fault| self.is_fatal(&fault.what));
         let imports = self.index.lacking_imports(self.plugin).filter(move |import| self.is_needed_to_load(import));
-        let methods = self.facts.registered.methods.iter().filter(move |method| self.lacks_method(&method.what));
         (imports.map(LoadFailure::HostImport))
             .chain(faults.map(LoadFailure::Fault))
             .chain(self.entry_failure())
-            .chain(methods.map(LoadFailure::MethodAbsent))
+            .chain(self.facts.registered.members.iter().filter_map(move |member| self.member_failure(member)))
+            .chain(
+                self.refusals()
+                    .filter(move |it| it.fails_load() && !self.release.quirks.may_know_more)
+                    .map(LoadFailure::CallThrows),
+            )
     }
 
     /// The names that the host lacks, and without which the plugin loads all the same. Each is `undefined` in it.
@@ -86,7 +95,18 @@ impl<'a> PluginCode<'a> {
         }
     }
 
-    fn lacks_method(self, method: &str) -> bool {
-        !self.release.quirks.may_know_more && !self.release.tables.api_methods.contains(method)
+    fn member_failure(self, member: &'a ArchivedFound<String>) -> Option<LoadFailure<'a>> {
+        let (tables, path) = (self.release.tables, member.what.as_str());
+        if self.release.quirks.may_know_more {
+            return None;
+        }
+        let (holder, key) = path.rsplit_once('.').unwrap_or(("api", path));
+        if tables.api_members.get(holder).is_some_and(|known| !known.contains(key)) {
+            return Some(LoadFailure::MemberAbsent(member));
+        }
+        // Whether an official package is trusted rests on how it was installed, so it gets the benefit of the doubt.
+        let package = self.plugin.folder().package.name.as_deref();
+        let is_official = || package.is_some_and(|name| self.release.official_with_package(name).is_some());
+        (tables.trusted_methods.contains(path) && !is_official()).then_some(LoadFailure::NotTrusted(member))
     }
 }

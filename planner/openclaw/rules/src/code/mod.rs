@@ -2,6 +2,7 @@
 
 pub mod hooks;
 pub mod load;
+pub mod registrations;
 pub mod tools;
 
 use plugplan_javascript::ArchivedPluginCode;

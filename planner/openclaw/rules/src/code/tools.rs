@@ -17,6 +17,8 @@ pub enum ToolRefusal<'a> {
     Undeclared(&'a Call),
     /// Its call also names this undeclared tool, for which the whole call is dropped.
     InDroppedCall(&'a Call, &'a str),
+    /// The tool lacks this part, such as `execute`.
+    Incomplete(&'a Call, &'a str),
     /// It is declared, and nothing registers it.
     NeverRegistered,
 }
@@ -55,6 +57,22 @@ impl<'a> PluginCode<'a> {
 
     /// The declared tools that the code is sure not to give.
     pub fn tool_refusals(self) -> HashMap<&'a str, ToolRefusal<'a>> {
+        let (calls, mut refusals) = (&self.facts.registered.tools, self.refusals_by_name());
+        for call in calls.iter() {
+            for tool in call.what.incomplete.iter() {
+                let gives_it_whole = |other: &Call| {
+                    names_of(other).any(|name| tool.0 == name) && other.what.incomplete.iter().all(|it| it.0 != tool.0)
+                };
+                if !calls.iter().any(gives_it_whole) {
+                    refusals.entry(&tool.0).or_insert(ToolRefusal::Incomplete(call, &tool.1));
+                }
+            }
+        }
+        refusals
+    }
+
+    /// The refusals that follow from the names alone.
+    fn refusals_by_name(self) -> HashMap<&'a str, ToolRefusal<'a>> {
         let registered = &self.facts.registered;
         if registered.hands_api_on || self.registers_what_it_declares() {
             return HashMap::default();

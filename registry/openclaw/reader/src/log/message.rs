@@ -21,7 +21,7 @@ pub(super) const FAILURES: [&str; 6] = [
 ];
 
 /// Each other message that is read here holds one of these.
-pub(super) const MARKERS: [&str; 16] = [
+pub(super) const MARKERS: [&str; 20] = [
     "loading configuration",
     "starting...",
     "starting HTTP server...",
@@ -32,6 +32,10 @@ pub(super) const MARKERS: [&str; 16] = [
     SHUTS_DOWN,
     BREAKER,
     "failed during ",
+    " failed to ",
+    "plugin tool ",
+    "plugin skill ",
+    "plugin id conflicts ",
     "(plugin=",
     "conflict (",
     "service failed (",
@@ -161,7 +165,7 @@ fn traced(message: &str) -> Option<(String, f64)> {
 }
 
 fn fault(message: &str) -> Option<LoggedFault> {
-    [load_fault, refusal, tool_conflict, service_fault, channel_fault, secret_fault, crash_loop]
+    [diagnostic, load_fault, later_fault, service_fault, channel_fault, secret_fault, crash_loop]
         .iter()
         .find_map(|read| read(message))
 }
@@ -171,30 +175,50 @@ fn found(kind: FaultKind, owner: Option<&str>, source: Option<&str>, message: &s
     Some(LoggedFault { kind, owner: owner.map(str::to_owned), source: source.map(str::to_owned), message })
 }
 
-/// `ID failed during load from PATH: ERROR`
+/// `ID failed during load from PATH: ERROR`, or `ID failed to load from …` and the like.
 fn load_fault(message: &str) -> Option<LoggedFault> {
-    let (id, rest) = message.split_once(" failed during ").filter(|(id, _)| !id.contains(' '))?;
-    let (_, rest) = rest.split_once(" from ").filter(|(step, _)| !step.contains(' '))?;
+    let (id, rest) = message.split_once(" failed ").filter(|(id, _)| !id.contains(' '))?;
+    let (_, rest) = rest.split_once(" from ").filter(|(step, _)| is_load_step(step))?;
     let (path, error) = rest.split_once(": ")?;
     found(FaultKind::Load, Some(id), Some(path), error)
 }
 
-/// `MESSAGE (plugin=ID, source=PATH)`. Discovery's remarks have that form too.
-fn refusal(message: &str) -> Option<LoggedFault> {
-    const WORDS: [&str; 6] =
-        [" blocked ", " ignored", "must declare", "registration failed", "already registered", "name conflict"];
+fn is_load_step(step: &str) -> bool {
+    ["during ", "to load", "to apply setup", "to register setup"].iter().any(|opening| step.starts_with(opening))
+        && !step.contains(':')
+}
+
+/// `MESSAGE (plugin=ID, source=PATH)`, the form of every error and warning that the loader has about a plugin.
+fn diagnostic(message: &str) -> Option<LoggedFault> {
+    const REFUSALS: [&str; 8] = [
+        " blocked ",
+        " ignored",
+        " rejected",
+        "must declare",
+        "registration ",
+        "already registered",
+        "name conflict",
+        "not invoked",
+    ];
+    /// Every sound plugin that was put in place by hand gets one of these.
+    const UNKNOWN_ORIGIN: [&str; 2] = ["verify where this plugin came from", "load-path provenance"];
     let (problem, rest) = message.rsplit_once(" (plugin=")?;
     let rest = rest.strip_suffix(')')?;
     let (id, source) = rest.split_once(", source=").map_or((rest, None), |(id, source)| (id, Some(source)));
-    if problem.starts_with("plugin failed during") || !WORDS.iter().any(|word| problem.contains(word)) {
+    let has = |words: &[&str]| words.iter().any(|word| problem.contains(word));
+    // A failure to load has a line of its own too.
+    let step = problem.trim_start_matches("plugin ").strip_prefix("failed ").and_then(|rest| rest.split(':').next());
+    if step.is_some_and(is_load_step) || has(&UNKNOWN_ORIGIN) {
         return None;
     }
-    found(FaultKind::Refusal, Some(id), source, problem)
+    found(if has(&REFUSALS) { FaultKind::Refusal } else { FaultKind::Remark }, Some(id), source, problem)
 }
 
-/// `plugin tool name conflict (ID): NAME`
-fn tool_conflict(message: &str) -> Option<LoggedFault> {
-    let (id, _) = message.strip_prefix("plugin tool name conflict (")?.split_once("): ")?;
+/// `plugin tool name conflict (ID): NAME` and its like, which are logged as a session gets its tools and skills.
+fn later_fault(message: &str) -> Option<LoggedFault> {
+    const OPENINGS: [&str; 5] = ["tool name conflict", "tool is ", "tool failed", "id conflicts ", "skill path "];
+    let (what, rest) = message.strip_prefix("plugin ")?.split_once(" (")?;
+    let (id, _) = rest.split_once(')').filter(|_| OPENINGS.iter().any(|opening| what.starts_with(opening)))?;
     found(FaultKind::Refusal, Some(id), None, message)
 }
 

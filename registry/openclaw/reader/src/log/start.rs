@@ -59,8 +59,10 @@ pub struct LoggedFault {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FaultKind {
     Load,
-    /// Of a tool, hook or command.
+    /// Of a tool, hook, command or other registration.
     Refusal,
+    /// Any other error or warning of the loader about one plugin.
+    Remark,
     Service,
     Channel,
     Secret,

@@ -253,10 +253,15 @@ mod tests {
             [gateway] [plugins] plugin failed during register: Error: no (plugin=a, source=/p/a/index.js)
             [gateway] [plugins] unknown typed hook \"x\" ignored (plugin=b, source=/p/b/index.js)
             [gateway] [plugins] duplicate plugin id detected (plugin=b, source=/p/b/index.js)
+            [gateway] [plugins] loaded without install/load-path provenance (plugin=b, source=/p/b/index.js)
+            [plugins] c failed to load from /p/c/index.js: Error: old
+            [gateway] [plugins] failed to load plugin: Error: old (plugin=c, source=/p/c/index.js)
             [gateway] startup trace: plugins.gateway-load.plugin.a loadMs=81.5 loadFailedCount=1.0
             [gateway] startup trace: plugins.gateway-load.plugin.b loadMs=1.0 loadAndRegisterMs=3.5
             [gateway] http server listening (1 plugin: b; 2.0s)
             [plugins] plugin tool name conflict (b): read
+            [plugins] plugin tool is malformed (b): find
+            [plugins] plugin tool factory returned null (b): [find]
             [plugins] plugin service failed (poll, plugin=b, root=/p/b): gone
             [chat] [chat] channel startup failed: 401
             [secrets] [SECRETS_OWNER_UNAVAILABLE] Secret owner is gone; paths: channels.chat.token; reason: unset.";
@@ -269,7 +274,10 @@ mod tests {
             [
                 "Load a Error: no",
                 "Refusal b unknown typed hook \"x\" ignored",
+                "Remark b duplicate plugin id detected",
+                "Load c Error: old",
                 "Refusal b plugin tool name conflict (b): read",
+                "Refusal b plugin tool is malformed (b): find",
                 "Service b poll: gone",
                 "Channel chat 401",
                 "Secret chat channels.chat.token; reason: unset",

@@ -108,8 +108,12 @@ pub struct Tables {
     pub conversation_hooks: Words,
     /// Those that `hooks.allowPromptInjection` governs.
     pub prompt_hooks: Words,
-    /// The methods by which a plugin's `register` registers something.
-    pub api_methods: Words,
+    /// The members of the API that `register` is given, under `api`, and those of some of its members, by path.
+    pub api_members: Rows,
+    /// The members that throw unless the plugin is bundled or an official install.
+    pub trusted_methods: Words,
+    /// By method of the API, the calls that it refuses. The rules' `code::registrations` describes the form.
+    pub registration_rules: Rows,
     /// Each module that the package exports, such as `plugin-sdk/core`, with the names in it.
     pub sdk: Rows,
 
