@@ -40,7 +40,7 @@ pub fn runtime_blocks(evaluation: &Evaluation<'_>) -> Value {
         let written = if is_found { &block["entries"][plugin.id()]["config"] } else { &Value::Null };
         let settings = match with_defaults(evaluation, plugin, written) {
             Some(settings) => settings,
-            None if written.is_null() && is_validated(evaluation, plugin, written) => Map::new().into(),
+            None if !is_found && is_validated(evaluation, plugin, written) => Map::new().into(),
             None => continue,
         };
         set(&mut blocks, &["plugins", "entries", plugin.id(), "config"], settings);
