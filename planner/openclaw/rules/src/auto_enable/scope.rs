@@ -10,13 +10,25 @@ use plugplan_text::json::Lenient;
 use plugplan_text::text;
 
 use super::demands::AutoEnable;
+use crate::enablement::{OffBecause, as_written};
 use crate::models::ModelOwners;
 
-const PROVIDER_FIELDS: [Field; 6] = [
+/// The lists by which a provider's name leads to a plugin (`buildLookupMaps`).
+const PROVIDER_FIELDS: &[Field] = &[
     Field::Providers,
     Field::ProviderAliases,
-    Field::AutoEnableProviders,
+    Field::IdAliases,
     Field::CliBackends,
+    Field::AutoEnableProviders,
+    Field::ExternalAuthProviders,
+    Field::EmbeddingProviders,
+    Field::SpeechProviders,
+    Field::RealtimeTranscriptionProviders,
+    Field::RealtimeVoiceProviders,
+    Field::MediaUnderstandingProviders,
+    Field::ImageGenerationProviders,
+    Field::VideoGenerationProviders,
+    Field::MusicGenerationProviders,
     Field::WebSearchProviders,
     Field::WebFetchProviders,
 ];
@@ -48,14 +60,24 @@ impl AutoEnable<'_, '_> {
         let of_models = selections.models.iter().filter_map(|model| model.provider());
         let others = selections.providers.iter().chain(&selections.web_search).chain(&selections.web_fetch);
         for provider in of_models.chain(others.cloned()) {
-            add_owners(&PROVIDER_FIELDS, &provider.id)?;
+            add_owners(PROVIDER_FIELDS, &provider.id)?;
         }
         for runtime in selections.harnesses.iter().filter(|it| it.at.text().is_some_and(|name| !name.contains('/'))) {
-            add_owners(&[Field::OnAgentHarnesses], &runtime.id);
+            let could_start = |owner: &Plugin<'_>| {
+                as_written(policy, *owner).off_because().is_none_or(|because| because == OffBecause::BundledDefault)
+            };
+            let owners = catalog.declaring(Field::OnAgentHarnesses, &runtime.id);
+            scope.extend(owners.filter(could_start).map(Plugin::number));
         }
         let mut model_owners = ModelOwners::new(catalog);
         for model in selections.models.iter().filter(|model| !model.text.contains('/')) {
-            scope.push(model_owners.of(*model)?.number);
+            let has_prefix =
+                |it: &Plugin<'_>| it.values(Field::ModelPrefixes).any(|prefix| model.text.starts_with(prefix));
+            let owners = Vec::from_iter(catalog.plugins().filter(has_prefix).chain(model_owners.of(*model)));
+            if owners.is_empty() {
+                return None;
+            }
+            scope.extend(owners.into_iter().map(Plugin::number));
         }
         Some(scope)
     }
