@@ -12,10 +12,9 @@ use plugplan_text::json::{self, Lenient};
 use plugplan_text::text;
 use serde_json::{Value, json};
 
-use super::auto_enable::AutoEnable;
 use super::channels::schema_owner;
 use super::evaluation::Evaluation;
-use super::plugin_settings::is_validated;
+use super::plugin_settings::{is_validated, seen_by_validation};
 
 /// A value of the config that names something which no plugin provides.
 pub enum UnknownName<'a> {
@@ -248,13 +247,11 @@ pub enum SchemaFault {
 
 /// The checks that the gateway makes for this config.
 pub fn schema_checks<'a>(evaluation: &Evaluation<'a>) -> Vec<SchemaCheck<'a>> {
-    let Evaluation { catalog, config, policy, channels, selections, .. } = evaluation;
+    let Evaluation { catalog, policy, channels, .. } = evaluation;
     if catalog.extras().missed_a_path {
         return Vec::new();
     }
-    // An older gateway validates only the plugins that the config leads to.
-    let scope = AutoEnable { catalog, config, policy, channels, selections }.startup_scope();
-    let is_seen = |plugin: &Plugin<'_>| scope.as_ref().is_none_or(|scope| scope.contains(&plugin.number));
+    let is_seen = seen_by_validation(evaluation);
     let mut written = vec![&Value::Null; catalog.len()];
     for entry in policy.entries.iter().filter(|entry| entry.config.is_object()) {
         if let Some(number) = entry.plugin.by_id {

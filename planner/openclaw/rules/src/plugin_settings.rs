@@ -5,8 +5,16 @@ use plugplan_openclaw_settings::schema;
 use plugplan_text::json::Lenient;
 use serde_json::{Map, Value};
 
+use super::auto_enable::AutoEnable;
 use super::enablement::{as_written, is_outside_memory_slot};
 use super::evaluation::Evaluation;
+
+/// Gives a test for the plugins that validation looks at. An older gateway sees only those that the config leads to.
+pub fn seen_by_validation(evaluation: &Evaluation<'_>) -> impl Fn(&Plugin<'_>) -> bool + use<> {
+    let Evaluation { catalog, config, policy, channels, selections, .. } = evaluation;
+    let scope = AutoEnable { catalog, config, policy, channels, selections }.startup_scope();
+    move |plugin| scope.as_ref().is_none_or(|scope| scope.contains(&plugin.number))
+}
 
 /// Whether the gateway checks this plugin's settings, which also fills in their defaults.
 pub fn is_validated(evaluation: &Evaluation<'_>, plugin: Plugin<'_>, settings: &Value) -> bool {
@@ -34,7 +42,7 @@ pub fn runtime_blocks(evaluation: &Evaluation<'_>) -> Value {
     let mut blocks: Value = kept.collect();
     let (block, edits) = (evaluation.policy.block, &evaluation.auto_edits);
     let keeps_defaults = !(edits.changes_config && evaluation.quirks().auto_enable_drops_defaults);
-    for plugin in evaluation.catalog.plugins().filter(|_| keeps_defaults) {
+    for plugin in evaluation.catalog.plugins().filter(seen_by_validation(evaluation)).filter(|_| keeps_defaults) {
         // OpenClaw misses the entry of an id with a capital, and then replaces its settings with the defaults.
         let is_found = plugin.id_is_folded() || !evaluation.policy.folds_ids;
         let written = if is_found { &block["entries"][plugin.id()]["config"] } else { &Value::Null };
