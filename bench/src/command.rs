@@ -43,7 +43,7 @@ fn run_once(command: &mut Command) -> io::Result<Option<u64>> {
     }
 }
 
-/// The first run fills caches and is not counted. Nor does the next, which keeps its verdicts, move the median.
+/// The first run fills caches and is not counted.
 pub fn whole_command(command: &mut Command, runs: usize) -> io::Result<Measured> {
     run_once(command)?;
     let (mut times, mut peak) = (Vec::new(), None);
