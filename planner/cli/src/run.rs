@@ -43,11 +43,6 @@ pub fn print_json<A: Serialize>(planner: &Planner, answer: &A) -> io::Result<()>
     crate::json::print(&Response { answer, host: planner.host() })
 }
 
-/// For what a command holds at its end. The process is about to end, and freeing it piece by piece would only delay that.
-pub fn leave_to_the_system<T>(held: T) {
-    std::mem::forget(held);
-}
-
 pub struct Run {
     shared: Shared,
 }
@@ -89,9 +84,7 @@ impl Run {
         render: impl FnOnce(&Q::Answer, &mut Page),
     ) -> Status {
         let planner = self.open()?;
-        let answer = planner.ask(question)?;
-        self.print(&planner, &answer, render)?;
-        leave_to_the_system((planner, answer));
+        self.print(&planner, &planner.ask(question)?, render)?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -102,8 +95,7 @@ impl Run {
         render: impl FnOnce(&Q::Answer, &mut Page),
     ) -> Status {
         let planner = self.open()?;
-        let answer = planner.ask(question)?;
-        self.print(&planner, &answer, |answer, page| {
+        self.print(&planner, &planner.ask(question)?, |answer, page| {
             if let Some(fault) = planner.boot_faults().first() {
                 render_message(fault, page);
                 page.line([dim("What follows holds once that is fixed; `plugplan status` says how")]);
@@ -111,7 +103,6 @@ impl Run {
             }
             render(answer, page);
         })?;
-        leave_to_the_system((planner, answer));
         Ok(ExitCode::SUCCESS)
     }
 

@@ -45,7 +45,7 @@ pub struct Meta {
 }
 
 #[cfg(unix)]
-pub fn since_epoch(seconds: i64, nanos: i64) -> Duration {
+fn since_epoch(seconds: i64, nanos: i64) -> Duration {
     Duration::new(seconds.max(0) as u64, nanos as u32)
 }
 

@@ -9,7 +9,6 @@ pub mod parallel;
 mod postings;
 mod probe;
 mod scan;
-mod shortcut;
 mod store;
 
 use std::path::{Path, PathBuf};
@@ -25,7 +24,6 @@ pub use probe::{ArchivedStamps, Outdated, Probe, Stamps};
 use rkyv::Archived;
 pub use scan::{Job, Scan};
 use serde::Serialize;
-use shortcut::Shortcut;
 
 const PARALLEL_FROM_STAMPS: usize = 200;
 
@@ -88,11 +86,6 @@ pub trait Source {
     /// An input that no stamp of the scan covers, if it has changed.
     fn changed(&self, _tables: &Archived<Self::Tables>) -> Result<Option<PathBuf>, Self::Error> {
         Ok(None)
-    }
-
-    /// Whether [`Self::changed`] will take long enough for a thread of its own.
-    fn is_slow_to_check(&self, _tables: &Archived<Self::Tables>) -> bool {
-        false
     }
 
     /// Whether every position that the tables hold is in range. Readers index by them without a check.
@@ -269,14 +262,8 @@ impl<U: Stored, T: Stored> Index<U, T> {
         let threshold = (PARALLEL_FROM_STAMPS * sealed.unit_count() / stamp_count.max(1)).max(2);
         // What was looked at outside the units takes longest, so it comes first.
         let stamps_of = |at| if at == 0 { &sealed.provenance().stamps } else { sealed.stamps(at - 1) };
-        let check_stamps = || {
-            parallel::map_with(sealed.unit_count() + 1, threshold, Shortcut::default, |disk, at| {
-                stamps_of(at).outdated_on(disk)
-            })
-        };
-        let (other_change, outdated) =
-            parallel::both(source.is_slow_to_check(sealed.tables()), || source.changed(sealed.tables()), check_stamps);
-        let (mut changed, mut recent) = (Vec::from_iter(other_change?), Vec::new());
+        let outdated = parallel::map(sealed.unit_count() + 1, threshold, |at| stamps_of(at).outdated());
+        let (mut changed, mut recent) = (Vec::from_iter(source.changed(sealed.tables())?), Vec::new());
         let (outer, outdated_units) = outdated.split_at(1);
         for outdated in outdated_units.iter().chain(outer).flatten() {
             match outdated {

@@ -11,8 +11,6 @@ use plugplan_text::paths;
 use rkyv::{Archive, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
-use super::shortcut::Shortcut;
-
 /// A file changed this recently could change again within the same clock tick and keep its stamp.
 const FINE_CLOCK_MARGIN: Duration = Duration::from_millis(25);
 /// The same, on a file system that keeps whole seconds.
@@ -324,26 +322,21 @@ impl ArchivedStamps {
 
     /// Asks every question again. `None` means that all answers stand.
     pub fn outdated(&self) -> Option<Outdated> {
-        self.outdated_on(&mut Shortcut::default())
-    }
-
-    pub(super) fn outdated_on(&self, disk: &mut Shortcut) -> Option<Outdated> {
-        // Most plugin folders lie side by side.
-        let folder = memchr::memrchr(b'/', self.base.as_bytes()).map_or("", |at| &self.base[..at]);
+        let files = Files::default();
         let (mut buffer, mut outdated) = (String::with_capacity(256), None);
         // Backwards, so that a changed file is named rather than the folder that changed with it.
         for stamp in self.stamps.iter().rev() {
             let path = join_in(&mut buffer, &self.base, &stamp.path);
             let answer = match stamp.question {
-                ArchivedQuestion::Lstat => digest(&disk.stat(folder, path, false)),
-                ArchivedQuestion::Stat => digest(&disk.stat(folder, path, true)),
-                ArchivedQuestion::LogStat => log_digest(disk.stat(folder, path, true).as_ref().copied()),
-                ArchivedQuestion::Kind => kind_digest(&disk.stat(folder, path, true)),
-                ArchivedQuestion::RealPath => path_digest(&Files::default().real(Path::new(path))),
+                ArchivedQuestion::Lstat => digest(&files.lstat(Path::new(path))),
+                ArchivedQuestion::Stat => digest(&files.stat(Path::new(path))),
+                ArchivedQuestion::LogStat => log_digest(files.stat(Path::new(path)).as_ref().copied()),
+                ArchivedQuestion::Kind => kind_digest(&files.stat(Path::new(path))),
+                ArchivedQuestion::RealPath => path_digest(&files.real(Path::new(path))),
                 ArchivedQuestion::Contents { limit } => {
-                    contents_digest(&Files::default().read(Path::new(path), limit.to_native().into()))
+                    contents_digest(&files.read(Path::new(path), limit.to_native().into()))
                 }
-                ArchivedQuestion::Listing => contents_digest(&Files::default().list(Path::new(path))),
+                ArchivedQuestion::Listing => contents_digest(&files.list(Path::new(path))),
             };
             if answer != stamp.answer {
                 return Some(Outdated::Changed(path.into()));

@@ -227,10 +227,6 @@ impl Source for Discovery<'_> {
         Ok(differs.then(|| self.site.database()))
     }
 
-    fn is_slow_to_check(&self, tables: &Archived<Tables>) -> bool {
-        tables.extras.state_stamps.outdated().is_some()
-    }
-
     fn is_coherent(tables: &Archived<Tables>, units: usize) -> bool {
         tables.is_coherent(units)
     }

@@ -11,7 +11,7 @@ use plugplan_planner::{Code, Error, Level, Planner};
 pub use text::{render_findings, render_tally};
 
 use crate::page::Page;
-use crate::run::{Run, Status, leave_to_the_system};
+use crate::run::{Run, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -88,7 +88,6 @@ impl Args {
                 page.print()
             }
         };
-        leave_to_the_system((planner, answer));
         verdict(printed, has_failed)
     }
 }

@@ -16,7 +16,7 @@ use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 
 use super::graph::model::{Source, sources};
 use crate::page::{defused, short_path};
-use crate::run::{Run, Status, leave_to_the_system};
+use crate::run::{Run, Status};
 
 const USUAL_FILE: &str = "plugplan-report.html";
 const FRAME: &str = include_str!("page/frame.html");
@@ -179,7 +179,6 @@ impl Args {
                 run.remark(&format!("wrote {}", short_path(&file.to_string_lossy())));
             }
         }
-        leave_to_the_system((planner, report));
         Ok(ExitCode::SUCCESS)
     }
 }
