@@ -13,7 +13,7 @@ use super::enablement::{Enablement, EnablementFacts, OffBecause, as_written, vet
 
 /// The gateway validates each block against its channel's schema, which fills in defaults.
 pub fn fill_defaults(channels: &mut Channels<'_>, policy: &Policy<'_>, catalog: &Catalog) {
-    if catalog.extras().missed_a_path || !catalog.release().quirks.fills_channel_defaults {
+    if catalog.extras().missed_a_path {
         return;
     }
     for block in &mut channels.blocks {

@@ -62,10 +62,12 @@ impl<'a> Evaluation<'a> {
     pub fn new(catalog: &'a Catalog, config: &'a Value, process: &'a GatewayProcess) -> Self {
         let mut policy = Policy::read(config, catalog);
         let mut channels = Channels::read(config);
-        channels::fill_defaults(&mut channels, &policy, catalog);
         let selections = Selections::read(config, &policy, process, catalog.release());
         let auto_edits =
             AutoEnable { catalog, config, policy: &policy, channels: &channels, selections: &selections }.run(process);
+        if auto_edits.keep_defaults(catalog) {
+            channels::fill_defaults(&mut channels, &policy, catalog);
+        }
         auto_edits.apply(&mut policy, &mut channels, catalog);
         channels::switch_plugins(&channels, &mut policy, catalog);
         let compat_discovery = catalog.extras().state.compat_discovery;

@@ -94,11 +94,9 @@ pub struct Quirks {
     // What enables one.
     /// Policy ignores letter case, so ids that differ only in it are refused.
     pub folds_ids: bool,
-    /// A channel's block gets the defaults of its schema, which can make an empty one count as set up.
-    pub fills_channel_defaults: bool,
     /// Auto-enable passes over workspace plugins, and does nothing while a path of plugins cannot be read.
     pub auto_enable_skips_workspace_plugins: bool,
-    /// Once auto-enable changes anything, the gateway runs on the config as written, with none of the plugins' defaults:
+    /// Once auto-enable changes anything, the gateway runs on the config as written, with no schema's defaults:
     /// `loadGatewayStartupConfigSnapshot`.
     pub auto_enable_drops_defaults: bool,
     /// Auto-enable looks at channels even when some entry has settings of its own.

@@ -31,7 +31,7 @@ pub struct AutoEdits<'a> {
     /// The preferences that switched a plugin off.
     pub displaced: Vec<Preference<'a>>,
     /// Whether the gateway's first pass reports any change.
-    pub changes_config: bool,
+    changes_config: bool,
 }
 
 /// Of two plugins for one channel, the one that says `preferOver` wins.
@@ -217,6 +217,11 @@ impl<'a> Pass<'a, '_> {
 }
 
 impl<'a> AutoEdits<'a> {
+    /// Whether the gateway runs with the defaults that validation filled in for plugins and channels.
+    pub fn keep_defaults(&self, catalog: &Catalog) -> bool {
+        !(self.changes_config && catalog.release().quirks.auto_enable_drops_defaults)
+    }
+
     /// Brings the settings in force up to date.
     pub fn apply(&self, policy: &mut Policy<'_>, channels: &mut Channels<'a>, catalog: &Catalog) {
         for key in &self.channels {
