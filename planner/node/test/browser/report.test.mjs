@@ -86,7 +86,7 @@ test("the keyboard reaches a why, the findings and the picture", async (t) => {
   await press("Enter");
   assert.match(
     await page.locator(".why").innerText(),
-    /plugins\.deny\.0 in ~\/\.openclaw\/openclaw\.json:8.*To start it/is,
+    /plugins\.deny\.0 in ~\/\.openclaw\/openclaw\.json:7.*To start it/is,
   );
   await press("Space");
   assert.ok(await page.locator(".why").isHidden());
