@@ -52,7 +52,8 @@ pub fn takes_commands(installation: &Installation) -> bool {
     blocker(config).is_none()
         && config.rewrites.migrations.is_empty()
         && !config.documents[0].has_comments()
-        && installation.boot_faults().is_empty()
+        // A missing mode stops the service, but leaves the config valid.
+        && installation.boot_faults().iter().all(|fault| fault.code == plugplan_codes::Code::ServiceNeedsMode)
 }
 
 /// `None` where `openclaw config` cannot make the edits. It knows no file but the main one.
