@@ -41,8 +41,11 @@ pub fn runtime_blocks(evaluation: &Evaluation<'_>) -> Value {
     let kept = ["plugins", "channels"].into_iter().filter_map(|key| Some((key, evaluation.config.get(key)?.clone())));
     let mut blocks: Value = kept.collect();
     let (block, edits) = (evaluation.policy.block, &evaluation.auto_edits);
-    let keeps_defaults = edits.keep_defaults(evaluation.catalog);
-    for plugin in evaluation.catalog.plugins().filter(seen_by_validation(evaluation)).filter(|_| keeps_defaults) {
+    let mut filled = Vec::new();
+    if edits.keep_defaults(evaluation.catalog) {
+        filled.extend(evaluation.catalog.plugins().filter(seen_by_validation(evaluation)));
+    }
+    for plugin in filled {
         // OpenClaw misses the entry of an id with a capital, and then replaces its settings with the defaults.
         let is_found = plugin.id_is_folded() || !evaluation.policy.folds_ids;
         let written = if is_found { &block["entries"][plugin.id()]["config"] } else { &Value::Null };

@@ -83,18 +83,18 @@ impl<'a> AutoEnable<'a, '_> {
             }
         }
         pass.allow_entries();
-        pass.edits.changes_config = !pass.edits.met.is_empty() || !pass.edits.allowed.is_empty();
+        let mut seen_demands = pass.edits.met.len();
         // Later passes, such as that of tool discovery, see every plugin, so the demands still count as met.
         if let Some(scope) = self.startup_scope() {
             let is_unseen = |id: &str| self.catalog.with_id(id).is_some_and(|it| !scope.contains(&it.number));
-            let is_seen = |demand: &Demand<'_>| !(matches!(demand.need, Need::Selected(_)) && is_unseen(demand.id));
-            let by_choice = pass.edits.met.iter().filter(|demand| !is_seen(demand));
+            let by_choice = pass.edits.met.iter().filter(|it| matches!(it.need, Need::Selected(_)) && is_unseen(it.id));
             for id in Vec::from_iter(by_choice.map(|demand| demand.id)) {
                 pass.edits.entries.shift_remove(id);
                 pass.edits.allowed.retain(|allowed| *allowed != id);
+                seen_demands -= 1;
             }
-            pass.edits.changes_config = pass.edits.met.iter().any(is_seen) || !pass.edits.allowed.is_empty();
         }
+        pass.edits.changes_config = seen_demands > 0 || !pass.edits.allowed.is_empty();
         pass.edits
     }
 
