@@ -62,11 +62,21 @@ impl Run {
 
     /// Opens the installation for a command that a person types, and notes its plan in the history.
     pub fn open(&self) -> Result<Planner, Error> {
-        let planner = self.open_with(self.options()?)?;
-        if let Some(problem) = crate::history::record(&planner) {
-            self.remark(&problem);
-        }
-        Ok(planner)
+        self.open_with(self.options()?).inspect(|planner| self.record(planner))
+    }
+
+    /// The same for a command that says whether the host starts.
+    pub fn open_for_verdict(&self) -> Result<Planner, Error> {
+        self.open().or_else(|error| self.verdict_despite(error))
+    }
+
+    /// An installation that will not start, if that is what `error` means.
+    pub fn verdict_despite(&self, error: Error) -> Result<Planner, Error> {
+        if error.as_boot_fault().is_none() { Err(error) } else { Planner::open_for_verdict(&self.options()?) }
+    }
+
+    fn record(&self, planner: &Planner) {
+        crate::history::record(planner).iter().for_each(|problem| self.remark(problem));
     }
 
     /// Shows progress while the index is built, if that takes long.

@@ -71,6 +71,7 @@ macro_rules! questions {
 
             fn put_to(&self, $planner: &Planner) -> Result<Self::Answer> {
                 let $asked = self;
+                $planner.require_config()?;
                 $body
             }
         }
@@ -81,13 +82,10 @@ questions! {
     List => ListAnswer, |_, planner| Ok(planner.hosted().list());
     Index => IndexAnswer, |_, planner| Ok(planner.hosted().index());
     Outcome => Outcome, |_, planner| planner.outcome();
-    Status => StatusAnswer, |_, planner| status::answer(planner);
     Cost => CostAnswer, |_, planner| queries::cost(openclaw(planner)?);
     Packages => PackagesAnswer, |_, planner| Ok(fizz(planner)?.packages());
-    Plan => PlanAnswer, |request, planner| planner.hosted().plan(request);
     Why => WhyAnswer, |request, planner| planner.hosted().why(request);
     Show => ShowAnswer, |request, planner| planner.hosted().show(&request.name);
-    Check => CheckAnswer, |request, planner| check(planner, request);
     Tools => ToolsAnswer, |request, planner| queries::tools(openclaw(planner)?, request);
     Owners => OwnersAnswer, |request, planner| queries::owners(openclaw(planner)?, request);
     Allowlist => AllowlistAnswer, |request, planner| queries::allowlist(openclaw(planner)?, request);
@@ -99,11 +97,41 @@ questions! {
     Resolve => ResolveAnswer, |request, planner| channek(planner)?.resolve_for_display(request);
 }
 
-fn check(planner: &Planner, request: &Check) -> Result<protocol::CheckAnswer> {
-    if request.release.is_some() && planner.openclaw().is_none() {
-        return Err(Error::bad_request("only OpenClaw's plugins can be checked for a release"));
+// These three give the boot verdict, which needs no readable config.
+
+impl Question for Status {
+    type Answer = protocol::StatusAnswer;
+
+    fn put_to(&self, planner: &Planner) -> Result<Self::Answer> {
+        status::answer(planner)
     }
-    planner.hosted().check(request)
+}
+
+impl Question for Plan {
+    type Answer = protocol::PlanAnswer;
+
+    fn put_to(&self, planner: &Planner) -> Result<Self::Answer> {
+        if planner.unreadable.is_some() && self.trigger == protocol::Trigger::Startup {
+            return Ok(Self::Answer { boots: Some(false), unchecked: Some(Vec::new()), ..Self::Answer::default() });
+        }
+        planner.require_config()?;
+        planner.hosted().plan(self)
+    }
+}
+
+impl Question for Check {
+    type Answer = protocol::CheckAnswer;
+
+    fn put_to(&self, planner: &Planner) -> Result<Self::Answer> {
+        if self.release.is_some() && planner.openclaw().is_none() {
+            return Err(Error::bad_request("only OpenClaw's plugins can be checked for a release"));
+        }
+        if planner.unreadable.is_some() && self.paths.is_empty() {
+            let findings = planner.boot_faults().to_vec();
+            return Ok(Self::Answer { boots: false, unchecked: Vec::new(), findings, releases: Vec::new() });
+        }
+        planner.hosted().check(self)
+    }
 }
 
 fn openclaw(planner: &Planner) -> Result<&openclaw::Installation> {

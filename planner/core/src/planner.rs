@@ -9,7 +9,7 @@ use plugplan_text::paths;
 
 use crate::named_host::named_host;
 use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
-use crate::{Code, Diagnostic, Host, Options, Result, channek, fizz, openclaw};
+use crate::{Code, Diagnostic, Error, Host, Options, Result, channek, fizz, openclaw};
 
 enum Installation {
     OpenClaw(Box<openclaw::Installation>),
@@ -49,20 +49,36 @@ impl Installation {
 pub struct Planner {
     options: Options,
     installation: Installation,
+    /// Why the config could not be read, and the same as a boot fault. An empty config then stands in for it.
+    pub(crate) unreadable: Option<(Error, Diagnostic)>,
 }
 
 impl Planner {
     /// Finds the installation, checks its index against the files and rebuilds what changed.
     pub fn open(options: &Options) -> Result<Self> {
         let options = Options { environment: Some(options.environment()), ..options.clone() };
-        let mut planner = Self { installation: Installation::open_any(&options)?, options };
+        let mut planner = Self { installation: Installation::open_any(&options)?, options, unreadable: None };
         planner.options.host = Some(planner.host().name);
         Ok(planner)
+    }
+
+    /// As [`Self::open`], but a config that the gateway cannot read either is no error yet. `check`, `status` and the
+    /// startup plan then say that it will not start, and other questions give the error.
+    pub fn open_for_verdict(options: &Options) -> Result<Self> {
+        Self::open(options).or_else(|error| {
+            let Some(fault) = error.as_boot_fault() else { return Err(error) };
+            let empty = Options { config_value: Some(serde_json::json!({})), what_if: true, ..options.clone() };
+            Ok(Self { options: options.clone(), unreadable: Some((error, fault)), ..Self::open(&empty)? })
+        })
     }
 
     /// The same installation as it is now.
     pub fn refresh(&self) -> Result<Self> {
         Self::open(&self.options)
+    }
+
+    pub(crate) fn require_config(&self) -> Result<()> {
+        self.unreadable.as_ref().map_or(Ok(()), |(error, _)| Err(error.clone()))
     }
 
     pub(crate) fn hosted(&self) -> &dyn Hosted {
@@ -85,12 +101,14 @@ impl Planner {
 
     /// What becomes of every plugin.
     pub fn outcome(&self) -> Result<Outcome> {
+        self.require_config()?;
         Ok(self.hosted().outcome())
     }
 
     /// A number that changes when a plugin's version, state, reasons or tools do in [`Self::outcome`]. It
     /// costs far less than that.
     pub fn outcome_digest(&self) -> Result<u64> {
+        self.require_config()?;
         Ok(match self.openclaw() {
             Some(openclaw) => queries::outcome_digest(openclaw),
             None => xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&self.outcome()?).unwrap_or_default()),
@@ -117,7 +135,10 @@ impl Planner {
 
     /// The faults for which the host would refuse to start. Empty if it boots.
     pub fn boot_faults(&self) -> &[Diagnostic] {
-        self.openclaw().map_or(&[], openclaw::Installation::boot_faults)
+        match &self.unreadable {
+            Some((_, fault)) => std::slice::from_ref(fault),
+            None => self.openclaw().map_or(&[], openclaw::Installation::boot_faults),
+        }
     }
 
     /// The faults with which the host starts, and loads no plugin. Only Fizz has such.

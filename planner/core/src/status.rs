@@ -12,6 +12,7 @@ pub(crate) fn answer(planner: &Planner) -> Result<StatusAnswer> {
     // There can be thousands of these, and none explains a line of the log.
     findings.retain(|finding| finding.level != Level::Note || finding.code.topic() != Topic::Manifests);
     let ((plugins, starts), last_start) = match planner.openclaw() {
+        _ if planner.unreadable.is_some() => ((0, Vec::new()), None),
         Some(openclaw) => (queries::starting(openclaw), queries::last_start(openclaw)?),
         None => {
             let plugins = planner.outcome()?.plugins;

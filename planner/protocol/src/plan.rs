@@ -183,9 +183,13 @@ pub struct PlanAnswer {
     /// OpenClaw's startup: the old keys that the gateway migrates first. The plan is for the migrated config.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub migrations: Option<Vec<Migration>>,
-    /// OpenClaw's startup: the official plugins that the gateway tries to install first. They are not in `pluginIds`.
+    /// OpenClaw's startup: the official plugins that the gateway tries to install first. A missing one is not in
+    /// `pluginIds`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub installs: Option<Vec<PlannedInstall>>,
+    /// OpenClaw's startup: the installed plugins that it tries to fetch again, as they are gone or lack a dependency.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub updates: Vec<PlannedInstall>,
     /// OpenClaw's startup: a note, where the start after the next would enable more plugins.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub later_start: Option<Diagnostic>,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use plugplan_index::Refusal;
 use plugplan_text::json::Position;
 
-use crate::Code;
+use crate::{Code, Diagnostic};
 
 /// What plugplan's functions return.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -20,13 +20,14 @@ struct Details {
     path: Option<PathBuf>,
     position: Option<Position>,
     help: Option<String>,
+    stops_host: bool,
 }
 
 impl Error {
     /// An error with no file yet. A URL in the message loses its credentials.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let message = plugplan_redact::hide_url_credentials(message.into());
-        Self(Box::new(Details { code, message, path: None, position: None, help: None }))
+        Self(Box::new(Details { code, message, path: None, position: None, help: None, stops_host: false }))
     }
 
     /// The caller asked for something that makes no sense.
@@ -50,6 +51,20 @@ impl Error {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// As a fault that the host is sure to meet too, unlike a limit or a permission of ours.
+    #[doc(hidden)]
+    pub fn stopping_host_if(mut self, is_sure: bool) -> Self {
+        self.0.stops_host = is_sure;
+        self
+    }
+
+    /// The finding for a config that the host cannot read either.
+    pub fn as_boot_fault(&self) -> Option<Diagnostic> {
+        let message = format!("the gateway will not start: {}", self.message());
+        let fault = Diagnostic::new(Code::ConfigMalformed, self.path().filter(|_| self.0.stops_host)?, message);
+        Some(fault.at(self.position()).with_help(Code::ConfigMalformed.usual_help()))
     }
 
     /// What kind of error it is.

@@ -306,6 +306,10 @@ codes! {
         ServiceBroken: Error Boot OWN,
         /// `gateway.mode` is not `local`, and the service does not pass `--allow-unconfigured`.
         ServiceNeedsMode: Error Boot OWN,
+        /// The config or an include is not a JSON5 object, or an `$include` cannot be followed. Nothing else is checked.
+        ConfigMalformed: Error Boot "correct the file at this place, or restore `openclaw.json.bak`",
+        /// The gateway needs a token or a password, and neither the config nor the service gives a usable one.
+        ServiceNeedsLogin: Error Boot OWN,
         /// A binding or a role names an agent that the config does not have.
         AgentUnknown: Error Boot OWN,
         /// A secret that the gateway needs at its start, such as its own token, names an unset variable, no provider,
@@ -466,6 +470,9 @@ codes! {
         GatewayModeMissing: Warning Boot OWN,
         /// The gateway lacks a login that it needs, unless its command line gives one or binds it to loopback.
         GatewayLoginMissing: Warning Boot OWN,
+        /// The config has lost its `meta`, its `gateway.mode` or half its size, so the gateway's next start puts
+        /// `openclaw.json.bak` in its place. The answer is for that backup.
+        ConfigReplaced: Error Boot OWN,
         /// The tables have no such key or choice, and the host is not exactly the release that they are from.
         ConfigUnchecked: Warning Other OWN,
         /// In `unchecked`: no file that was read sets this variable, and the gateway may get it from its login shell, a
@@ -479,7 +486,7 @@ codes! {
         /// In `unchecked`: the start migrates a file of an earlier release, and stops if that fails.
         MigrationPending,
         /// A fault stops the gateway unless it gets past it in a way that files do not show: by skipping migrations that
-        /// have passed before, by finding another Node, or with a file that its service makes.
+        /// have passed before, by finding another Node, with a file that its service makes, or by a plugin's own migration.
         StartAtRisk: Warning Boot OWN,
         /// The gateway starts, but cannot use an agent's damaged database, or approvals that are still to be migrated.
         StateUnusable: Warning InUse OWN,

@@ -26,7 +26,8 @@ impl Snapshot<'_> {
     fn answer(&mut self, request: &Request) -> Result<Response, Error> {
         self.opened.take_if(|(_, trusted_until)| *request == Request::Index || Instant::now() > *trusted_until);
         let (planner, _) = self.opened.get_or_insert_with(|| {
-            (self.run.options().and_then(|options| self.run.open_with(options)), Instant::now() + RECHECK_AFTER)
+            let opened = self.run.options().and_then(|options| self.run.open_with(options));
+            (opened.or_else(|error| self.run.verdict_despite(error)), Instant::now() + RECHECK_AFTER)
         });
         planner.as_ref().map_err(Error::clone)?.answer(request)
     }

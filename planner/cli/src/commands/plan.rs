@@ -58,10 +58,13 @@ impl Args {
             observed: self.observed.as_deref().map(read_observed).transpose()?,
             ..trigger.clone().into()
         };
-        let planner = run.open()?;
+        let planner = run.open_for_verdict()?;
         run.print(&planner, &planner.ask(request)?, |answer, page| {
             if answer.boots == Some(false) {
                 planner.boot_faults().iter().for_each(|fault| render_diagnostic(fault, page));
+            }
+            if planner.boot_faults().iter().any(|fault| fault.code == plugplan_planner::Code::ConfigMalformed) {
+                return;
             }
             planner.discovery_failures().iter().for_each(|fault| render_diagnostic(fault, page));
             page.gap();
@@ -90,10 +93,11 @@ fn render(trigger: &Trigger, answer: &PlanAnswer, page: &mut Page) {
         page.gap();
         page.line([dim("Auto-enabled: "), plain(joined(ids, usize::MAX))]);
     }
-    if let Some(installs) = answer.installs.as_ref().filter(|installs| !installs.is_empty()) {
+    let installs = Vec::from_iter(answer.installs.iter().flatten().chain(&answer.updates));
+    if !installs.is_empty() {
         page.gap();
         page.line([strong("The gateway will try to install these first")]);
-        page.table(2, installs.iter().map(install_row));
+        page.table(2, installs.into_iter().map(install_row));
     }
     if let Some(migrations) = answer.migrations.as_ref().filter(|migrations| !migrations.is_empty()) {
         page.gap();

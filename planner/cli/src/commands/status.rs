@@ -17,13 +17,14 @@ pub struct Args {}
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let has_named_log = run.options()?.log.is_some();
-        run.answer(plugplan_planner::ask::Status, |answer, page| {
-            if has_named_log && answer.last_start.is_none() {
+        let planner = run.open_for_verdict()?;
+        run.print(&planner, &planner.ask(plugplan_planner::ask::Status)?, |answer, page| {
+            if planner.options().log.is_some() && answer.last_start.is_none() {
                 run.remark("the log tells of no start in its last 32 MiB; it must be UTF-8, with a message a line");
             }
             render(answer, page);
-        })
+        })?;
+        Ok(std::process::ExitCode::SUCCESS)
     }
 }
 
@@ -43,6 +44,8 @@ fn render(answer: &StatusAnswer, page: &mut Page) {
             plain(format!(" with {tally}")),
             dim(format!("  {}", joined(&answer.starts, MAX_IDS_SHOWN))),
         ]);
+    } else if answer.problems.iter().any(|problem| problem.code == Code::ConfigMalformed) {
+        page.line([bad("Will not start")]);
     } else {
         page.line([bad("Will not start"), plain(format!("; once that is fixed, it loads {tally}"))]);
     }

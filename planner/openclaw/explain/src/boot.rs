@@ -16,6 +16,7 @@ use serde_json::Value;
 use super::places::Explainer;
 
 pub(super) const WILL_NOT_START: &str = "the gateway will not start";
+const MIGRATE_OR_CORRECT: &str = "correct this value, unless an earlier version of the plugin asked for it";
 
 /// With nothing `hidden` in the service, it is the login shell that may set the variable.
 pub fn unknown_variable(reference: &UnknownVariable<'_>, hidden: Option<&HiddenVariables>) -> Unchecked {
@@ -34,8 +35,14 @@ pub fn unknown_secret(pointer: &str) -> Unchecked {
     Unchecked { code: Code::SecretUnknown, message }
 }
 
+/// `finding` is about a setting that fails its schema.
+pub fn unknown_migration(finding: &Diagnostic) -> Unchecked {
+    let key = dotted(finding.pointer.as_deref().unwrap_or_default());
+    Unchecked { code: Code::StartAtRisk, message: format!("a plugin's own code must migrate {key}") }
+}
+
 pub fn needed_install(install: &Install<'_>) -> Unchecked {
-    let message = format!("the gateway must first install {}, and stops if it cannot", install.plugin.package());
+    let message = format!("the gateway must first install {}, and stops if it cannot", install.package);
     Unchecked { code: Code::InstallNeeded, message }
 }
 
@@ -83,12 +90,13 @@ impl Explainer<'_> {
             .with_help(format!("repair {}, or take the plugin's name out of the config", error.path))
     }
 
-    /// `manifest` is the file that holds the schema, with its bytes.
+    /// `manifest` is the file that holds the schema, with its bytes. Settings that the plugin `may_migrate` are only a risk.
     pub fn schema_faults(
         &self,
         check: &SchemaCheck<'_>,
         fault: SchemaFault,
         manifest: (&Path, &[u8]),
+        may_migrate: bool,
     ) -> Vec<Diagnostic> {
         let id = check.plugin.id();
         match fault {
@@ -101,6 +109,12 @@ impl Explainer<'_> {
             SchemaFault::BadSettings(violations) => {
                 let fault = |pointer: &str, message| {
                     let pointer = self.locator.written(&(check.settings_pointer() + pointer));
+                    if may_migrate {
+                        let problem = format!("{message}, so the gateway starts only if `{id}` migrates it");
+                        return self
+                            .finding_at_pointer(Code::StartAtRisk, &pointer, &problem)
+                            .with_help(MIGRATE_OR_CORRECT);
+                    }
                     self.boot_fault_at_pointer(Code::ConfigInvalid, &pointer, message)
                 };
                 violations.iter().map(|violation| fault(&violation.pointer, &violation.message).about(id)).collect()

@@ -4,6 +4,7 @@ use std::ops::Bound;
 use std::path::Path;
 
 use plugplan_codes::{Code, Diagnostic};
+use plugplan_openclaw_reader::backup::{Lost, Replaced};
 use plugplan_openclaw_reader::config::{Migration, dotted};
 use plugplan_openclaw_reader::secret_sources::SourceFault;
 use plugplan_openclaw_release::tables::{Form, Shape, Size};
@@ -16,6 +17,7 @@ use super::boot::WILL_NOT_START;
 use super::places::Explainer;
 
 const MAX_NAMED: usize = 5;
+const SET_A_TOKEN: &str = "set `gateway.auth.token`, or OPENCLAW_GATEWAY_TOKEN for the gateway";
 
 impl Explainer<'_> {
     /// A fault for which the gateway refuses the config.
@@ -36,8 +38,17 @@ impl Explainer<'_> {
     pub fn missing_login(&self, fault: &Fault) -> Diagnostic {
         let problem =
             format!("{}, so the gateway starts only if its command line makes up for it", words(&fault.problem));
-        self.finding_at_pointer(Code::GatewayLoginMissing, &fault.pointer, &problem)
-            .with_help("set `gateway.auth.token`, or OPENCLAW_GATEWAY_TOKEN for the gateway")
+        self.finding_at_pointer(Code::GatewayLoginMissing, &fault.pointer, &problem).with_help(SET_A_TOKEN)
+    }
+
+    /// The same where the service's command line is known, and does not.
+    pub fn service_needs_login(&self, fault: &Fault) -> Diagnostic {
+        match fault.problem {
+            Problem::SecretUnavailable(_) => self.config_fault(fault),
+            _ => self
+                .boot_fault_at_pointer(Code::ServiceNeedsLogin, &fault.pointer, &words(&fault.problem))
+                .with_help(SET_A_TOKEN),
+        }
     }
 
     pub fn mode_not_local(&self) -> Diagnostic {
@@ -80,6 +91,20 @@ impl Explainer<'_> {
             ),
         };
         self.finding_at(code, at, problem).with_help(help)
+    }
+
+    pub fn config_replaced(&self, Replaced { config, backup, lost }: &Replaced) -> Diagnostic {
+        let lost = match lost {
+            Lost::HalfItsSize => "more than half its size",
+            Lost::Meta => "its `meta` block",
+            Lost::Mode => "`gateway.mode`",
+        };
+        let message = format!(
+            "this config has lost {lost}, so the gateway will take it for damaged and start with {} instead",
+            backup.display()
+        );
+        Diagnostic::new(Code::ConfigReplaced, config, message)
+            .with_help("if the change is meant, rename the backup before the next start")
     }
 
     pub fn config_too_new(&self, host_version: &str) -> Diagnostic {

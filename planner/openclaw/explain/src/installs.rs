@@ -8,7 +8,7 @@ use super::places::Explainer;
 
 impl Explainer<'_> {
     pub fn install_cause(&self, install: &Install<'_>) -> Cause {
-        let outcome = format!("so the gateway will try to install {} when it starts", install.plugin.package());
+        let outcome = format!("so the gateway will try to install {} when it starts", install.package);
         match install.cause {
             InstallCause::Written(what, at) => self.at_value(
                 Code::WillInstall,
@@ -16,6 +16,13 @@ impl Explainer<'_> {
                 at,
             ),
             InstallCause::Variable(name) => Cause::new(Code::WillInstall, format!("${name} is set, {outcome}")),
+            InstallCause::Gone(at) => self.at_value(Code::WillInstall, format!("its folder is gone, {outcome}"), at),
+            InstallCause::LacksDependency => {
+                Cause::new(Code::WillInstall, format!("the installed copy lacks a dependency, {outcome}"))
+            }
+            InstallCause::Outdated => {
+                Cause::new(Code::WillInstall, format!("the installed copy is older than OpenClaw, {outcome}"))
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ mod state;
 mod tools;
 mod uses;
 
-pub use boot::{needed_install, unknown_secret, unknown_variable};
+pub use boot::{needed_install, unknown_migration, unknown_secret, unknown_variable};
 pub use places::Explainer;
 pub use start_files::unchecked_file;
 pub use state::state_code;

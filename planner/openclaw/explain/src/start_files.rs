@@ -37,6 +37,9 @@ fn describe(problem: &FileProblem) -> (Code, String, &'static str) {
         ),
         FileProblem::Absent => (Code::FileUnusable, "does not exist", "restore the file, or correct its path"),
         FileProblem::NotPem => (Code::FileUnusable, "is not in PEM format", "name a PEM file"),
+        FileProblem::OtherKey => {
+            (Code::FileUnusable, "is the key of another certificate", "name the certificate's own key")
+        }
         FileProblem::NotAFolder => {
             (Code::FileUnusable, "must be a folder, as it is a workspace", "move the file, or name another workspace")
         }

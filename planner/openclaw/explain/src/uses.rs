@@ -52,7 +52,7 @@ impl<'a> Explainer<'a> {
                 (Code::OwnerOff, format!("`{}` will not load: {}", owner.id(), self.owner_problem(used, owner)))
             }
             (None, Some(install)) => {
-                let package = install.plugin.package();
+                let package = install.package;
                 (Code::WillInstall, format!("its plugin is not installed; the gateway will try to fetch {package}"))
             }
             (None, None) => (Code::OwnerMissing, "no installed plugin supplies it".to_owned()),

@@ -2,11 +2,10 @@
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
-use plugplan_codes::Diagnostic;
-use plugplan_openclaw_explain::{needed_install, unchecked_file, unknown_secret, unknown_variable};
+use plugplan_codes::{Code, Diagnostic};
+use plugplan_openclaw_explain::{needed_install, unchecked_file, unknown_migration, unknown_secret, unknown_variable};
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_reader::start_files::Effect;
-use plugplan_openclaw_release::Field;
 use plugplan_openclaw_rules::boot::{self, SchemaCheck};
 use plugplan_openclaw_rules::installs::installs;
 use plugplan_openclaw_rules::startup::Startup;
@@ -20,14 +19,37 @@ use super::inquiry::Inquiry;
 use crate::installation::Installation;
 use crate::schemas::SchemaResult;
 
+/// What the checks of the start find.
+pub(crate) struct Verdict {
+    faults: Vec<Diagnostic>,
+    /// Settings that fail their schema, and that their plugin may migrate with code of its own.
+    unsure_settings: Vec<Diagnostic>,
+}
+
 impl Installation {
+    fn verdict(&self) -> &Verdict {
+        self.verdict.get_or_init(|| {
+            let inquiry = Inquiry::without_code(self);
+            let found = faults(&inquiry, &boot::schema_checks(inquiry.evaluation()));
+            let (unsure_settings, faults) = found.into_iter().partition(|fault| fault.code == Code::StartAtRisk);
+            Verdict { faults, unsure_settings }
+        })
+    }
+
     /// The faults for which the gateway would refuse to start. Empty if it boots.
     pub fn boot_faults(&self) -> &[Diagnostic] {
-        let work_out = || {
-            let inquiry = Inquiry::without_code(self);
-            faults(&inquiry, &boot::schema_checks(inquiry.evaluation()))
-        };
-        self.boot_faults.get_or_init(work_out)
+        &self.verdict().faults
+    }
+
+    fn unsure_settings(&self) -> &[Diagnostic] {
+        &self.verdict().unsure_settings
+    }
+
+    /// Whether `openclaw config validate` takes the config. The start has further checks.
+    pub(crate) fn has_valid_config(&self) -> bool {
+        self.admission.faults.is_empty()
+            && !self.has_plugin_faults()
+            && boot::broken_plugins(&self.evaluate()).is_empty()
     }
 
     /// Any other release than that of the tables may know keys and choices which they lack.
@@ -57,7 +79,9 @@ pub fn new_faults(before: &Installation, after: &Installation) -> Vec<Diagnostic
 pub fn faults_but_for_other_schemas(inquiry: &Inquiry<'_>, plugin_id: Option<&str>) -> Vec<Diagnostic> {
     let mut checks = boot::schema_checks(inquiry.evaluation());
     checks.retain(|check| Some(check.plugin.id()) == plugin_id);
-    faults(inquiry, &checks)
+    let mut found = faults(inquiry, &checks);
+    found.retain(|fault| fault.code != Code::StartAtRisk);
+    found
 }
 
 /// What may yet keep the gateway from starting, and what a start changes.
@@ -66,7 +90,11 @@ pub fn remarks(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let unsure = config_faults(inquiry).filter(|fault| !installation.is_sure_of(fault));
     let mut remarks: Vec<_> =
         unsure.map(|fault| explainer.unchecked_key(&fault, installation.site.release.version())).collect();
-    remarks.extend(faults_at_start(inquiry).logins.iter().map(|fault| explainer.missing_login(fault)));
+    if installation.site.known_command().is_none() {
+        remarks.extend(faults_at_start(inquiry).logins.iter().map(|fault| explainer.missing_login(fault)));
+    }
+    remarks.extend(installation.replaced.iter().map(|replaced| explainer.config_replaced(replaced)));
+    remarks.extend(installation.unsure_settings().iter().cloned());
     let config = &installation.config;
     if config.exists && config.value["gateway"]["mode"] != "local" && is_refused_for_mode(inquiry).is_none() {
         remarks.push(explainer.mode_not_local());
@@ -93,17 +121,17 @@ pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
     let mut unchecked = Vec::from_iter(variables.map(|it| unknown_variable(&it, site.hidden_variables.as_ref())));
     unchecked.extend(unknown_secrets.iter().map(|pointer| unknown_secret(&config.rewrites.written(pointer))));
     if site.release.quirks.needs_its_installs {
-        unchecked.extend(installs(evaluation).iter().map(needed_install));
+        unchecked.extend(installs(inquiry.startup()).iter().map(needed_install));
     }
+    unchecked.extend(inquiry.installation.unsure_settings().iter().map(unknown_migration));
     unchecked.extend(inquiry.installation.start_files().faults.iter().filter_map(unchecked_file));
     unchecked
 }
 
 /// Whether the service is refused for the config's mode. `None` where no service settles that.
 fn is_refused_for_mode(inquiry: &Inquiry<'_>) -> Option<bool> {
-    let installation = inquiry.installation;
-    let command = installation.site.known_command().filter(|_| !installation.start_files().may_restore_mode)?;
-    Some(boot::lacks_local_mode(inquiry.evaluation(), command, installation.config.exists))
+    let Installation { site, config, .. } = inquiry.installation;
+    Some(boot::lacks_local_mode(inquiry.evaluation(), site.known_command()?, config.exists))
 }
 
 /// A note, if the start after the next one enables or loads more plugins.
@@ -143,9 +171,12 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
     faults.extend(broken.into_iter().map(|broken| explainer.broken_plugin_fault(broken)));
     // These take the config's shape for granted.
     if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
-        let StartFaults { certain, of_flags, .. } = faults_at_start(inquiry);
+        let StartFaults { certain, of_flags, logins, .. } = faults_at_start(inquiry);
         faults.extend(as_written(certain, &installation.config).iter().map(|fault| explainer.config_fault(fault)));
         faults.extend(of_config.into_iter().filter_map(|fault| explainer.file_finding(fault)));
+        if site.known_command().is_some() {
+            faults.extend(logins.iter().map(|fault| explainer.service_needs_login(fault)));
+        }
         if let Some(service) = &site.service {
             faults.extend(of_flags.iter().map(|(flag, problem)| explainer.flag_fault(service, flag, problem)));
         }
@@ -172,9 +203,9 @@ fn channel_faults(inquiry: &Inquiry<'_>) -> Vec<Fault> {
 }
 
 fn faults_at_start(inquiry: &Inquiry<'_>) -> StartFaults {
-    let (evaluation, catalog) = (inquiry.evaluation(), inquiry.catalog);
-    let has_plugin = |channel: &str| catalog.declaring(Field::Channels, channel).next().is_some();
-    start_faults(evaluation.config, evaluation.process, &inquiry.installation.site, has_plugin)
+    let (installation, evaluation) = (inquiry.installation, inquiry.evaluation());
+    let declared = boot::secret_places(evaluation, |plugin| installation.secret_settings(plugin));
+    start_faults(evaluation.config, evaluation.process, &installation.site, &declared)
 }
 
 fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
@@ -188,7 +219,8 @@ fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagn
                 // The settings are judged again once their old keys are gone.
                 let old_keys = explainer.old_key_faults(&check.settings_pointer(), &installation.admission.repair);
                 if old_keys.is_empty() {
-                    faults.extend(explainer.schema_faults(check, fault, (&path, &bytes)));
+                    let may_migrate = installation.may_migrate_itself(check);
+                    faults.extend(explainer.schema_faults(check, fault, (&path, &bytes), may_migrate));
                 }
                 faults.extend(old_keys);
             }

@@ -10,10 +10,11 @@ use plugplan_codes::{Diagnostic, Result};
 use plugplan_files::{Environment, Files};
 use plugplan_openclaw_lints::ManifestChecks;
 use plugplan_openclaw_reader::agents::{Agent, Agents};
+use plugplan_openclaw_reader::backup::{self, Replaced};
 use plugplan_openclaw_reader::code::CodeIndex;
 use plugplan_openclaw_reader::manifest::MAX_MANIFEST_BYTES;
 use plugplan_openclaw_reader::start_files::StartFiles;
-use plugplan_openclaw_reader::{Catalog, Config, Discovery, Plugin, PluginNo, Site, logins};
+use plugplan_openclaw_reader::{Catalog, Config, Discovery, FetchedModels, Plugin, PluginNo, Site, logins};
 use plugplan_openclaw_rules::evaluation::{Access, Evaluation};
 use plugplan_openclaw_rules::startup::{Startup, StartupPlan};
 use plugplan_openclaw_rules::tools::discovery::discover;
@@ -24,6 +25,8 @@ use plugplan_openclaw_settings::process::GatewayProcess;
 use plugplan_options::Options;
 use serde_json::Value;
 
+use crate::boot::Verdict;
+
 /// An OpenClaw installation as it was when opened.
 pub struct Installation {
     pub(super) options: Arc<Options>,
@@ -33,6 +36,8 @@ pub struct Installation {
     /// With its old keys migrated, as far as the gateway would.
     pub(super) config: Config,
     pub(super) admission: Admission,
+    /// Set where the gateway puts the backup in the config's place. `config` is then the backup.
+    pub(super) replaced: Option<Replaced>,
     pub(super) catalog: Catalog,
     /// Read on first need. A what-if with the same catalog shares it.
     code: Arc<OnceLock<CodeIndex>>,
@@ -43,7 +48,7 @@ pub struct Installation {
     pub(super) access: Vec<EnumSet<Access>>,
     plugins_are_on: bool,
     runtime_blocks: OnceLock<Value>,
-    pub(super) boot_faults: OnceLock<Vec<Diagnostic>>,
+    pub(super) verdict: OnceLock<Verdict>,
     start_files: OnceLock<StartFiles>,
     /// Read on first need, and shared as the code is.
     manifest_checks: Arc<OnceLock<ManifestChecks>>,
@@ -56,6 +61,26 @@ pub struct Installation {
 impl Installation {
     /// Finds the installation, checks its index against the files and rebuilds what changed.
     pub fn open(options: &Options) -> Result<Self> {
+        let mut opened = Self::open_as_written(options)?;
+        let is_own_file = options.config_source.is_none() && options.config_value.is_none() && opened.config.exists;
+        if !is_own_file || load::blocker(&opened.config).is_some() {
+            return Ok(opened);
+        }
+        let mut inputs = vec![opened.site.config_file.clone()];
+        if let Some(replaced) = backup::replacement(&opened.site, &opened.config, options, &mut inputs)
+            && opened.config.rewrites.migrations.is_empty()
+            && opened.has_valid_config()
+            && let Ok(restored) =
+                Self::open_as_written(&Options { config_source: Some(replaced.backup.clone()), ..options.clone() })
+            && restored.has_valid_config()
+        {
+            opened = Self { replaced: Some(replaced), ..restored };
+        }
+        opened.config.inputs.extend(inputs);
+        Ok(opened)
+    }
+
+    fn open_as_written(options: &Options) -> Result<Self> {
         let environment = options.environment();
         let mut site = Site::locate(options, environment.clone())?;
         let mut config = Config::open(&site, options)?;
@@ -78,7 +103,8 @@ impl Installation {
         catalog: Catalog,
     ) -> Self {
         let environment = without_local_credentials(config.environment.clone(), &site, &catalog);
-        let process = GatewayProcess::new(&catalog, environment, &site, &config.value, &files);
+        let fetched_models = Arc::new(FetchedModels::new(Arc::clone(&site), Arc::clone(&options)));
+        let process = GatewayProcess::new(&catalog, environment, &site, &config.value, &files, fetched_models);
         let evaluation = Evaluation::new(&catalog, &config.value, &process);
         let access = catalog.plugins().map(|plugin| evaluation.access(plugin)).collect();
         let plugins_are_on = evaluation.policy.enabled;
@@ -88,6 +114,7 @@ impl Installation {
             files,
             config,
             admission,
+            replaced: None,
             catalog,
             code: Arc::default(),
             code_basis: None,
@@ -95,7 +122,7 @@ impl Installation {
             access,
             plugins_are_on,
             runtime_blocks: OnceLock::new(),
-            boot_faults: OnceLock::new(),
+            verdict: OnceLock::new(),
             start_files: OnceLock::new(),
             manifest_checks: Arc::default(),
             starting: OnceLock::new(),

@@ -82,12 +82,14 @@ fn startup(inquiry: &Inquiry<'_>, options: &TriggerOptions<'_>) -> PlanAnswer {
     };
     answer.migrations = Some(inquiry.installation.config.rewrites.migrations.iter().map(migration).collect());
     let install = |install: Install<'_>| PlannedInstall {
-        plugin_id: install.plugin.id().to_owned(),
-        package: install.plugin.package().to_owned(),
+        plugin_id: install.id.to_owned(),
+        package: install.package.to_owned(),
         variable: if let InstallCause::Variable(name) = install.cause { Some(name.to_owned()) } else { None },
         cause: inquiry.explainer.install_cause(&install),
     };
-    answer.installs = Some(installs(inquiry.evaluation()).into_iter().map(install).collect());
+    let (updates, installs): (Vec<_>, Vec<_>) = installs(inquiry.startup()).into_iter().partition(Install::is_update);
+    answer.installs = Some(installs.into_iter().map(install).collect());
+    answer.updates = updates.into_iter().map(install).collect();
     answer.later_start = boot::later_start(inquiry);
     answer
 }

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 
 use plugplan_index::parallel;
+use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_rules::boot::{self, SchemaCheck, SchemaFault};
+use plugplan_openclaw_settings::load::{Repair, blocker};
 use plugplan_text::json::{self, Lenient, Parts, Syntax};
+use plugplan_text::regex;
 
 use crate::installation::Installation;
 
@@ -26,6 +29,30 @@ impl Installation {
         !boot::channel_faults(&evaluation).is_empty()
             || !boot::unknown_names(&evaluation).is_empty()
             || self.run_schema_checks(&boot::schema_checks(&evaluation)).iter().any(fails)
+    }
+
+    /// Whether a start lets the plugin rewrite these settings, in a way that the release's tables do not hold
+    /// (`resolvePluginDoctorContractArtifact`).
+    pub(crate) fn may_migrate_itself(&self, check: &SchemaCheck<'_>) -> bool {
+        let has_contract = || {
+            let folders = ["", "dist"].map(|folder| check.plugin.root().join(folder));
+            let mut files = folders.iter().flat_map(|folder| self.files.list(folder).unwrap_or_default());
+            files.any(|(name, _)| regex!(r"^(doctor-)?contract-api\.[cm]?[jt]s$").is_match(&name))
+        };
+        let is_third_party = !check.plugin.is_bundled() && !self.catalog.is_official(check.plugin);
+        let is_repaired = matches!(self.admission.repair, Repair::Made)
+            || (self.site.release.quirks.repairs_with_plugins && blocker(&self.config).is_none());
+        // QQ Bot's old keys depend too much on each other to be learnt one at a time.
+        is_repaired && (check.channel == Some("qqbot") || (is_third_party && has_contract()))
+    }
+
+    /// The settings that a plugin's manifest marks as secrets, as dotted paths.
+    pub(crate) fn secret_settings(&self, plugin: Plugin<'_>) -> Vec<String> {
+        const PARTS: Parts = Parts::Only(&[("configContracts", Parts::All)]);
+        let bytes = self.read_manifest(plugin).and_then(|(_, bytes)| bytes.ok()).unwrap_or_default();
+        let manifest = json::parse_part(&bytes, Syntax::Json5, &PARTS).unwrap_or_default();
+        let inputs = manifest["configContracts"]["secretInputs"]["paths"].items();
+        inputs.iter().filter_map(|input| input["path"].text().map(str::to_owned)).collect()
     }
 
     /// A manifest is read only for a plugin that has settings, or whose schema refuses having none.

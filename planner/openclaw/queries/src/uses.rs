@@ -10,7 +10,7 @@ use super::tools::with_agent_tools;
 
 /// Each use that no plugin serves.
 pub fn unmet_uses(inquiry: &Inquiry<'_>) -> Vec<Loss> {
-    let (installs, mut losses) = (installs(inquiry.evaluation()), Vec::new());
+    let (installs, mut losses) = (installs(inquiry.startup()), Vec::new());
     for used in uses(inquiry.startup()).iter().filter(|used| !used.is_served) {
         let is_for_it =
             |install: &&Install<'_>| matches!(install.cause, InstallCause::Written(_, at) if std::ptr::eq(at, used.at));

@@ -6,13 +6,15 @@ use plugplan_openclaw_reader::{Plugin, ServiceCommand};
 use plugplan_openclaw_release::{Field, Quirks, Release};
 use plugplan_openclaw_settings::channels::{ChannelBlock, SHARED_SETTINGS};
 use plugplan_openclaw_settings::schema::{self, ShapeFault, Violation};
+use plugplan_openclaw_settings::secrets::SecretRef;
 use plugplan_openclaw_settings::selections::choice::{ModelRef, selected};
-use plugplan_openclaw_settings::validate::{Fault, Problem, shape_faults};
+use plugplan_openclaw_settings::validate::{Fault, Problem, SecretPlace, shape_faults};
 use plugplan_text::json::{self, Lenient};
 use plugplan_text::text;
 use serde_json::{Value, json};
 
 use super::channels::schema_owner;
+use super::enablement::as_written;
 use super::evaluation::Evaluation;
 use super::plugin_settings::{is_validated, seen_by_validation};
 
@@ -193,6 +195,41 @@ pub fn lacks_local_mode(evaluation: &Evaluation<'_>, command: &ServiceCommand, h
     evaluation.config["gateway"]["mode"] != "local" && !command.has("--allow-unconfigured") && !writes_own_config
 }
 
+/// The secrets that the start asks for on behalf of plugins: the tokens of channels and their accounts, and the
+/// settings that a manifest marks (`collectChannelConfigAssignments`, `collectPluginConfigAssignments`).
+pub fn secret_places<'a>(
+    evaluation: &Evaluation<'a>,
+    marked_settings: impl Fn(Plugin<'a>) -> Vec<String>,
+) -> Vec<SecretPlace<'a>> {
+    let Evaluation { catalog, policy, channels, .. } = evaluation;
+    let mut places = Vec::new();
+    for &ChannelBlock { key: id, value: block, .. } in &channels.blocks {
+        if catalog.declaring(Field::Channels, id).next().is_none() || !block["tokenFile"].is_null() {
+            continue;
+        }
+        for key in ["botToken", "token"] {
+            places.push((vec!["channels", id], format!("accounts.*.{key}")));
+            let mut accounts = block["accounts"].members().map(|(_, account)| account).peekable();
+            if accounts.peek().is_none() || accounts.any(|it| it["enabled"] != false && it[key].is_null()) {
+                places.push((vec!["channels", id], key.to_owned()));
+            }
+        }
+    }
+    for entry in policy.entries.iter().filter(|entry| holds_reference(entry.config)) {
+        let plugin = entry.plugin.by_id.map(|number| catalog.plugin(number));
+        let paths = plugin.filter(|plugin| as_written(policy, *plugin).is_on()).map(&marked_settings);
+        places.extend(
+            paths.into_iter().flatten().map(|path| (vec!["plugins", "entries", entry.key], format!("config.{path}"))),
+        );
+    }
+    places
+}
+
+fn holds_reference(value: &Value) -> bool {
+    let mut children = value.items().iter().chain(value.members().map(|(_, member)| member));
+    SecretRef::of(value).is_some() || children.any(holds_reference)
+}
+
 fn unknown_memory_slot<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>> {
     let (catalog, slot) = (evaluation.catalog, evaluation.policy.memory_slot);
     let id = slot.id.filter(|_| slot.written.is_string())?;
@@ -217,7 +254,7 @@ fn unknown_web_search<'a>(evaluation: &Evaluation<'a>) -> Option<UnknownName<'a>
 /// OpenClaw lets a missing plugin pass where the config or an install record shows that it was once there.
 fn was_installed(evaluation: &Evaluation<'_>, id: &str) -> bool {
     let Evaluation { catalog, policy, .. } = evaluation;
-    let recorded = catalog.extras().installed_ids.iter().map(|id| id.as_str());
+    let recorded = catalog.extras().records.iter().map(|record| record.id.as_str());
     let mut traces = policy.block["allow"].texts().chain(policy.entries.iter().map(|entry| entry.key)).chain(recorded);
     traces.any(|trace| text::fold(trace) == text::fold(id))
 }

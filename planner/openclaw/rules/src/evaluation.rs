@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::auto_enable::{AutoEdits, AutoEnable};
 use super::channels;
-use super::enablement::{Enablement, EnablementFacts, OffBecause, own_veto, veto};
+use super::enablement::{Enablement, EnablementFacts, OffBecause, as_written, own_veto, veto};
 
 /// The lists that make a bundled plugin a provider (`isBundledProviderCompatPlugin`).
 pub const PROVIDER_FIELDS: Fields = enum_set!(
@@ -101,7 +101,14 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// The rule behind `enabled` in a listing (`isInstalledPluginEnabled`).
+    /// `isInstalledPluginEnabled`.
+    fn is_listed_as_enabled(&self, plugin: Plugin<'_>) -> bool {
+        let enablement = self.enablement(plugin);
+        let was_on = || self.quirks().lists_auto_allowed || as_written(&self.policy, plugin).is_on();
+        enablement.is_on() && (enablement.is_chosen() || was_on())
+    }
+
+    /// Whether the plugin is enabled under the config in force.
     #[inline]
     pub fn enablement(&self, plugin: Plugin<'_>) -> Enablement {
         let facts = EnablementFacts::in_view(&self.policy, View::Effective, plugin);
@@ -137,7 +144,7 @@ impl<'a> Evaluation<'a> {
             (Access::NotVetoed, veto(&self.policy, flags).is_none()),
             (Access::Admitted, self.policy.admits(flags)),
             (Access::Trusted, matches!(plugin.origin(), Origin::Bundled | Origin::Config) || is_trusted(flags)),
-            (Access::Enabled, self.enablement(plugin).is_on()),
+            (Access::Enabled, self.is_listed_as_enabled(plugin)),
             (Access::Available, self.unavailable(plugin).is_none()),
         ];
         tests.into_iter().filter(|(_, passes)| *passes).map(|(test, _)| test).collect()

@@ -1,8 +1,11 @@
-//! The official plugins that the gateway tries to install before it plans (`repairMissingConfiguredPluginInstalls`).
+//! The plugins that the gateway tries to fetch before it plans (`repairMissingConfiguredPluginInstalls`).
 
 use std::collections::BTreeMap;
 
+use plugplan_javascript::ArchivedFaultKind;
+use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_release::tables::Rows;
+use plugplan_openclaw_release::version::HostVersion;
 use plugplan_openclaw_release::{Field, OfficialPlugin};
 use plugplan_openclaw_settings::selections::choice::{Choice, ModelRef};
 use plugplan_options::Origin;
@@ -10,24 +13,41 @@ use plugplan_text::json::Lenient;
 use plugplan_text::text;
 use serde_json::Value;
 
+use super::code::load::LoadFailure;
 use super::evaluation::Evaluation;
+use super::startup::Startup;
 
-/// What asks for a plugin that is not installed.
+/// Why a plugin is fetched.
 #[derive(Clone, Copy)]
 pub enum InstallCause<'a> {
     /// A value of the config, and what it is to the plugin, such as `channel`.
     Written(&'static str, &'a Value),
     /// A variable that is set.
     Variable(&'static str),
+    /// This entry names a plugin that is not official, and whose recorded folder is gone.
+    Gone(&'a Value),
+    /// The plugin is installed, but a package that it needs is not.
+    LacksDependency,
+    /// The plugin is installed, is older than the host, and must be of the host's version.
+    Outdated,
 }
 
 pub struct Install<'a> {
-    pub plugin: OfficialPlugin,
+    pub id: &'a str,
+    pub package: &'a str,
     pub cause: InstallCause<'a>,
 }
 
+impl Install<'_> {
+    /// Whether the gateway goes by the plugin's install record, and not by its official catalog.
+    pub fn is_update(&self) -> bool {
+        matches!(self.cause, InstallCause::Gone(_) | InstallCause::LacksDependency)
+    }
+}
+
 /// In the order of ids, each with the first cause for it.
-pub fn installs<'a>(evaluation: &Evaluation<'a>) -> Vec<Install<'a>> {
+pub fn installs<'a>(startup: &Startup<'a>) -> Vec<Install<'a>> {
+    let evaluation = &startup.evaluation;
     let Evaluation { catalog, policy, .. } = evaluation;
     if policy.block["enabled"] == false || !evaluation.quirks().installs_at_start {
         return Vec::new();
@@ -42,19 +62,53 @@ pub fn installs<'a>(evaluation: &Evaluation<'a>) -> Vec<Install<'a>> {
     let is_blocked = |id: &str| {
         policy.block["deny"].texts().any(|denied| denied == id) || policy.block["entries"][id]["enabled"] == false
     };
-    let missing = finder.found.into_iter().filter(|(id, _)| catalog.with_id(id).is_none() && !is_blocked(id));
-    missing.map(|(_, install)| install).collect()
+    let mut found = finder.found;
+    for record in catalog.extras().records.iter() {
+        let (id, spec) = (record.id.as_str(), record.spec.as_deref());
+        let entry = policy.block["entries"].get(id);
+        if let (Some(entry), Some(package), "npm" | "clawhub" | "git") = (entry, spec, record.source.as_str()) {
+            found.entry(id).or_insert(Install { id, package, cause: InstallCause::Gone(entry) });
+        }
+    }
+    let needed = found.into_values().filter(|install| !is_blocked(install.id));
+    let if_still_needed = |install: Install<'a>| match catalog.with_id(install.id) {
+        Some(plugin) => Some(Install { cause: need_for_refetch(startup, plugin)?, ..install }),
+        None => Some(install),
+    };
+    needed.filter_map(if_still_needed).collect()
+}
+
+/// Why the gateway fetches a plugin again that the config asks for (`resolveConfiguredPluginInstallContext`).
+fn need_for_refetch<'a>(startup: &Startup<'a>, plugin: Plugin<'a>) -> Option<InstallCause<'a>> {
+    let Evaluation { catalog, process, .. } = startup.evaluation;
+    let record = catalog.extras().records.iter().find(|record| record.id == plugin.id())?;
+    if plugin.origin() != Origin::Global || record.source != "npm" {
+        return None;
+    }
+    let version = plugin.folder().package.version.as_deref().and_then(HostVersion::parse);
+    if plugin.id() == "codex"
+        && version.is_some()
+        && version < HostVersion::parse(&process.host_version).map(HostVersion::without_correction)
+    {
+        return Some(InstallCause::Outdated);
+    }
+    let is_its_own = |failure| {
+        matches!(failure, LoadFailure::Fault(fault)
+            if matches!(&fault.what, ArchivedFaultKind::DependencyMissing { wanted_by, .. } if wanted_by.is_none()))
+    };
+    let is_broken = || startup.code_of(plugin).is_some_and(|code| code.failures().any(is_its_own));
+    (catalog.release().quirks.refetches_broken_installs && is_broken()).then_some(InstallCause::LacksDependency)
 }
 
 struct Finder<'a, 'e> {
     evaluation: &'e Evaluation<'a>,
-    found: BTreeMap<&'static str, Install<'a>>,
+    found: BTreeMap<&'a str, Install<'a>>,
 }
 
 impl<'a> Finder<'a, '_> {
     fn add(&mut self, plugin: Option<OfficialPlugin>, cause: InstallCause<'a>) {
         if let Some(plugin) = plugin {
-            self.found.entry(plugin.id()).or_insert(Install { plugin, cause });
+            self.found.entry(plugin.id()).or_insert(Install { id: plugin.id(), package: plugin.package(), cause });
         }
     }
 
@@ -120,7 +174,8 @@ impl<'a> Finder<'a, '_> {
             // This step of the gateway does not look in the workspace.
             let mut owners = catalog.declaring(Field::OnAgentHarnesses, &choice.id);
             let is_served = owners.any(|owner| owner.origin() != Origin::Workspace);
-            if !(is_served && self.evaluation.quirks().looks_for_runtime_owners) {
+            let is_installed = catalog.with_id(&choice.id).is_some();
+            if is_installed || !(is_served && self.evaluation.quirks().looks_for_runtime_owners) {
                 self.add(
                     catalog.release().official_with_id(&choice.id),
                     InstallCause::Written("agent runtime", choice.at),
@@ -131,9 +186,7 @@ impl<'a> Finder<'a, '_> {
 
     fn add_entries(&mut self) {
         let Evaluation { catalog, policy, .. } = self.evaluation;
-        for entry in
-            policy.entries.iter().filter(|entry| entry.plugin.by_id.is_none() && !entry.is_session_catalog_opt_out())
-        {
+        for entry in policy.entries.iter().filter(|entry| !entry.is_session_catalog_opt_out()) {
             let id = text::trim(entry.key);
             let official = catalog.release().official_with_id(id).filter(|official| official.id() == id);
             self.add(official, InstallCause::Written("entry", entry.value));

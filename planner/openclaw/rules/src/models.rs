@@ -7,8 +7,9 @@ use plugplan_openclaw_settings::pattern::Pattern;
 use plugplan_openclaw_settings::selections::choice::{ModelRef, member_named, split_profile};
 use plugplan_text::json::Lenient;
 use plugplan_text::text;
-use serde_json::Value;
 use url::Url;
+
+use crate::evaluation::Evaluation;
 
 /// The lists by which a plugin owns a provider of chat models.
 pub const MODEL_OWNER_FIELDS: &[Field] =
@@ -93,7 +94,8 @@ impl<'a> ModelOwners<'a> {
 }
 
 /// The core runs a model by itself where it speaks the model's API.
-pub fn needs_plugin(provider: &str, model: &str, config: &Value, catalog: &Catalog) -> bool {
+pub fn needs_plugin(provider: &str, model: &str, evaluation: &Evaluation<'_>) -> bool {
+    let Evaluation { catalog, config, process, .. } = evaluation;
     if catalog.declaring(Field::CliBackends, provider).next().is_some() {
         return true;
     }
@@ -112,21 +114,31 @@ pub fn needs_plugin(provider: &str, model: &str, config: &Value, catalog: &Catal
     owners.sort_unstable_by_key(|plugin| plugin.number);
     owners.dedup_by_key(|plugin| plugin.number);
     let model = text::fold(model);
+    let fetched = |provider: &str| {
+        let api = catalog
+            .extras()
+            .state
+            .has_fetched_models
+            .then(|| process.fetched_models.api_of(config, provider, &model))??;
+        Some(api.map(|api| catalog.release().is_core_api(api)))
+    };
     let mut rows = owners
         .iter()
         .filter_map(|plugin| plugin.manifest().models.as_deref())
-        .flat_map(|models| catalog_rows(models, provider, &model, base_url));
+        .flat_map(|models| catalog_rows(models, provider, &model, base_url, fetched));
     // Two catalogs that list one model cancel out.
     !matches!((rows.next(), rows.next()), (Some(Some(true)), None))
 }
 
-/// For each listing of the model: whether the core speaks its API, if the catalog names one.
+/// For each listing of the model: whether the core speaks its API, if the catalog names one. `fetched` gives the same
+/// from the catalog that OpenClaw has fetched.
 fn catalog_rows<'a>(
     models: &'a ArchivedModelCatalog,
     provider: &'a str,
     model: &'a str,
     base_url: Option<&str>,
-) -> impl Iterator<Item = Option<bool>> + use<'a> {
+    fetched: impl Fn(&str) -> Option<Option<bool>>,
+) -> Vec<Option<bool>> {
     let alias = models.aliases.iter().find(|alias| alias.id == provider);
     let target = alias.map_or(provider, |alias| &alias.provider);
     let applies = base_url.is_none_or(|url| {
@@ -137,8 +149,15 @@ fn catalog_rows<'a>(
         is_own_endpoint(url, &urls.map(|url| url.as_str()).collect::<Vec<_>>(), models)
     });
     let listings = models.providers.iter().filter(move |known| applies && (known.id == provider || known.id == target));
-    let rows = listings.flat_map(|known| known.models.iter()).filter(move |known| known.id == model);
-    rows.map(move |row| alias.and_then(|alias| alias.core_api.as_ref()).or(row.core_api.as_ref()).copied())
+    let mut rows = Vec::new();
+    for listing in listings {
+        let count_before = rows.len();
+        rows.extend(listing.models.iter().filter(|known| known.id == model).map(|row| row.core_api.as_ref().copied()));
+        if rows.len() == count_before {
+            rows.extend(fetched(&listing.id).map(|core_api| core_api.or(listing.core_api.as_ref().copied())));
+        }
+    }
+    rows.into_iter().map(|row| alias.and_then(|alias| alias.core_api.as_ref().copied()).or(row)).collect()
 }
 
 /// A catalog describes the plugin's own servers, so it says nothing about a provider that points elsewhere.

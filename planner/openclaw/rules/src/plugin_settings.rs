@@ -6,6 +6,7 @@ use plugplan_text::json::Lenient;
 use serde_json::{Map, Value};
 
 use super::auto_enable::AutoEnable;
+use super::channels::schema_owner;
 use super::enablement::{as_written, is_outside_memory_slot};
 use super::evaluation::Evaluation;
 
@@ -35,7 +36,7 @@ pub fn with_defaults(evaluation: &Evaluation<'_>, plugin: Plugin<'_>, written: &
     Some(schema::with_defaults(&serde_json::from_str(schema).ok()?, settings.into()))
 }
 
-/// The two blocks that the running gateway holds otherwise than they are written: with the plugins' schema defaults,
+/// The two blocks that the running gateway holds otherwise than they are written: with their schemas' defaults,
 /// and auto-enabled. They stand under their keys, `plugins` and `channels`.
 pub fn runtime_blocks(evaluation: &Evaluation<'_>) -> Value {
     let kept = ["plugins", "channels"].into_iter().filter_map(|key| Some((key, evaluation.config.get(key)?.clone())));
@@ -44,6 +45,13 @@ pub fn runtime_blocks(evaluation: &Evaluation<'_>) -> Value {
     let mut filled = Vec::new();
     if edits.keep_defaults(evaluation.catalog) {
         filled.extend(evaluation.catalog.plugins().filter(seen_by_validation(evaluation)));
+        for channel in &evaluation.channels.blocks {
+            let owner = schema_owner(channel, &evaluation.policy, evaluation.catalog);
+            let schema = owner.and_then(|it| it.manifest().channel_config(channel.key)?.schema_with_defaults.as_ref());
+            if let Some(schema) = schema.and_then(|schema| serde_json::from_str(schema).ok()) {
+                set(&mut blocks, &["channels", channel.key], schema::with_defaults(&schema, channel.value.clone()));
+            }
+        }
     }
     for plugin in filled {
         // OpenClaw misses the entry of an id with a capital, and then replaces its settings with the defaults.

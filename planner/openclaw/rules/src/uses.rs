@@ -130,7 +130,7 @@ impl<'a> Finder<'a, '_> {
             }
             // The config can describe a provider in full. If the core speaks its API, it then needs no plugin.
             let is_described = member_named(&config["models"]["providers"], &provider).is_some();
-            if !is_described || (!owners.is_empty() && needs_plugin(&provider, id, config, catalog)) {
+            if !is_described || (!owners.is_empty() && needs_plugin(&provider, id, &self.startup.evaluation)) {
                 self.add(kind, Choice { id: provider, at }, Some(text), owners);
             }
         }

@@ -1,10 +1,12 @@
 //! What the gateway's process adds to its config: variables, the channels that those set up, and secrets.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use plugplan_files::{Environment, Files};
 use plugplan_openclaw_reader::secret_sources::SecretSources;
-use plugplan_openclaw_reader::{Catalog, PluginNo, Site};
+use plugplan_openclaw_reader::{Catalog, FetchedModels, PluginNo, Site};
 use plugplan_openclaw_release::Field;
 use plugplan_text::text;
 use serde_json::Value;
@@ -32,6 +34,8 @@ pub struct GatewayProcess {
     pub starts_ambient_channels: bool,
     pub ambient_channels: Vec<AmbientChannel>,
     pub secret_sources: SecretSources,
+    pub host_version: String,
+    pub fetched_models: Arc<FetchedModels>,
     /// The service has variables that we cannot read.
     has_hidden_variables: bool,
     /// The names that the gateway looks for in a login shell. `None` where it starts none.
@@ -39,7 +43,14 @@ pub struct GatewayProcess {
 }
 
 impl GatewayProcess {
-    pub fn new(catalog: &Catalog, environment: Environment, site: &Site, config: &Value, files: &Files) -> Self {
+    pub fn new(
+        catalog: &Catalog,
+        environment: Environment,
+        site: &Site,
+        config: &Value,
+        files: &Files,
+        fetched_models: Arc<FetchedModels>,
+    ) -> Self {
         let is_on =
             |name| matches!(environment.filled(name).map(text::fold).as_deref(), Some("1" | "true" | "yes" | "on"));
         let asks_login_shell = (config["env"]["shellEnv"]["enabled"] == true || is_on("OPENCLAW_LOAD_SHELL_ENV"))
@@ -48,6 +59,8 @@ impl GatewayProcess {
             ambient_channels: ambient_channels(catalog, &environment),
             starts_ambient_channels: site.ambient_channels,
             secret_sources: SecretSources::read(site, config, files),
+            host_version: site.host_version().to_owned(),
+            fetched_models,
             has_hidden_variables: site.hidden_variables.is_some(),
             login_shell_names: asks_login_shell.then(|| login_shell_names(catalog)),
             environment,

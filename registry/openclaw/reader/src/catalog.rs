@@ -13,7 +13,7 @@ use rkyv::{Archive, Serialize};
 
 use super::admit::{Admitted, ArchivedRejected, Candidate, Rejected};
 use super::manifest::{ArchivedManifest, Named};
-use super::state::State;
+use super::state::{InstallRecord, State};
 use super::{ArchivedFolder, Discovery, Folder};
 
 /// A plugin's place in the order of ids, which is the order of trigger plans.
@@ -50,8 +50,8 @@ pub struct Extras {
     /// The database's rows as read.
     pub state: State,
     pub state_stamps: Stamps,
-    /// Ids with an install record, stored or recovered.
-    pub installed_ids: Vec<String>,
+    /// The install records, stored or recovered.
+    pub records: Vec<InstallRecord>,
     /// From external catalogs: a channel, and the plugins that it is preferred over.
     pub preferences: Vec<Named<Vec<String>>>,
     /// A load path could not be read, which switches auto-enable off.

@@ -216,8 +216,7 @@ impl Source for Discovery<'_> {
         let Walk { scan, diagnostics, missed_a_path, .. } = walk;
         let preferences = self.catalogs.iter().flat_map(|file| channel_preferences(file, &mut scan.probe)).collect();
         let admitted = admit::admit(&folders, scan, &self.site.release.quirks);
-        let installed_ids = records.into_iter().map(|record| record.id).collect();
-        let extras = Extras { state, state_stamps: state_probe.finish(), installed_ids, preferences, missed_a_path };
+        let extras = Extras { state, state_stamps: state_probe.finish(), records, preferences, missed_a_path };
         Ok(catalog::compile(admitted, diagnostics, extras, self.site.release))
     }
 

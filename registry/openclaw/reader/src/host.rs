@@ -54,6 +54,10 @@ impl HostPackage {
         Self::at(&found, files).ok()
     }
 
+    pub(super) fn built_at(&self, files: &Files) -> Option<jiff::Timestamp> {
+        member(files, &self.folder.join("dist/build-info.json"), "builtAt")?.parse().ok()
+    }
+
     /// The versions of Node that it runs on.
     pub(super) fn node_range(&self, files: &Files) -> Option<String> {
         const PARTS: Parts = Parts::Only(&[("engines", Parts::All)]);
@@ -133,7 +137,7 @@ fn expanded(word: &str, environment: &Environment) -> String {
 }
 
 fn member(files: &Files, path: &Path, key: &str) -> Option<String> {
-    const PARTS: Parts = Parts::Only(&[("name", Parts::All), ("version", Parts::All)]);
+    const PARTS: Parts = Parts::Only(&[("name", Parts::All), ("version", Parts::All), ("builtAt", Parts::All)]);
     let value = json::parse_part(&files.read(path, MAX_PACKAGE_BYTES).ok()?, Syntax::Json, &PARTS).ok()?;
     value[key].text().map(str::to_owned)
 }

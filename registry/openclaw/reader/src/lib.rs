@@ -2,6 +2,7 @@
 
 mod admit;
 pub mod agents;
+pub mod backup;
 pub mod bundle;
 mod catalog;
 pub mod code;
@@ -10,6 +11,7 @@ mod discover;
 mod dotenv;
 mod entry;
 mod examine;
+mod fetched_models;
 mod folder;
 mod host;
 pub mod install;
@@ -33,6 +35,7 @@ pub use admit::ArchivedRejected;
 pub use catalog::{Catalog, Plugin, PluginNo, Tables};
 pub use config::Config;
 pub use discover::Discovery;
+pub use fetched_models::FetchedModels;
 pub use folder::{ArchivedFolder, Folder};
 pub use host::HostPackage;
 pub use service::{HiddenVariables, ServiceCommand};
@@ -40,3 +43,8 @@ pub use site::Site;
 pub use sqlite::expect_another_sqlite;
 
 pub const MANIFEST_FILE: &str = plugplan_options::Host::OpenClaw.manifest_file();
+
+/// In hexadecimal, as OpenClaw names things by it.
+fn sha256(text: &str) -> String {
+    <sha2::Sha256 as sha2::Digest>::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -103,7 +103,13 @@ pub(super) fn recover(
     }
     let mut records: IndexMap<_, _> = records.into_iter().map(|record| (record.id.clone(), record)).collect();
     for (id, install) in newest {
-        let blank = || InstallRecord { id: id.clone(), source: "npm".into(), install_path: None, source_path: None };
+        let blank = || InstallRecord {
+            id: id.clone(),
+            source: "npm".into(),
+            spec: None,
+            install_path: None,
+            source_path: None,
+        };
         let is_new = !records.contains_key(&id);
         let record = records.entry(id.clone()).or_insert_with(blank);
         if is_new || (record.source == "npm" && has_gone(record, &install, npm, probe)) {

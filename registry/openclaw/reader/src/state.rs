@@ -9,10 +9,12 @@ use plugplan_text::json::Lenient;
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
+use crate::fetched_models;
 use crate::row_cache::kept_rows;
-use crate::sqlite::{query, schema_in_header, sibling};
+use crate::sqlite::{is_open_elsewhere, query, schema_in_header, sibling};
 
 const FIRST_SCHEMA_WITHOUT_INDEX_TABLE: u32 = 13;
+const MAX_CHECKED_BYTES: u64 = 256 << 20;
 
 /// The rows that discovery and policy use.
 #[derive(Debug, Clone, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -22,6 +24,8 @@ pub struct State {
     pub compat_discovery: bool,
     /// Whether that setting is stored at all. A start then leaves it alone.
     pub has_discovery_mode: bool,
+    /// Whether it holds a fetched model catalog.
+    pub has_fetched_models: bool,
     /// The version of the database's schema; 0 if there is no database.
     pub schema: u32,
     /// OpenClaw cannot read the database either. The other fields are then empty.
@@ -32,6 +36,8 @@ pub struct State {
 pub struct InstallRecord {
     pub id: String,
     pub source: String,
+    /// What to fetch it by, such as its name on npm.
+    pub spec: Option<String>,
     pub install_path: Option<String>,
     pub source_path: Option<String>,
 }
@@ -42,7 +48,13 @@ impl InstallRecord {
         const SOURCES: [&str; 6] = ["npm", "archive", "path", "clawhub", "git", "marketplace"];
         let text = |key| record[key].text().map(str::to_owned);
         let source = text("source").filter(|source| SOURCES.contains(&source.as_str()))?;
-        Some(Self { id: id.to_owned(), source, install_path: text("installPath"), source_path: text("sourcePath") })
+        Some(Self {
+            id: id.to_owned(),
+            source,
+            spec: text("spec"),
+            install_path: text("installPath"),
+            source_path: text("sourcePath"),
+        })
     }
 }
 
@@ -67,9 +79,11 @@ fn read_rows(database: &Path) -> Result<State> {
                            FROM config_machine_state WHERE state_key = 'plugins.installedIndex'";
     let rows = query(database, "config_machine_state", |connection| {
         let records: Option<String> = connection.query_row(RECORDS, [], |row| row.get(0)).optional()?;
-        Ok((records, machine_state(connection, "plugins.bundledDiscovery", "$")?, schema_of(connection)?))
+        let mode = machine_state(connection, "plugins.bundledDiscovery", "$")?;
+        let mut row = connection.prepare("SELECT 1 FROM config_machine_state WHERE state_key = ?1")?;
+        Ok((records, mode, row.exists([fetched_models::STATE_KEY])?, schema_of(connection)?))
     })?;
-    let (mut records, mode, schema) = rows.unwrap_or_default();
+    let (mut records, mode, has_fetched_models, schema) = rows.unwrap_or_default();
     // Before schema 13 the records have a table of their own. A later release moves them when it starts.
     if schema < FIRST_SCHEMA_WITHOUT_INDEX_TABLE && records.is_none() {
         const OLD_RECORDS: &str =
@@ -83,6 +97,7 @@ fn read_rows(database: &Path) -> Result<State> {
         records,
         compat_discovery: mode.as_deref() == Some("compat"),
         has_discovery_mode: mode.is_some(),
+        has_fetched_models,
         schema,
         is_damaged: false,
     })
@@ -101,6 +116,22 @@ pub(super) fn agent_schema(database: &Path, usual: u32, options: &Options) -> Re
     }
     let read = |database: &Path| query(database, "schema_meta", schema_of).map(Option::unwrap_or_default);
     kept_rows("agent's schema", database, options, read)
+}
+
+/// Whether SQLite's own check finds damage. That reads every page, so it is left out for a very large database, and
+/// for one that a running gateway has open, which passed the check when it started.
+pub(super) fn fails_integrity_check(database: &Path, options: &Options) -> bool {
+    let is_due =
+        options.files.stat(database).is_ok_and(|meta| meta.size <= MAX_CHECKED_BYTES) && !is_open_elsewhere(database);
+    is_due && kept_rows("integrity", database, options, check_integrity).unwrap_or(false)
+}
+
+fn check_integrity(database: &Path) -> Result<bool> {
+    let check = |connection: &Connection| connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0));
+    match query::<String>(database, "schema_meta", check) {
+        Err(error) if is_damage(&error) => Ok(true),
+        other => other.map(|verdict| verdict.is_some_and(|verdict| verdict != "ok")),
+    }
 }
 
 /// Whether a start of this version has got through its migrations (`recordSuccessfulStartupMigrations`). True where

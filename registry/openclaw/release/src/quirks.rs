@@ -20,6 +20,8 @@ pub struct Quirks {
     pub waits_for_missing_channels: bool,
     /// The gateway installs the official plugins that the config asks for.
     pub installs_at_start: bool,
+    /// It fetches a plugin again that lacks a dependency: `collectInstalledPluginMissingRequiredDependencies`.
+    pub refetches_broken_installs: bool,
     /// An agent runtime that an installed plugin serves needs no install: `hasAgentHarnessOwners`.
     pub looks_for_runtime_owners: bool,
     /// A broken plugin that the config switches on does not stop the gateway (`deferredPluginIds`).
@@ -39,6 +41,8 @@ pub struct Quirks {
     pub refuses_two_state_folders: bool,
     /// Only the doctor upgrades a state database that has the first table of audit events: `hasCanonicalAuditEventsSchema`.
     pub refuses_old_audit_table: bool,
+    /// The start has SQLite check the whole state database: `assertSqliteIntegrity`.
+    pub checks_integrity: bool,
     /// The start opens each agent's database, and refuses a newer one: `preflightOpenClawDatabaseSchemas`.
     pub opens_agent_databases: bool,
     /// It refuses a damaged one too: `assertOpenClawDatabasesReady`.
@@ -105,6 +109,8 @@ pub struct Quirks {
     pub enables_realtime_voice: bool,
     /// `compat` discovery lets a bundled provider past the allowlist at startup and in a listing.
     pub starts_compat_providers: bool,
+    /// A listing has a plugin enabled that only auto-enable lets past the allowlist: `isInstalledPluginEnabled`.
+    pub lists_auto_allowed: bool,
     /// A bundled plugin that the config denies, switches off or does not allow owns no contract.
     pub policy_hides_bundled_contracts: bool,
     /// At startup, auto-enable sees only the plugins that the config leads to.

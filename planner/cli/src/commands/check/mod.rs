@@ -95,7 +95,7 @@ impl Args {
 /// Folders are checked on their own: the user's config plays no part, and no index or history is written.
 fn open(run: &Run, request: CheckRequest) -> Result<(Planner, CheckRequest), Error> {
     if request.paths.is_empty() {
-        return Ok((run.open()?, request));
+        return Ok((run.open_for_verdict()?, request));
     }
     let options = request.options_apart(run.options()?);
     let paths = options.roots.iter().map(|root| paths::text(root)).collect();

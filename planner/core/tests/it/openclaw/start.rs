@@ -5,6 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
+use sha2::Digest;
 
 use crate::openclaw::home::*;
 
@@ -160,7 +161,7 @@ fn a_services_command_line_settles_the_mode_and_the_login() {
     home.set_config(json!({"gateway": {"bind": "lan"}}));
     for (command, expected) in [
         ("openclaw gateway --bind=loopback", "refused service-needs-mode"),
-        ("openclaw gateway --allow-unconfigured", "refused config-conflict"),
+        ("openclaw gateway --allow-unconfigured", "refused service-needs-login"),
         ("openclaw gateway --allow-unconfigured --bind lan", "refused service-broken"),
         ("openclaw gateway --allow-unconfigured --token s3cret", "boots"),
         ("start-it gateway", "boots gateway-mode-missing ?variable-unknown"),
@@ -170,7 +171,7 @@ fn a_services_command_line_settles_the_mode_and_the_login() {
     }
     home.write(UNIT, "[Service]\nExecStart=openclaw gateway --bind loopback\n");
     home.write(&format!("{CONFIG}.bak"), r#"{"gateway": {"mode": "local"}}"#);
-    assert_eq!(verdict(&home), "boots gateway-mode-missing");
+    assert_eq!(verdict(&home), "boots config-replaced");
 }
 
 #[test]
@@ -228,4 +229,65 @@ fn settings_that_can_do_nothing_are_warned_of() {
     };
     assert_eq!(ownerless(json!({})), ["/agents"]);
     assert!(ownerless(json!({"heartbeat": {"every": "1h"}})).is_empty());
+}
+
+#[test]
+fn a_config_that_openclaw_has_doubted_before_is_not_replaced() {
+    let home = home_on("2026.9.6");
+    home.write(&format!("{CONFIG}.bak"), r#"{"meta": {}, "gateway": {"mode": "local"}}"#);
+    assert_eq!(verdict(&home), "boots config-replaced");
+
+    let hash = sha2::Sha256::digest(fs::read(home.path(CONFIG)).unwrap());
+    let hash: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
+    let table = "config_health_entries (config_path, last_known_good_json, last_observed_suspicious_signature)";
+    let row = format!("'{}', NULL, '{hash}:missing-meta'", home.path(CONFIG).display());
+    run_sql(&home, DATABASE, &format!("CREATE TABLE {table}; INSERT INTO {table} VALUES ({row})"));
+    assert_eq!(verdict(&home), "boots");
+}
+
+#[test]
+fn a_key_must_fit_its_certificate() {
+    let home = home_on("2026.9.6");
+    let [own, other] = [(); 2].map(|()| rcgen::generate_simple_self_signed(["a.example".to_owned()]).unwrap());
+    let tls = json!({"enabled": true, "certPath": "~/cert.pem", "keyPath": "~/key.pem"});
+    home.set_config(json!({"gateway": {"mode": "local", "tls": tls}}));
+    home.write("home/cert.pem", own.cert.pem());
+    for (pair, expected) in [(own, "boots"), (other, "refused file-unusable")] {
+        home.write("home/key.pem", pair.signing_key.serialize_pem());
+        assert_eq!(verdict(&home), expected);
+    }
+}
+
+#[test]
+fn the_gateway_fetches_an_outdated_or_broken_install_again() {
+    let home = home_on("2026.9.6");
+    let record = |id: &str| json!({"source": "npm", "spec": id, "installPath": home.path(&format!("{GLOBAL}/{id}"))});
+    let installs = Value::from_iter(["codex", "gone", "needy", "sound"].map(|id| (id, record(id))));
+    let entries = Value::from_iter(["codex", "gone", "needy", "sound"].map(|id| (id, json!({"enabled": true}))));
+    home.set_config(json!({"plugins": {"installs": installs, "entries": entries}}));
+    for (id, dependencies) in [("codex", json!({})), ("needy", json!({"left-pad": "1"})), ("sound", json!({}))] {
+        home.add(GLOBAL, id, json!({}));
+        let openclaw = json!({"extensions": ["./index.js"]});
+        let package = json!({"name": id, "version": "2026.8.1", "dependencies": dependencies, "openclaw": openclaw});
+        home.write(&format!("{GLOBAL}/{id}/package.json"), package.to_string());
+    }
+    let plan = home.ask(json!({"op": "plan", "trigger": {"kind": "startup"}}));
+    assert_eq!(rows(&plan["installs"], &["pluginId"]), ["codex"]);
+    assert_eq!(rows(&plan["updates"], &["pluginId"]), ["gone", "needy"]);
+}
+
+#[test]
+fn a_config_that_cannot_be_parsed_has_a_verdict_and_no_other_answer() {
+    let home = home_on("2026.9.6");
+    for config in ["{gateway:", "[]", r#"{"$include": "gone.json"}"#] {
+        home.write(CONFIG, config);
+        let planner = plugplan_planner::Planner::open_for_verdict(&home.options).unwrap();
+        let status = ask(&planner, json!({"op": "status"}));
+        assert_eq!(
+            (&status["boots"], rows(&status["problems"], &["code"])),
+            (&json!(false), vec!["config-malformed".to_owned()])
+        );
+        assert_eq!(ask(&planner, json!({"op": "plan", "trigger": {"kind": "startup"}}))["boots"], false);
+        assert_eq!(planner.ask(plugplan_planner::ask::List).unwrap_err().code().as_str(), "config-unreadable");
+    }
 }

@@ -50,10 +50,10 @@ pub fn command_line(installation: &Installation, words: &[&str]) -> Option<Strin
 pub fn takes_commands(installation: &Installation) -> bool {
     let config = &installation.config;
     blocker(config).is_none()
+        && installation.replaced.is_none()
         && config.rewrites.migrations.is_empty()
         && !config.documents[0].has_comments()
-        // A missing mode stops the service, but leaves the config valid.
-        && installation.boot_faults().iter().all(|fault| fault.code == plugplan_codes::Code::ServiceNeedsMode)
+        && installation.has_valid_config()
 }
 
 /// `None` where `openclaw config` cannot make the edits. It knows no file but the main one.

@@ -162,7 +162,7 @@ fn by_command(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
             let line = shell_line([finding.path.as_str()]).map(|path| format!("sudo chown -R \"$(id -u)\" {path}"));
             fix("make it yours, if you trust it", line)
         }
-        Code::GatewayLoginMissing if takes_commands(installation) => {
+        Code::GatewayLoginMissing | Code::ServiceNeedsLogin if takes_commands(installation) => {
             fix("have OpenClaw make a token", command_line(installation, &["doctor", "--generate-gateway-token"]))
         }
         Code::ConfigOldKey

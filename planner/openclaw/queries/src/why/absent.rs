@@ -81,7 +81,7 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
         Cause::new(Code::PluginMisplaced, problem).at(&plugin.folder, None)
     } else if let Some(official) = official_named(inquiry, name) {
         answer.fixes.push(install_fix(inquiry.installation, official));
-        let install = installs(inquiry.evaluation()).into_iter().find(|install| install.plugin.id() == official.id());
+        let install = installs(inquiry.startup()).into_iter().find(|install| install.id == official.id());
         answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))
     } else {

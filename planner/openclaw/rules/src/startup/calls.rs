@@ -100,14 +100,14 @@ impl<'a> Caller<'a, '_> {
     }
 
     fn call_providers(&mut self) {
-        let Evaluation { catalog, config, selections, .. } = self.evaluation;
+        let selections = &self.evaluation.selections;
         for choice in &selections.harnesses {
             self.call_exact_owners(Reason::ConfiguredAgentHarness, Field::OnAgentHarnesses, choice);
             self.call_exact_owners(Reason::ConfiguredAgentHarness, Field::CliBackends, choice);
         }
         for model in &selections.chat_models {
             if let Some((provider, id)) = model.parts()
-                && models::needs_plugin(&provider, id, config, catalog)
+                && models::needs_plugin(&provider, id, self.evaluation)
             {
                 let choice = Choice { id: provider, at: model.at };
                 self.call_owners(Reason::ConfiguredModelProvider, Field::Providers, &choice);

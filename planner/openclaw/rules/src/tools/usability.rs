@@ -115,8 +115,9 @@ impl<'a, 's> AgentTools<'a, 's> {
         if let Some(obstacle) = self.policy.obstacle(plugin, tool) {
             return ToolDecision::Policy(obstacle);
         }
-        let clashes =
-            self.clashes.get_or_init(|| Clashes::new(&self.startup.evaluation, |it, tool| self.is_built(it, tool)));
+        let clashes = self.clashes.get_or_init(|| {
+            Clashes::new(&self.startup.evaluation, self.signal_facts, |it, tool| self.is_built(it, tool))
+        });
         clashes.get(plugin, tool).map_or_else(|| self.judge_signals(plugin, tool), ToolDecision::Clash)
     }
 

@@ -12,7 +12,7 @@ use std::ops::Bound;
 pub use agents::agent_faults;
 use plugplan_openclaw_release::tables::{List, Literal, Shape, Size};
 pub use shape::{fits, shape_faults};
-pub use start::{StartFaults, start_faults};
+pub use start::{SecretPlace, StartFaults, start_faults};
 pub use strings::{is_hostname, is_model_policy_entry};
 pub use warnings::{ConfigWarning, config_warnings};
 

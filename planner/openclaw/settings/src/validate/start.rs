@@ -48,7 +48,8 @@ pub struct StartFaults {
     pub certain: Vec<Fault>,
     /// The faults of a service's own flags.
     pub of_flags: Vec<(&'static str, Problem)>,
-    /// These stop the gateway unless its command line, which is not known, binds it to loopback or gives it a token.
+    /// These stop the gateway unless its command line binds it to loopback or gives it a token. Where that line is
+    /// known, they are certain.
     pub logins: Vec<Fault>,
     /// The pointers of the secrets that the start needs, and that may or may not resolve.
     pub unknown_secrets: Vec<String>,
@@ -56,29 +57,32 @@ pub struct StartFaults {
     pub unknown_login: Option<&'static str>,
 }
 
-/// `has_plugin` says whether a channel's plugin is installed, as only then are its secrets asked for.
+/// A place whose secret the start asks for because of a plugin: the keys of a block, and a dotted path below it.
+pub type SecretPlace<'a> = (Vec<&'a str>, String);
+
 pub fn start_faults(
     config: &Value,
     process: &GatewayProcess,
     site: &Site,
-    has_plugin: impl Fn(&str) -> bool,
+    of_plugins: &[SecretPlace<'_>],
 ) -> StartFaults {
     let mut found = StartFaults::default();
     let (gateway, flags) = with_flags(&config["gateway"], site.known_command(), &mut found);
-    let knows_command = site.known_command().is_some();
-    let mut check = Check { config, gateway: &gateway, knows_command, process, release: site.release, found };
+    let mut check = Check { config, gateway: &gateway, process, release: site.release, found };
     check.login();
     check.exposure();
-    if knows_command {
+    if site.known_command().is_some() {
         check.bind();
     }
     check.remote_login();
     check.hooks();
-    check.secrets_in_use(has_plugin);
+    check.secrets_in_use(of_plugins);
     let mut found = check.found;
     for (flag, pointer) in flags {
-        let overridden = found.certain.extract_if(.., |fault| fault.pointer == pointer);
-        found.of_flags.extend(overridden.map(|fault| (flag, fault.problem)));
+        for faults in [&mut found.certain, &mut found.logins] {
+            let overridden = faults.extract_if(.., |fault| fault.pointer == pointer);
+            found.of_flags.extend(overridden.map(|fault| (flag, fault.problem)));
+        }
     }
     found
 }
@@ -108,6 +112,29 @@ fn with_flags(
     (gateway, given)
 }
 
+/// The secrets of Talk's chosen providers, and those of a sandbox that is reached by SSH.
+fn chosen_secret_places(config: &Value) -> Vec<SecretPlace<'_>> {
+    let mut places = Vec::new();
+    for (keys, talk) in [(&["talk"][..], &config["talk"]), (&["talk", "realtime"], &config["talk"]["realtime"])] {
+        let is_alone = talk["providers"].members().count() == 1;
+        let is_chosen = |id: &str| talk["provider"].text().map_or(is_alone, |name| text::fold(name) == text::fold(id));
+        let chosen = talk["providers"].members().filter(|(id, _)| is_chosen(id));
+        places.extend(chosen.map(|(id, _)| ([keys, &["providers", id]].concat(), "apiKey".to_owned())));
+    }
+    let shared = &config["agents"]["defaults"]["sandbox"];
+    let of_agents =
+        config["agents"]["entries"].members().map(|(id, agent)| (vec!["agents", "entries", id], &agent["sandbox"]));
+    for (keys, sandbox) in of_agents.chain([(vec!["agents", "defaults"], shared)]) {
+        let setting = |key: &str| sandbox[key].text().or(shared[key].text());
+        let is_ignored = !std::ptr::eq(sandbox, shared) && setting("scope") == Some("shared");
+        if setting("backend") == Some("ssh") && !is_ignored {
+            let names = ["identityData", "certificateData", "knownHostsData"];
+            places.extend(names.map(|name| (keys.clone(), format!("sandbox.ssh.{name}"))));
+        }
+    }
+    places
+}
+
 fn is_set(secret: &Value) -> bool {
     secret.is_object() || secret.text().is_some()
 }
@@ -116,7 +143,6 @@ struct Check<'a> {
     config: &'a Value,
     /// That block of the config, with the service's flags in it.
     gateway: &'a Value,
-    knows_command: bool,
     process: &'a GatewayProcess,
     release: &'a Release,
     found: StartFaults,
@@ -209,7 +235,7 @@ impl<'a> Check<'a> {
             // In those releases the gateway's own variable comes before the config.
             Some(_) if self.is_strict_on_secrets() && self.process.may_have_variable(variable) => return,
             Some(secret) => match self.require(&keys, &secret) {
-                Some(fault) if self.is_strict_on_secrets() => return self.unless_command_helps(fault),
+                Some(fault) if self.is_strict_on_secrets() => return self.found.logins.push(fault),
                 Some(fault) => return self.found.certain.push(fault),
                 None => secret.variable().and_then(|name| self.process.variable(name)),
             },
@@ -220,7 +246,7 @@ impl<'a> Check<'a> {
                 self.found.certain.push(Fault::new("", &keys, Problem::Conflict("is a placeholder, not a secret")));
             }
             None if written.is_string() && placeholders.contains("") => {
-                self.unless_command_helps(Fault::new("", &keys, Problem::Conflict("is blank")));
+                self.found.logins.push(Fault::new("", &keys, Problem::Conflict("is blank")));
             }
             _ => {}
         }
@@ -234,7 +260,7 @@ impl<'a> Check<'a> {
         let has_no_token = is_exposed && self.mode() == "token" && !self.may_have_secret("token", TOKEN_VARIABLE);
         if is_exposed && (self.mode() == "none" || has_no_token) {
             let rule = "listens beyond this machine, which needs a token or a password";
-            self.unless_command_helps(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
+            self.found.logins.push(Fault::new("/gateway/bind", &[], Problem::Conflict(rule)));
         }
     }
 
@@ -247,11 +273,6 @@ impl<'a> Check<'a> {
         let is_exposed = bind == "lan" || (bind == "custom" && address.is_some_and(|address| !address.is_loopback()));
         let uses_tailscale = matches!(gateway["tailscale"]["mode"].as_str(), Some("serve" | "funnel"));
         self.conflict_if(is_exposed && uses_tailscale, "/gateway/bind", "must be \"loopback\" for Tailscale");
-    }
-
-    fn unless_command_helps(&mut self, fault: Fault) {
-        let faults = if self.knows_command { &mut self.found.certain } else { &mut self.found.logins };
-        faults.push(fault);
     }
 
     /// The fault, if a secret that the start needs does not resolve. One that may not is noted.
@@ -278,16 +299,13 @@ impl<'a> Check<'a> {
     }
 
     /// A secret whose variable is unset costs only its owner, but one from no known provider stops the start.
-    fn secrets_in_use(&mut self, has_plugin: impl Fn(&str) -> bool) {
+    fn secrets_in_use(&mut self, of_plugins: &[SecretPlace<'a>]) {
         for place in SECRET_PLACES {
             self.secrets_at(self.config, &mut Vec::new(), place);
         }
-        for (id, block) in self.config["channels"].members() {
-            if block["accounts"].is_null() && block["tokenFile"].is_null() && has_plugin(id) {
-                for key in ["botToken", "token"] {
-                    self.secrets_at(block, &mut vec!["channels".into(), id.into()], key);
-                }
-            }
+        for (keys, path) in chosen_secret_places(self.config).iter().chain(of_plugins) {
+            let block = keys.iter().fold(self.config, |block, key| &block[key]);
+            self.secrets_at(block, &mut keys.iter().map(|key| Cow::from(*key)).collect(), path);
         }
     }
 

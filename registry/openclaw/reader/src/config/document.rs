@@ -65,5 +65,5 @@ impl Document {
 }
 
 pub(super) fn unreadable(path: &Path, message: String) -> Error {
-    Error::new(Code::ConfigUnreadable, message).in_file(path)
+    Error::new(Code::ConfigUnreadable, message).in_file(path).stopping_host_if(true)
 }

@@ -1,8 +1,10 @@
 //! `$include`.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use plugplan_codes::{Error, Result};
+use plugplan_files::open_without_waiting;
 use plugplan_index::Probe;
 use plugplan_text::json::{MAX_DEPTH, pointer_segments, push_segment};
 use plugplan_text::paths;
@@ -86,9 +88,12 @@ impl Resolver<'_, '_> {
             let name = name.as_str().ok_or_else(|| fault("`$include` takes a path or a list of paths".into()))?;
             let path = paths::resolve(paths::parent(&document.path), name);
             let mount = format!("{}{pointer}", document.mount);
-            let source = self
-                .read(&path, &mount)
-                .map_err(|problem| fault(format!("cannot include {}: {problem}", path.display())))?;
+            let source = self.read(&path, &mount).map_err(|problem| {
+                let is_forbidden =
+                    open_without_waiting(&path).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied);
+                let error = fault(format!("cannot include {}: {problem}", path.display()));
+                error.stopping_host_if(!is_forbidden && !self.is_past_own_limit())
+            })?;
             let (included, mut value) = Document::parse(&path, mount, &source)?;
             self.chain.push(path);
             self.expand(&mut value, &included, &mut String::new())?;
@@ -107,7 +112,7 @@ impl Resolver<'_, '_> {
             return Err(format!("includes are nested deeper than {MAX_CHAIN} files or {MAX_DEPTH} levels"));
         }
         self.count += 1;
-        if self.count > MAX_INCLUDES || self.bytes > MAX_TOTAL_BYTES {
+        if self.is_past_own_limit() {
             return Err(format!("the config expands past {MAX_INCLUDES} includes or {MAX_TOTAL_BYTES} bytes"));
         }
         let files = self.probe.unrecorded();
@@ -121,6 +126,10 @@ impl Resolver<'_, '_> {
         let source = files.read_known(path, &meta, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
         self.bytes += source.len();
         if meta.links > 1 { Err("it is a hard link".into()) } else { Ok(source) }
+    }
+
+    fn is_past_own_limit(&self) -> bool {
+        self.count > MAX_INCLUDES || self.bytes > MAX_TOTAL_BYTES
     }
 
     fn allowed_folders(&self) -> Vec<PathBuf> {

@@ -62,7 +62,9 @@ impl Config {
                 Err(error) if is_absent(&error) && other.is_none() && files.lstat(path).is_err() => {
                     (holding(serde_json::json!({})), false)
                 }
-                Err(error) => return Err(unreadable(path, format!("cannot read the config: {error}"))),
+                Err(error) => {
+                    return Err(unreadable(path, format!("cannot read the config: {error}")).stopping_host_if(false));
+                }
             },
         };
         Ok(Self { exists, ..Self::resolve(site, main, &options.config_edits, files)? })

@@ -84,6 +84,8 @@ pub struct ChannelConfig {
     /// Whether the schema gives a default to a key other than `enabled`.
     pub has_defaults: bool,
     pub enabled_default: Option<bool>,
+    /// The schema as JSON, kept only where a signal of this plugin reads the channel's block.
+    pub schema_with_defaults: Option<String>,
 }
 
 #[derive(Archive, Serialize)]

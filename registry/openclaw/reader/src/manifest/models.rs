@@ -31,6 +31,7 @@ pub struct ModelCatalog {
 #[derive(Archive, Serialize)]
 pub struct CatalogProvider {
     pub id: String,
+    pub core_api: Option<bool>,
     pub base_urls: Vec<String>,
     pub models: Vec<CatalogModel>,
 }
@@ -71,7 +72,7 @@ fn provider(id: String, provider: &Value, release: &Release) -> Option<CatalogPr
     let models: Vec<_> = named().map(model).collect();
     let with_urls = [provider].into_iter().chain(named().map(|(_, model)| model));
     let base_urls = with_urls.filter_map(|owner| owner["baseUrl"].text().map(str::to_owned)).collect();
-    (!models.is_empty()).then_some(CatalogProvider { id, base_urls, models })
+    (!models.is_empty()).then_some(CatalogProvider { id, core_api: core_api(provider, release), base_urls, models })
 }
 
 /// Reads the catalog, and declares the names that it and `providerAuthAliases` add.

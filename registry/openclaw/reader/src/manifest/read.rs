@@ -36,13 +36,18 @@ pub fn read(bytes: &[u8], official: Option<OfficialPlugin>, release: &Release) -
         Refusal { position, ..refusal }
     })?;
     let mut manifest = normalize(&root, id, official, release);
-    let reads_config = |signals: &signals::Signals| !signals.config.is_empty();
-    let defaults_matter = manifest.is_memory
-        || manifest.tools.iter().filter_map(|tool| tool.signals.as_deref()).any(reads_config)
-        || manifest.generators.iter().any(|(_, provider)| reads_config(&provider.value));
+    let of_tools = manifest.tools.iter().filter_map(|tool| tool.signals.as_deref());
+    let all_signals = of_tools.chain(manifest.generators.iter().map(|(_, provider)| &provider.value));
+    let roots = Vec::from_iter(all_signals.flat_map(|signals| &signals.config).map(|signal| &signal.root_path));
+    let defaults_matter = manifest.is_memory || !roots.is_empty();
     if defaults_matter && text::decode(bytes).contains("default") || may_be_too_deep(bytes) {
-        let whole = json::parse_part(bytes, Syntax::Json5, &Parts::Only(&[("configSchema", All)]))?;
+        const SCHEMAS: Parts = Parts::Only(&[("configSchema", All), ("channelConfigs", All)]);
+        let whole = json::parse_part(bytes, Syntax::Json5, &SCHEMAS)?;
         manifest.schema_with_defaults = defaults_matter.then(|| whole["configSchema"].to_string());
+        for Named { name, value } in &mut manifest.channel_configs {
+            let is_read = roots.iter().any(|root| root.split('.').take(2).eq(["channels", name]));
+            value.schema_with_defaults = is_read.then(|| whole["channelConfigs"][&*name]["schema"].to_string());
+        }
     }
     Ok(manifest)
 }
@@ -248,6 +253,7 @@ fn read_channels(configs: &Cursor<'_, '_>, official: Option<OfficialPlugin>, man
                 .members()
                 .any(|(key, property)| key != "enabled" && property.get("default").is_some()),
             enabled_default: properties["enabled"]["default"].as_bool(),
+            schema_with_defaults: None,
         };
         manifest.channel_configs.push(Named { name: text::trim(channel).to_owned(), value });
     }

@@ -83,6 +83,19 @@ pub(crate) fn schema_in_header(database: &Path) -> Option<u32> {
     locks::without_releasing_locks(database, read).ok()?
 }
 
+/// Whether a connection has the database open. Each keeps a lock on the shared memory, which a crash leaves behind
+/// unlocked. On Windows only the file's presence is asked.
+pub(crate) fn is_open_elsewhere(database: &Path) -> bool {
+    let shared_memory = sibling(database, "-shm");
+    let is_locked = || {
+        let _file = open_without_waiting(&shared_memory).ok()?;
+        #[cfg(unix)]
+        rustix::process::fcntl_getlk(_file, &rustix::process::FlockType::WriteLock.into()).ok()??;
+        Some(())
+    };
+    locks::without_releasing_locks(database, is_locked).map_or(true, |lock| lock.is_some())
+}
+
 /// A plain read-only open would create `-wal` and `-shm`, so the way in depends on which of them exist.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
