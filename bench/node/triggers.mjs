@@ -2,7 +2,7 @@
 // usage: HOME=<an OpenClaw home> node triggers.mjs <the openclaw package folder>
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { internals } from "../../fixtures/openclaw/internals.mjs";
+import { internals } from "../../registry/openclaw/learner/js/internals.mjs";
 import { open } from "../../planner/node/dist/index.mjs";
 
 const SECONDS = 6;

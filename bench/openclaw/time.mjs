@@ -1,7 +1,7 @@
 // Times OpenClaw's own planner inside its warm process, for the installation under $HOME. Prints microseconds as JSON.
 // Module loading is left out, and each query gets the prepared inputs that make it fastest.
 import { readFileSync } from "node:fs";
-import { internals } from "../../fixtures/openclaw/internals.mjs";
+import { internals } from "../../registry/openclaw/learner/js/internals.mjs";
 
 const SECONDS_PER_FIGURE = 2;
 const TRIGGERS = [

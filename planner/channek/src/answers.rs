@@ -35,7 +35,7 @@ impl ScopedHost for Installation {
         let note = differing.map(|version| {
             format!("Channek {version} is planned with the rules of {RULES}, which may differ from its own")
         });
-        HostInfo { service: None, name: Host::Channek, version, rules: RULES.to_owned(), note }
+        HostInfo { learnt: false, service: None, name: Host::Channek, version, rules: RULES.to_owned(), note }
     }
 
     fn settings_files(&self) -> Vec<PathBuf> {

@@ -45,6 +45,9 @@ pub struct Shared {
     /// Apply the rules of this release of OpenClaw, in place of those that suit the host
     #[arg(long, global = true, value_name = "RELEASE")]
     rules: Option<String>,
+    /// Do not run the installed OpenClaw to learn a release that is not built in
+    #[arg(long, global = true)]
+    no_learn: bool,
     /// Channek's user-level settings
     #[arg(long, global = true, value_name = "FILE")]
     settings: Option<PathBuf>,
@@ -79,6 +82,7 @@ impl Shared {
             env_files,
             log,
             rules,
+            no_learn,
             settings,
             roots,
             index,
@@ -104,6 +108,8 @@ impl Shared {
             env_files,
             log,
             rules,
+            learn: !no_learn,
+            on_learning: Some(crate::progress::announce_learning),
             roots,
             cache,
             ..Options::default()

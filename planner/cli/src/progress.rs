@@ -1,4 +1,4 @@
-//! A count on stderr while a large index is built.
+//! What stderr shows while a command takes long.
 
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use plugplan_planner::Progress;
+
+use crate::page::{Page, plain};
 
 const QUIET_AT_FIRST: Duration = Duration::from_millis(250);
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
@@ -40,4 +42,11 @@ impl Meter {
             let _ = write!(std::io::stderr(), "\r\x1b[K");
         }
     }
+}
+
+/// This takes some seconds, so it is said in a pipe or a log too.
+pub fn announce_learning(version: &str) {
+    let mut page = Page::for_stderr();
+    page.line([plain(format!("Learning the rules of OpenClaw {version} from its package; this is done once…"))]);
+    page.print_to_stderr();
 }

@@ -70,7 +70,8 @@ fn what_if(today: &Planner, request: &DiffRequest) -> Result<Planner> {
     let installed: Vec<_> = request.install.iter().map(|folder| options.environment().absolute(folder)).collect();
     options.roots.extend(installed.iter().cloned());
     if let Some(folder) = &request.host_dir {
-        (options.host_dir, options.rules) = (Some(PathBuf::from(folder)), None);
+        // Only the installed package is run unasked.
+        (options.host_dir, options.rules, options.learn) = (Some(PathBuf::from(folder)), None, false);
     }
     if let Some(file) = &request.config {
         (options.config_source, options.config_value) = (Some(file.into()), None);

@@ -24,11 +24,13 @@
 pub mod ask;
 mod assert;
 mod diff;
+mod learn;
 mod named_host;
 mod planner;
 mod status;
 pub mod testing;
 
+pub use learn::learn;
 pub use planner::Planner;
 pub use plugplan_codes::{Code, Diagnostic, Error, Level, Result, Topic};
 pub use plugplan_files::{Environment, Files};

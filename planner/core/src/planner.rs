@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use plugplan_host::Hosted;
 use plugplan_host::scoped::ScopedHost;
 use plugplan_openclaw as queries;
+use plugplan_openclaw_release::Fit;
 use plugplan_text::paths;
 
 use crate::named_host::named_host;
 use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
-use crate::{Code, Diagnostic, Error, Host, Options, Result, channek, fizz, openclaw};
+use crate::learn::learn_unasked;
+use crate::{Cache, Code, Diagnostic, Error, Host, Options, Result, channek, fizz, openclaw};
 
 enum Installation {
     OpenClaw(Box<openclaw::Installation>),
@@ -51,14 +53,24 @@ pub struct Planner {
     installation: Installation,
     /// Why the config could not be read, and the same as a boot fault. An empty config then stands in for it.
     pub(crate) unreadable: Option<(Error, Diagnostic)>,
+    /// Why the host's release could not be learnt.
+    obstacle: Option<String>,
 }
 
 impl Planner {
     /// Finds the installation, checks its index against the files and rebuilds what changed.
     pub fn open(options: &Options) -> Result<Self> {
         let options = Options { environment: Some(options.environment()), ..options.clone() };
-        let mut planner = Self { installation: Installation::open_any(&options)?, options, unreadable: None };
+        let mut planner = Self { installation: Installation::open_any(&options)?, options, unreadable: None, obstacle: None };
         planner.options.host = Some(planner.host().name);
+        let may_learn = planner.options.learn && !matches!(planner.options.cache, Cache::Frozen(_));
+        let site = planner.openclaw().map(queries::site).filter(|site| site.learnt_file.is_some());
+        if let Some(site) = site.filter(|site| may_learn && site.fit() != Fit::Learnt) {
+            match learn_unasked(site, &planner.options) {
+                Ok(()) => planner.installation = Installation::open(Host::OpenClaw, &planner.options)?,
+                Err(problem) => planner.obstacle = Some(problem.to_string()),
+            }
+        }
         Ok(planner)
     }
 
@@ -91,7 +103,11 @@ impl Planner {
 
     /// Which host this is, and whose rules apply.
     pub fn host(&self) -> HostInfo {
-        self.hosted().info()
+        let mut info = self.hosted().info();
+        if let (Some(note), Some(obstacle)) = (&mut info.note, &self.obstacle) {
+            *note += &format!(". It could not be learnt, as {obstacle}; `plugplan learn` tries again");
+        }
+        info
     }
 
     /// The options that it was opened with, with the host and the environment filled in.

@@ -25,7 +25,7 @@ impl ScopedHost for Installation {
     }
 
     fn host_info(&self) -> HostInfo {
-        HostInfo { name: Host::Fizz, version: None, rules: RULES.to_owned(), note: None, service: None }
+        HostInfo { name: Host::Fizz, version: None, rules: RULES.to_owned(), learnt: false, note: None, service: None }
     }
 
     fn settings_files(&self) -> Vec<PathBuf> {

@@ -40,6 +40,9 @@ pub struct OpenOptions {
     index: Option<Index>,
     /// Trust the `index` file without looking at the plugin folders.
     frozen: bool,
+    /// Learn an installed release of OpenClaw that is not built in. The first time, this runs the host's own code with
+    /// Node for some seconds, so use `openAsync`.
+    learn: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,6 +93,7 @@ pub fn parse(json: &str) -> Result<Options, Error> {
         log: given.log,
         roots: given.roots,
         cache,
+        learn: given.learn,
         environment: Some(Environment::new(variables, given.cwd)),
         ..Options::default()
     })

@@ -18,7 +18,8 @@ pub const MANIFEST_NAMES: [&str; 4] =
 pub struct CheckRequest {
     /// Plugins, folders of plugins, or packed OpenClaw plugins. With none, the whole installation is checked.
     pub paths: Vec<String>,
-    /// With `paths`: a release of OpenClaw to judge for in place of the installed one, or `all`.
+    /// With `paths`: the releases of OpenClaw to judge for in place of the installed one. It is `all`, or releases
+    /// and ranges such as `2026.8.1..2026.9.2`, with commas between them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
 }

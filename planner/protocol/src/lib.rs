@@ -157,7 +157,10 @@ pub struct HostInfo {
     pub version: Option<String>,
     /// The release whose rules were used.
     pub rules: String,
-    /// Set when `version` and `rules` differ.
+    /// Whether those rules were learnt from the host on this machine, and are not built in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub learnt: bool,
+    /// Set when the rules are not the host's own, or only in part.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// The unit or launch agent whose variables were taken for the gateway's.

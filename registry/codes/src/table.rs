@@ -481,6 +481,12 @@ codes! {
         /// In `unchecked`: a secret that the start needs comes from a program, from OpenClaw's store, or from a file that
         /// only the gateway can see.
         SecretUnknown,
+        /// In `unchecked`: the host's release is not built in and has not been learnt, so another's rules were used.
+        RulesBorrowed,
+        /// In `unchecked`: a table or switch of this release could not be learnt, or it has a new check of a key in use.
+        RuleNotLearnt,
+        /// In `unchecked`: when this release was learnt, it planned a trial installation otherwise than plugplan does.
+        RuleDiffers,
         /// In `unchecked`: this release stops if it cannot install an official plugin that the config asks for.
         InstallNeeded,
         /// In `unchecked`: the start migrates a file of an earlier release, and stops if that fails.
@@ -891,6 +897,8 @@ codes! {
         HostNotFound,
         /// The host is older than every release whose rules are known.
         HostUnsupported,
+        /// `learn` found no Node, or the host's package could not be run.
+        NotLearnt,
         /// A path in the options or the request cannot be read.
         Unreadable,
         /// `invoke` cannot create its output or working folder.

@@ -87,6 +87,11 @@ pub struct Options {
     pub log: Option<PathBuf>,
     /// The release of OpenClaw whose rules apply, in place of those that suit the host.
     pub rules: Option<String>,
+    /// Learn an installed release of OpenClaw that is not built in, if that has not been tried. This runs the host's own
+    /// code with Node, for some seconds. The command sets this.
+    pub learn: bool,
+    /// Told the host's version before it is learnt.
+    pub on_learning: Option<fn(&str)>,
     /// Files to pretend are on disk. With any, the index is read but not written.
     pub files: Files,
     /// The options describe something that may never be, so the index is read but not written.

@@ -14,6 +14,7 @@ pub mod history;
 mod index;
 pub mod invoke;
 mod last_start;
+mod learn;
 mod list;
 mod owners;
 pub mod packages;
@@ -77,6 +78,7 @@ commands! {
         Batch batch "Answer JSON requests from stdin, one a line",
         Serve serve "Answer JSON requests on a Unix socket, and keep up with the files",
         Index index "Bring the index up to date, and say what had changed",
+        Learn learn "Learn the rules of an installed OpenClaw that is newer than plugplan",
         Completions completions "Print a completion script for a shell",
     }
     "Fizz only" {

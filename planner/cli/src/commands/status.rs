@@ -1,11 +1,11 @@
 //! `status`.
 
-use plugplan_planner::protocol::StatusAnswer;
+use plugplan_planner::protocol::{HostInfo, StatusAnswer};
 use plugplan_planner::{Code, Diagnostic, Level};
 
 use super::last_start;
 use crate::findings::{render_diagnostic, render_unchecked};
-use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong};
+use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong, warning};
 use crate::run::{Run, Status};
 
 const MAX_PROBLEMS_SHOWN: usize = 10;
@@ -22,15 +22,21 @@ impl Args {
             if planner.options().log.is_some() && answer.last_start.is_none() {
                 run.remark("the log tells of no start in its last 32 MiB; it must be UTF-8, with a message a line");
             }
-            render(answer, page);
+            render(answer, &planner.host(), page);
         })?;
         Ok(std::process::ExitCode::SUCCESS)
     }
 }
 
-fn render(answer: &StatusAnswer, page: &mut Page) {
+fn render(answer: &StatusAnswer, host: &HostInfo, page: &mut Page) {
     let config = answer.installation.config.iter().map(|file| dim(format!("  {}", short_path(file))));
-    page.line([strong(&answer.installation.host)].into_iter().chain(config));
+    let rules = match (host.learnt, &host.note) {
+        (false, None) => plain(""),
+        (false, Some(_)) => warning(format!(" (judged by the rules of {})", host.rules)),
+        (true, None) => dim(" (its rules were learnt on this machine)"),
+        (true, Some(_)) => warning(" (its rules were learnt only in part)"),
+    };
+    page.line([strong(&answer.installation.host), rules].into_iter().chain(config));
     let tally = format!("{} of {}", answer.starts.len(), count(answer.plugins, "plugin"));
     let has_failed = answer.problems.iter().any(|it| it.code == Code::StartFailed && it.level == Level::Error);
     if has_failed {

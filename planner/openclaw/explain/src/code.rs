@@ -244,7 +244,7 @@ pub fn undefined_import(code: PluginCode<'_>, import: &ArchivedHostImport) -> Di
 }
 
 fn lacking_import(code: PluginCode<'_>, import: &ArchivedHostImport, effect: &str) -> Diagnostic {
-    let (path, sdk) = (import.path.as_str(), code.release.tables.sdk);
+    let (path, sdk) = (import.path.as_str(), &code.release.tables.sdk);
     // The shortest path is the likeliest to be the one that the docs name.
     let home_of = |name: &str| {
         let homes = sdk.iter().filter(|(other, names)| *other != path && names.contains(name));

@@ -177,7 +177,7 @@ fn words(problem: &Problem) -> String {
         Problem::UnknownKey(_) => "OpenClaw knows no such key".to_owned(),
         Problem::BadName(problem) => words(problem).replacen("this", "the key's name", 1),
         Problem::MissingKey(key) => format!("this needs `{key}`"),
-        Problem::WrongType(shape) => format!("this must be {}", one_of(types(*shape))),
+        Problem::WrongType(shape) => format!("this must be {}", one_of(types(shape))),
         Problem::NoSuchChoice { choices, .. } => {
             format!("this must be {}", one_of(choices.iter().map(ToString::to_string).collect()))
         }
@@ -221,18 +221,18 @@ fn near_match(problem: &Problem) -> Option<&str> {
 }
 
 /// What a shape takes, by type alone.
-fn types(shape: Shape) -> Vec<String> {
-    let name = match shape.form() {
+fn types(shape: &Shape) -> Vec<String> {
+    let name = match &shape.form {
         Form::Boolean => return vec!["true".to_owned(), "false".to_owned()],
         Form::Choice(choices) => return choices.iter().map(ToString::to_string).collect(),
         Form::AnyOf(options) | Form::AllOf(options) => {
-            return options.iter().flat_map(|option| types(*option)).collect();
+            return options.iter().flat_map(|option| types(option)).collect();
         }
         Form::Any | Form::Never | Form::Not(_) => return Vec::new(),
         Form::Number { whole: true, .. } => "a whole number",
         Form::Number { .. } => "a number",
         Form::String { .. } => "a string",
-        Form::List { item, .. } if matches!(item.form(), Form::String { .. }) => "a list of strings",
+        Form::List { item, .. } if matches!(item.form, Form::String { .. }) => "a list of strings",
         Form::List { .. } | Form::Tuple(_) => "a list",
         Form::Object(_) => "an object",
     };

@@ -8,6 +8,7 @@ mod installs;
 pub mod last_start;
 mod owners;
 mod places;
+mod release;
 mod start_files;
 mod startup;
 mod state;
@@ -16,6 +17,7 @@ mod uses;
 
 pub use boot::{needed_install, unknown_migration, unknown_secret, unknown_variable};
 pub use places::Explainer;
+pub use release::{rules_note, unchecked_rules};
 pub use start_files::unchecked_file;
 pub use state::state_code;
 pub use uses::why_help;

@@ -59,7 +59,7 @@ impl Source for Manifests<'_> {
 
     fn key(&self) -> String {
         let Self { site, options, .. } = self;
-        let rules = (site.release.version(), site.release.quirks.may_know_more);
+        let rules = site.release.identity();
         format!(
             "lints of {:?}\nrules {rules:?}\nroots {:?}\nworkspace {:?}",
             site.root, options.roots, options.workspace

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use plugplan_codes::{Code, Diagnostic};
-use plugplan_openclaw_explain::{needed_install, unchecked_file, unknown_migration, unknown_secret, unknown_variable};
+use plugplan_openclaw_explain::{needed_install, unchecked_file, unchecked_rules, unknown_migration, unknown_secret, unknown_variable};
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_reader::start_files::Effect;
 use plugplan_openclaw_rules::boot::{self, SchemaCheck};
@@ -118,7 +118,8 @@ pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
     let mut seen = HashSet::default();
     let variables = login.into_iter().chain(unknown_variables(config, evaluation.process));
     let variables = variables.filter(|reference| seen.insert(reference.name));
-    let mut unchecked = Vec::from_iter(variables.map(|it| unknown_variable(&it, site.hidden_variables.as_ref())));
+    let mut unchecked = unchecked_rules(site, &config.value);
+    unchecked.extend(variables.map(|it| unknown_variable(&it, site.hidden_variables.as_ref())));
     unchecked.extend(unknown_secrets.iter().map(|pointer| unknown_secret(&config.rewrites.written(pointer))));
     if site.release.quirks.needs_its_installs {
         unchecked.extend(installs(inquiry.startup()).iter().map(needed_install));

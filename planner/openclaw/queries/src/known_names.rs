@@ -13,10 +13,10 @@ pub fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugi
     let (release, name) = (inquiry.catalog.release(), text::fold(name));
     let tables = release.tables;
     let lists = [
-        tables.official_packages,
-        tables.official_channels,
-        tables.official_providers,
-        tables.official_search_providers,
+        &tables.official_packages,
+        &tables.official_channels,
+        &tables.official_providers,
+        &tables.official_search_providers,
     ];
     let name = release.channel_id(&name);
     release.official_with_id(name).or_else(|| lists.into_iter().find_map(|list| release.official_with(list, name)))

@@ -32,25 +32,23 @@ pub use installation::Installation;
 use plugplan_codes::Result;
 use plugplan_host::Hosted;
 use plugplan_index::Cache;
+use plugplan_openclaw_explain::rules_note;
+use plugplan_openclaw_reader::Site;
 use plugplan_openclaw_release::Fit;
 use plugplan_options::Host;
 use plugplan_protocol::*;
 
+pub fn site(installation: &Installation) -> &Site {
+    &installation.site
+}
+
 impl Hosted for Installation {
     fn info(&self) -> HostInfo {
         let version = self.site.host.as_ref().map(|host| host.version.clone());
-        let (release, rules) = (self.site.release, self.site.release.version());
-        let note = version.as_deref().and_then(|version| match release.fit(version) {
-            Fit::Exact => None,
-            Fit::HostIsNewer => Some(format!(
-                "OpenClaw {version} is planned with the rules of {rules} and the later changes that its docs describe"
-            )),
-            Fit::Approximate => {
-                Some(format!("OpenClaw {version} is planned with the rules of {rules}, which may differ from its own"))
-            }
-        });
+        let (rules, note) = (self.site.release.version(), rules_note(&self.site));
+        let learnt = self.site.fit() == Fit::Learnt;
         let service = self.site.service.as_deref().map(plugplan_text::paths::text);
-        HostInfo { name: Host::OpenClaw, version, rules: rules.to_owned(), note, service }
+        HostInfo { name: Host::OpenClaw, version, rules: rules.to_owned(), learnt, note, service }
     }
 
     fn inputs(&self) -> Vec<PathBuf> {

@@ -85,14 +85,14 @@ pub fn channel_faults(evaluation: &Evaluation<'_>) -> Vec<Fault> {
         let is_checked = match channels.get(key) {
             Some(block) => schema_owner(block, policy, catalog).is_some() || awaits_its_plugin(evaluation, block),
             None if catalog.declaring(Field::Channels, &text::fold(key)).any(has_schema) => {
-                let problem = Problem::WrongType(tables.built_in_channels_shape);
+                let problem = Problem::WrongType(&tables.shapes.built_in_channels);
                 faults.push(Fault { pointer: json::pointer(["channels", key]), problem });
                 true
             }
             None => false,
         };
         if !is_checked && catalog.release().is_built_in_channel(key) {
-            faults.extend(shape_faults(&json!({key: value}), "/channels", tables.built_in_channels_shape, tables));
+            faults.extend(shape_faults(&json!({key: value}), "/channels", &tables.shapes.built_in_channels, tables));
         }
     }
     faults

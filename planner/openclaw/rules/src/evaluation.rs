@@ -101,11 +101,17 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// `isInstalledPluginEnabled`.
+    /// `isInstalledPluginEnabled`. Where an older gateway cannot narrow its index, it keeps the one from before
+    /// auto-enable, in which a plugin is off that has only since joined the allowlist.
     fn is_listed_as_enabled(&self, plugin: Plugin<'_>) -> bool {
+        let Self { catalog, config, policy, channels, selections, .. } = self;
         let enablement = self.enablement(plugin);
-        let was_on = || self.quirks().lists_auto_allowed || as_written(&self.policy, plugin).is_on();
-        enablement.is_on() && (enablement.is_chosen() || was_on())
+        let is_off_in_index = || {
+            self.quirks().narrows_startup_manifests
+                && !as_written(policy, plugin).is_on()
+                && AutoEnable { catalog, config, policy, channels, selections }.plugins_led_to(&Value::Null).is_none()
+        };
+        enablement.is_on() && (enablement.is_chosen() || !is_off_in_index())
     }
 
     /// Whether the plugin is enabled under the config in force.

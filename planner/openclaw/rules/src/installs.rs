@@ -129,7 +129,7 @@ impl<'a> Finder<'a, '_> {
             let has_owner =
                 catalog.declaring(Field::Channels, channel).any(|it| self.evaluation.enablement(it).is_on());
             if !channels.is_off(channel) && !has_owner {
-                self.add(release.official_with(release.tables.official_channels, channel), cause);
+                self.add(release.official_with(&release.tables.official_channels, channel), cause);
             }
         }
     }
@@ -144,7 +144,7 @@ impl<'a> Finder<'a, '_> {
         let named =
             of_models.chain(selections.providers.iter().cloned()).map(|choice| (choice, Field::SpeechProviders));
         for (choice, contract) in named.chain(media.map(|choice| (choice, Field::MediaUnderstandingProviders))) {
-            let owner = release.official_with(release.tables.official_providers, &choice.id);
+            let owner = release.official_with(&release.tables.official_providers, &choice.id);
             self.add(owner, InstallCause::Written("model provider", choice.at));
             self.add_contract_owner("provider", contract, &choice);
         }
@@ -154,7 +154,7 @@ impl<'a> Finder<'a, '_> {
         let Evaluation { catalog, config, selections, .. } = self.evaluation;
         let release = catalog.release();
         if let Some(choice) = &selections.web_search {
-            let owner = release.official_with(release.tables.official_search_providers, &choice.id);
+            let owner = release.official_with(&release.tables.official_search_providers, &choice.id);
             self.add(owner, InstallCause::Written("web search provider", choice.at));
         }
         let fetch = selections.web_fetch.iter().filter(|_| config["tools"]["web"]["fetch"]["enabled"] != false);
@@ -197,10 +197,10 @@ impl<'a> Finder<'a, '_> {
         let Evaluation { catalog, config, process, selections, .. } = self.evaluation;
         let (release, web) = (catalog.release(), &config["tools"]["web"]);
         let finds_search_provider = web["search"]["enabled"] != false && selections.web_search.is_none();
-        let tables: [Option<Rows>; 3] = [
-            Some(release.tables.official_provider_variables),
-            finds_search_provider.then_some(release.tables.official_search_variables),
-            (web["fetch"]["enabled"] != false).then_some(release.tables.official_fetch_variables),
+        let tables: [Option<&'static Rows>; 3] = [
+            Some(&release.tables.official_provider_variables),
+            finds_search_provider.then_some(&release.tables.official_search_variables),
+            (web["fetch"]["enabled"] != false).then_some(&release.tables.official_fetch_variables),
         ];
         for table in tables.into_iter().flatten() {
             for (plugin, name) in release.official_where(table, |name| process.has_variable(name)) {

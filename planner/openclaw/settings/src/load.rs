@@ -104,8 +104,8 @@ pub fn blocker(config: &Config) -> Option<RepairBlocker> {
 /// `validateConfigObjectRaw`. The config of an early release is respelt on the way, once its own shape is checked.
 fn core_faults(config: &mut Config, site: &Site) -> Vec<Fault> {
     let tables = site.release.tables;
-    let mut faults = as_written(shape_faults(&config.value, "", tables.config_shape, tables), config);
-    if !tables.steps.contains(&Step::RosterOnRead) {
+    let mut faults = as_written(shape_faults(&config.value, "", &tables.shapes.config, tables), config);
+    if !tables.has_step(Step::RosterOnRead) {
         migrate::respell(config, site);
     }
     // With a wrong shape, agents may only seem to be missing.

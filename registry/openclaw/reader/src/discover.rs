@@ -173,9 +173,9 @@ impl Source for Discovery<'_> {
         let Self { site, gates, bundled, sources, roots, .. } = self;
         let workspace = self.workspaces.first().filter(|_| self.chosen_workspace);
         format!(
-            "version {}\nbundled plugins {bundled:?}\nsources {sources:?}\nhome {:?}\nplugin root {:?}\nstate {:?}\n\
+            "version {}\nrules {}\nbundled plugins {bundled:?}\nsources {sources:?}\nhome {:?}\nplugin root {:?}\nstate {:?}\n\
              roots {roots:?}\nworkspace {workspace:?}\nnix {}",
-            gates.host_version, site.home, site.root, site.state, gates.nix
+            gates.host_version, site.release.identity(), site.home, site.root, site.state, gates.nix
         )
     }
 

@@ -24,7 +24,7 @@ pub(super) fn load_local(
 ) -> Vec<String> {
     let mut names = Vec::new();
     for (name, value) in read(&folder.join(".env"), probe, diagnostics) {
-        let is_refused = is_dangerous(&name, release) || is_listed(release.tables.protected_variables, &name);
+        let is_refused = is_dangerous(&name, release) || is_listed(&release.tables.protected_variables, &name);
         if environment.get(&name).is_none() && !is_refused {
             names.push(name.clone());
             environment.set(name, value);
@@ -65,10 +65,10 @@ pub(super) fn load_shared(
 }
 
 pub(super) fn is_dangerous(name: &str, release: &Release) -> bool {
-    is_listed(release.tables.dangerous_variables, name)
+    is_listed(&release.tables.dangerous_variables, name)
 }
 
-fn is_listed(patterns: Words, name: &str) -> bool {
+fn is_listed(patterns: &Words, name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let padded = format!("_{name}_");
     patterns.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
@@ -152,8 +152,8 @@ mod tests {
     #[test]
     fn protects_keys_and_endpoints() {
         for name in ["OPENAI_API_KEY", "openclaw_state_dir", "ACME_BASE_URL", "ACME_SKIP_AUTH"] {
-            assert!(is_listed(Release::reference().tables.protected_variables, name), "{name}");
+            assert!(is_listed(&Release::reference().tables.protected_variables, name), "{name}");
         }
-        assert!(!is_listed(Release::reference().tables.protected_variables, "DENIED_PLUGIN"));
+        assert!(!is_listed(&Release::reference().tables.protected_variables, "DENIED_PLUGIN"));
     }
 }

@@ -92,7 +92,7 @@ pub(super) fn is_out_of_range(node_version: &str, range: &str) -> bool {
     }
 }
 
-fn is_program(meta: plugplan_files::Meta) -> bool {
+pub(super) fn is_program(meta: plugplan_files::Meta) -> bool {
     meta.kind == Kind::File && (cfg!(not(unix)) || meta.mode & 0o111 != 0)
 }
 

@@ -15,6 +15,7 @@ mod fetched_models;
 mod folder;
 mod host;
 pub mod install;
+pub mod learnt;
 pub mod log;
 pub mod logins;
 pub mod manifest;

@@ -10,7 +10,7 @@ use plugplan_options::Options;
 use plugplan_text::{paths, regex, text};
 
 use super::service::{HiddenVariables, Service, ServiceCommand};
-use super::{HostPackage, dotenv};
+use super::{HostPackage, dotenv, host, learnt};
 
 /// The variables that say where the config and the state are.
 const PLACE_VARIABLES: [&str; 3] = ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"];
@@ -21,6 +21,8 @@ pub struct Site {
     pub host: Option<HostPackage>,
     /// The rules that suit the host.
     pub release: &'static Release,
+    /// For a host that is not built in: where its own rules are, or will be once they are learnt.
+    pub learnt_file: Option<PathBuf>,
     /// The process's variables, and those of the `.env` files.
     pub environment: Environment,
     /// The service whose variables those are, if they are not the caller's.
@@ -68,8 +70,13 @@ impl Site {
             return Err(not_found(&environment));
         }
         let version = options.rules.as_ref().or(host.as_ref().map(|host| &host.version));
+        let nearest = version.map_or(Ok(Release::reference()), |version| Release::for_host(version))?;
+        let unknown_host = host.as_ref().filter(|host| options.rules.is_none() && nearest.fit(&host.version) != Fit::Exact);
+        let learnt_file = unknown_host.map(|host| learnt::file_for(host, &environment, files));
         let mut site = Self {
-            release: version.map_or(Ok(Release::reference()), |version| Release::for_host(version))?,
+            release: learnt_file.as_deref().and_then(learnt::load).unwrap_or(nearest),
+            inputs: Vec::from_iter(learnt_file.clone()),
+            learnt_file,
             host,
             ambient_channels: options.ambient_channels || command.iter().any(|word| word == "--ambient-channels"),
             working_folder: environment.cwd().to_owned(),
@@ -82,7 +89,6 @@ impl Site {
             state: PathBuf::new(),
             root: PathBuf::new(),
             config_file: PathBuf::new(),
-            inputs: Vec::new(),
             diagnostics: Vec::new(),
         };
         if let Some(service) = service {
@@ -191,8 +197,21 @@ impl Site {
         self.host.as_ref().map_or(self.release.version(), |host| &host.version)
     }
 
+    pub fn fit(&self) -> Fit {
+        self.release.fit(self.host_version())
+    }
+
+    /// Whether the tables have every key and choice of the config that the host has.
     pub fn has_exact_tables(&self) -> bool {
-        self.release.fit(self.host_version()) == Fit::Exact
+        matches!(self.fit(), Fit::Exact | Fit::Learnt) && !self.release.has_borrowed(&["shapes", "oldKeys"])
+    }
+
+    /// The Node that the service runs, or else the first on the caller's `PATH`.
+    pub fn node(&self, caller: &Environment, files: &Files) -> Option<PathBuf> {
+        let of_service = self.command.iter().flat_map(ServiceCommand::programs).filter(|it| paths::name(it) == "node");
+        let folders = std::env::split_paths(caller.get("PATH").unwrap_or_default()).filter(|it| it.is_absolute());
+        let on_path = folders.map(|folder| folder.join(format!("node{}", std::env::consts::EXE_SUFFIX)));
+        of_service.map(Path::to_owned).chain(on_path).find(|path| files.stat(path).is_ok_and(host::is_program))
     }
 
     /// The gateway's command line, where a service gives all of it.

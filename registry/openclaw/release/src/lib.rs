@@ -4,18 +4,20 @@
 
 mod field;
 pub mod official;
-mod quirks;
 pub mod tables;
 pub mod version;
 
 use std::cmp::{Ordering, Reverse};
+use std::sync::LazyLock;
 
 pub use field::{Field, Fields};
 pub use official::OfficialPlugin;
 use plugplan_codes::{Code, Error, Result};
 use plugplan_text::text;
-pub use quirks::{NativeLoading, Quirks};
-use tables::{KNOWN, Tables, Words};
+use rkyv::util::{Align, AlignedVec};
+use rkyv::vec::ArchivedVec;
+pub use tables::{NativeLoading, Quirks};
+use tables::{Tables, Words};
 
 use crate::version::HostVersion;
 
@@ -32,14 +34,31 @@ pub struct Release {
     pub quirks: Quirks,
 }
 
-/// Any host after the newest known release.
-static LATER: Release = Release { quirks: Release::reference().quirks.for_later_hosts(), ..*Release::reference() };
+static ARCHIVE: &Align<[u8]> = &Align(*include_bytes!(concat!(env!("OUT_DIR"), "/releases.rkyv")));
+
+/// By version, the text of each file in `releases/`, as one JSON object. The learner starts from these.
+pub static SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/releases.json"));
+
+/// Oldest first.
+#[allow(unsafe_code)]
+static KNOWN: LazyLock<Vec<Release>> = LazyLock::new(|| {
+    // SAFETY: `build.rs` wrote these bytes from the same types, and a test checks them. Checking them at each start would
+    // read every page.
+    let all = unsafe { rkyv::access_unchecked::<ArchivedVec<Tables>>(&ARCHIVE.0) };
+    all.iter().map(Release::of).collect()
+});
+
+/// Any host after the newest known release, until it is learnt.
+static LATER: LazyLock<Release> =
+    LazyLock::new(|| Release { quirks: Release::reference().quirks.for_later_hosts(), ..*Release::reference() });
 
 /// How well a release's rules suit a host.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
-    /// The host is that release, or a correction of it.
+    /// The host is that release, which is built in.
     Exact,
+    /// They were learnt from the host on this machine.
+    Learnt,
     HostIsNewer,
     Approximate,
 }
@@ -53,8 +72,30 @@ pub enum OpenAiAccess {
 }
 
 impl Release {
+    fn of(tables: &'static Tables) -> Self {
+        Self { tables, quirks: tables::owned(&tables.switches) }
+    }
+
+    /// The release in an archive of [`tables::compile`], if that is sound. It stays in memory for good.
+    pub fn from_archive(archive: AlignedVec) -> Option<&'static Self> {
+        let all = rkyv::access::<ArchivedVec<Tables>, rkyv::rancor::Failure>(Box::leak(Box::new(archive))).ok()?;
+        let mut release = Self::of(all.first()?);
+        release.quirks.may_know_more = release.has_borrowed(&["hooks", "coreTools", "apiMembers", "registrationRules"]);
+        Some(Box::leak(Box::new(release)))
+    }
+
+    /// Whether one of these tables could not be learnt, and is the nearest release's.
+    pub fn has_borrowed(&self, tables: &[&str]) -> bool {
+        self.tables.learning.as_ref().is_some_and(|it| tables.iter().any(|table| it.not_learnt.contains(table)))
+    }
+
+    /// Changes with the layout of an archive, and with the releases that the learner starts from.
+    pub fn archive_format() -> (&'static str, usize) {
+        (env!("CARGO_PKG_VERSION"), ARCHIVE.0.len())
+    }
+
     /// The release that is assumed where no host is installed.
-    pub const fn reference() -> &'static Self {
+    pub fn reference() -> &'static Self {
         &KNOWN[KNOWN.len() - 1]
     }
 
@@ -63,13 +104,20 @@ impl Release {
         &KNOWN
     }
 
+    pub fn built_in(version: &str) -> Option<&'static Self> {
+        KNOWN.iter().rfind(|release| release.version() == version)
+    }
+
     /// The rules for a host of that version: its own, or those of the nearest release in its line, which is its month.
     pub fn for_host(version: &str) -> Result<&'static Self> {
+        if let Some(own) = Self::built_in(version) {
+            return Ok(own);
+        }
         let Some(host) = HostVersion::parse(version) else { return Ok(Self::reference()) };
         if Self::reference().compare(version) == Some(Ordering::Greater) {
             return Ok(&LATER);
         }
-        let releases = KNOWN.iter().filter_map(|release| Some((release, HostVersion::parse(release.version())?)));
+        let releases = KNOWN.iter().rev().filter_map(|release| Some((release, HostVersion::parse(release.version())?)));
         let not_later = releases.filter(|(_, known)| known.line() <= host.line());
         let nearest = not_later.min_by_key(|(_, known)| (Reverse(known.line()), known.patch().abs_diff(host.patch())));
         nearest.map(|(release, _)| release).ok_or_else(|| {
@@ -83,22 +131,32 @@ impl Release {
 
     /// Such as `2026.9.6`.
     pub fn version(&self) -> &'static str {
-        self.tables.release
+        &self.tables.release
     }
 
     pub fn fit(&self, host_version: &str) -> Fit {
-        match self.compare(host_version) {
-            Some(Ordering::Equal) => Fit::Exact,
-            _ if self.quirks.may_know_more => Fit::HostIsNewer,
-            _ => Fit::Approximate,
+        match self.tables.learning.as_ref() {
+            Some(_) => Fit::Learnt,
+            None if host_version == self.version() => Fit::Exact,
+            None if self.quirks.may_know_more => Fit::HostIsNewer,
+            None => Fit::Approximate,
         }
+    }
+
+    /// The built-in releases that came before a host, oldest first.
+    pub fn before(host_version: &str) -> impl Iterator<Item = &'static Self> {
+        let host = HostVersion::parse(host_version);
+        KNOWN.iter().filter(move |release| host.is_none() || HostVersion::parse(release.version()) < host)
+    }
+
+    /// Tells these rules from all others, in the key of an index.
+    pub fn identity(&self) -> String {
+        let mark = self.tables.learning.as_ref().map_or("", |learning| &learning.mark);
+        format!("{} {} {mark}", self.version(), self.quirks.may_know_more)
     }
 
     /// How the host compares with this release.
     fn compare(&self, host_version: &str) -> Option<Ordering> {
-        if host_version == self.version() {
-            return Some(Ordering::Equal);
-        }
         Some(HostVersion::parse(host_version)?.without_correction().cmp(&HostVersion::parse(self.version())?))
     }
 
@@ -168,9 +226,9 @@ impl Release {
     /// `None` for a model that the core does not list.
     pub fn openai_access(&self, model: &str) -> Option<OpenAiAccess> {
         let lists = [
-            (self.tables.openai_api_key_only_models, OpenAiAccess::ApiKey),
-            (self.tables.openai_subscription_only_models, OpenAiAccess::Subscription),
-            (self.tables.openai_dual_route_models, OpenAiAccess::Either),
+            (&self.tables.openai_api_key_only_models, OpenAiAccess::ApiKey),
+            (&self.tables.openai_subscription_only_models, OpenAiAccess::Subscription),
+            (&self.tables.openai_dual_route_models, OpenAiAccess::Either),
         ];
         lists.into_iter().find(|(models, _)| models.contains(model)).map(|(_, access)| access)
     }
@@ -204,14 +262,31 @@ mod tests {
     fn a_host_gets_the_rules_that_suit_it_best() {
         let chosen = |host| Release::for_host(host).map(|release| (release.version(), release.fit(host))).unwrap();
         assert_eq!(chosen("2026.7.35"), ("2026.7.35", Fit::Exact));
-        assert_eq!(chosen("2026.9.4"), ("2026.9.5", Fit::Approximate));
+        assert_eq!(chosen("2026.9.4-beta.1"), ("2026.9.4", Fit::Approximate));
         assert_eq!(chosen("2026.8.40"), ("2026.8.2", Fit::Approximate));
-        assert_eq!(chosen("2026.6.1"), ("2026.6.35", Fit::Approximate));
+        assert_eq!(chosen("2026.7.1-2"), ("2026.7.1-2", Fit::Exact));
         assert_eq!(Release::for_host("2026.5.28").unwrap_err().code(), Code::HostUnsupported);
         assert_eq!(chosen("2026.9.6"), ("2026.9.6", Fit::Exact));
-        assert_eq!(chosen("2026.9.6-2"), ("2026.9.6", Fit::Exact));
+        assert_eq!(chosen("2026.9.6-2"), ("2026.9.6", Fit::Approximate));
         assert_eq!(chosen("2026.10.1"), ("2026.9.6", Fit::HostIsNewer));
         assert_eq!(chosen("dev"), ("2026.9.6", Fit::Approximate));
+    }
+
+    #[test]
+    fn the_embedded_archive_is_sound() {
+        let all = rkyv::access::<ArchivedVec<Tables>, rkyv::rancor::BoxedError>(&ARCHIVE.0).unwrap();
+        assert!(all.iter().map(|tables| HostVersion::parse(&tables.release).unwrap()).is_sorted());
+    }
+
+    #[test]
+    fn a_release_inherits_what_its_file_leaves_out_and_loses_what_it_marks_as_gone() {
+        let has_key = |release, key| Release::built_in(release).unwrap().tables.shapes.config.member(key).is_some();
+        assert!(has_key("2026.7.35", "audio") && !has_key("2026.9.6", "audio"));
+        assert!(has_key("2026.9.6", "tts") && !has_key("2026.7.35", "tts"));
+        for release in Release::known() {
+            assert!(release.tool_group("group:web").any(|tool| tool == "web_search"), "{release:?}");
+            assert_eq!(release.renamed_tool("bash"), Some("exec"));
+        }
     }
 
     #[test]

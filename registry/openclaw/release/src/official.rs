@@ -38,7 +38,7 @@ impl Release {
     /// The official plugins whose row in `table` has a word that `is_wanted`.
     pub fn official_where(
         &self,
-        table: Rows,
+        table: &'static Rows,
         is_wanted: impl Fn(&str) -> bool,
     ) -> impl Iterator<Item = (OfficialPlugin, &'static str)> {
         let tables = self.tables;
@@ -48,7 +48,7 @@ impl Release {
     }
 
     /// The first official plugin whose row in `table` has `word`.
-    pub fn official_with(&self, table: Rows, word: &str) -> Option<OfficialPlugin> {
+    pub fn official_with(&self, table: &'static Rows, word: &str) -> Option<OfficialPlugin> {
         self.official_where(table, |known| known == word).map(|(plugin, _)| plugin).next()
     }
 
@@ -58,11 +58,11 @@ impl Release {
     }
 
     pub fn official_with_package(&self, name: &str) -> Option<OfficialPlugin> {
-        self.official_with(self.tables.official_packages, name)
+        self.official_with(&self.tables.official_packages, name)
     }
 
     /// The official plugin whose contract `field` has `name`.
     pub fn official_declaring(&self, field: Field, name: &str) -> Option<OfficialPlugin> {
-        self.official_with(self.tables.official_contracts, &format!("{}:{name}", field.contract_key()?))
+        self.official_with(&self.tables.official_contracts, &format!("{}:{name}", field.contract_key()?))
     }
 }

@@ -17,7 +17,10 @@ fn as_property(text: &str) -> String {
 }
 
 /// Paths below `base`, the checkout, are given from there.
-pub(super) fn render(findings: &[Diagnostic], base: &Path, page: &mut Page) {
+pub(super) fn render(findings: &[Diagnostic], caveats: &[String], base: &Path, page: &mut Page) {
+    for caveat in caveats {
+        page.line([plain(format!("::notice title=unchecked::{}", as_data(caveat)))]);
+    }
     for finding in findings {
         let command = match finding.level {
             Level::Error => "error",

@@ -37,7 +37,7 @@ enum Format {
 pub struct Args {
     /// Plugins, their manifests, folders of plugins, or .tgz packages [default: the whole installation]
     paths: Vec<String>,
-    /// Judge the paths for this release of OpenClaw, installed or not; `all` lists those that they work on
+    /// Judge the paths for these releases of OpenClaw, installed or not: a version, a list, a range as OLD..NEW, or `all`
     #[arg(long, value_name = "VERSION", requires = "paths")]
     release: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
@@ -74,16 +74,20 @@ impl Args {
         let failing = if self.deny_warnings { Level::Warning } else { Level::Error };
         let has_failed = answer.findings.iter().any(|finding| finding.level <= failing);
 
+        let caveats = || {
+            let of_rules = planner.host().note.filter(|_| answer.releases.is_empty());
+            Vec::from_iter(of_rules.into_iter().chain(answer.unchecked.iter().map(|it| format!("not checked: {}", it.message))))
+        };
         let printed = match self.format {
             Format::Text => run.print(&planner, &answer, |answer, page| {
                 render_findings(&planner, &answer.findings, page);
                 render_tally(answer, page);
             }),
             Format::Json => crate::run::print_json(&planner, &answer),
-            Format::Sarif => crate::json::print(&sarif::log(&answer.findings, &std::env::current_dir()?)),
+            Format::Sarif => crate::json::print(&sarif::log(&answer.findings, &caveats(), &std::env::current_dir()?)),
             Format::Github => {
                 let mut page = Page::for_stdout();
-                github::render(&answer.findings, &std::env::current_dir()?, &mut page);
+                github::render(&answer.findings, &caveats(), &std::env::current_dir()?, &mut page);
                 render_tally(&answer, &mut page);
                 page.print()
             }

@@ -7,7 +7,8 @@ use plugplan_planner::{Code, Diagnostic};
 use serde_json::{Value, json};
 
 /// Paths below `base`, the checkout, are given from there.
-pub(super) fn log(findings: &[Diagnostic], base: &Path) -> Value {
+pub(super) fn log(findings: &[Diagnostic], caveats: &[String], base: &Path) -> Value {
+    let notes: Value = caveats.iter().map(|it| json!({"level": "warning", "message": {"text": literal(it)}})).collect();
     let base = format!("{}/", file_uri(base).trim_end_matches('/'));
     let is_used = |code: &Code| findings.iter().any(|finding| finding.code == *code);
     let rules: Value = Code::all().filter(is_used).map(rule).collect();
@@ -16,6 +17,7 @@ pub(super) fn log(findings: &[Diagnostic], base: &Path) -> Value {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "runs": [{
             "tool": {"driver": {"name": "plugplan", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notes}],
             "originalUriBaseIds": {"%SRCROOT%": {"uri": base}},
             "columnKind": "unicodeCodePoints",
             "results": findings.iter().map(|finding| result(finding, &base)).collect::<Value>(),

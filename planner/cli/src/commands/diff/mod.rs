@@ -6,7 +6,7 @@ mod text;
 use plugplan_planner::protocol::{DiffAnswer, DiffRequest};
 use plugplan_planner::support::json::{self, Syntax};
 use plugplan_planner::support::paths;
-use plugplan_planner::{Error, Host};
+use plugplan_planner::{Error, Host, Options};
 use release::Unpacked;
 use serde_json::Value;
 pub use text::render;
@@ -40,6 +40,9 @@ pub struct Args {
     /// Plan with another release of the host: a version or tag (fetched with npm), a .tgz or a package folder
     #[arg(long, value_name = "RELEASE")]
     upgrade: Option<String>,
+    /// Run that release's own code to learn its rules, if they are not built in
+    #[arg(long, requires = "upgrade")]
+    learn: bool,
     /// Compare an entry of the history with today: its number, `last`, an age such as 7d, or a date
     #[arg(long, value_name = "ENTRY", conflicts_with_all = ["file", "set", "unset", "install", "upgrade"])]
     since: Option<String>,
@@ -67,12 +70,16 @@ fn assignment(typed: &str) -> Result<(String, Value), Error> {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let Self { file, set, unset, install, upgrade, since, exit_code, all } = self;
+        let Self { file, set, unset, install, upgrade, learn, since, exit_code, all } = self;
         let set = set.iter().map(|typed| assignment(typed)).collect::<Result<_, _>>()?;
         let planner = run.open()?;
         let on_npm = upgrade.as_deref().filter(|_| planner.host().name == Host::OpenClaw);
         let unpacked = on_npm.map(Unpacked::of).transpose()?.flatten();
         let host_dir = unpacked.as_ref().map(|release| paths::text(&release.folder())).or(upgrade);
+        if learn {
+            unpacked.iter().try_for_each(Unpacked::install_dependencies)?;
+            plugplan_planner::learn(&Options { host_dir: host_dir.clone().map(Into::into), ..run.options()? })?;
+        }
         let request = DiffRequest { host_dir, config: file, unset, set, install };
         let answer = match since {
             Some(typed) => {

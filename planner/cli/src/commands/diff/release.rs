@@ -1,4 +1,4 @@
-//! Gets the package of another release of OpenClaw for `diff --upgrade`. Nothing in it is run.
+//! Gets the package of another release of OpenClaw for `diff --upgrade`. No script of it is run.
 
 use std::fs::{self, File};
 use std::io;
@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use plugplan_planner::{Code, Error, Result};
+use serde_json::{Value, json};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
@@ -20,14 +21,13 @@ const FOLDER_PREFIX: &str = "plugplan-release-";
 /// A folder is in use for as long as this file in it is locked.
 const LOCK_FILE: &str = "in-use";
 /// These outrank whatever the user's settings say, with which npm would write no archive or an unreadable error.
-const NPM_FLAGS: [&str; 7] = [
+const NPM_FLAGS: [&str; 6] = [
     "--ignore-scripts",
     "--dry-run=false",
     "--json=false",
     "--workspaces=false",
     "--color=false",
     "--loglevel=error",
-    "--pack-destination",
 ];
 
 /// A release that was unpacked. Its files go when this does.
@@ -101,7 +101,7 @@ impl Unpacked {
         let spinner = ProgressBar::new_spinner().with_message(format!("Fetching {package}"));
         spinner.set_style(style("{spinner} {msg} ({elapsed})"));
         spinner.enable_steady_tick(Duration::from_millis(100));
-        let fetched = self.run_npm(&package);
+        let fetched = self.pack(&package);
         spinner.finish_and_clear();
         fetched.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {
@@ -113,30 +113,42 @@ impl Unpacked {
         })
     }
 
+    /// The learner imports the package, which needs them.
+    pub fn install_dependencies(&self) -> Result<()> {
+        let install = || {
+            let mut package: Value = serde_json::from_slice(&fs::read(self.folder().join("package.json"))?)?;
+            self.run_npm(&["install", "--no-audit", "--no-fund"], &json!({"dependencies": package["dependencies"].take()}))
+        };
+        install().map_err(|error| Error::new(Code::NotLearnt, format!("npm could not install the release: {error}")))
+    }
+
     /// Returns the archive.
-    fn run_npm(&self, package: &str) -> io::Result<PathBuf> {
+    fn pack(&self, package: &str) -> io::Result<PathBuf> {
+        self.run_npm(&["pack", package, "--pack-destination", "."], &json!({}))?;
+        let mut files = fs::read_dir(self.scratch.path())?.flatten().map(|entry| entry.path());
+        files.find(|file| file.extension().is_some_and(|it| it == "tgz")).ok_or_else(|| io::Error::other("it wrote no archive"))
+    }
+
+    fn run_npm(&self, words: &[&str], project: &Value) -> io::Result<()> {
         let (folder, errors) = (self.scratch.path(), self.scratch.path().join("errors"));
         // This makes the folder a project of its own, so that npm reads the settings of no other.
-        fs::write(folder.join("package.json"), "{}")?;
+        fs::write(folder.join("package.json"), project.to_string())?;
         let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        npm.args(["pack", package]).args(NPM_FLAGS).arg(folder).current_dir(folder);
+        npm.args(words).args(NPM_FLAGS).current_dir(folder);
         // `npm run --workspace` hands this down, and no flag takes it back.
         npm.env_remove("npm_config_workspace").env_remove("NPM_CONFIG_WORKSPACE");
         let mut npm = npm.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&errors)?).spawn()?;
         let status = loop {
             match npm.try_wait()? {
+                Some(status) if status.success() => return Ok(()),
                 Some(status) => break status,
                 None if self.signal.has_come() => npm.kill()?,
                 None => {}
             }
             std::thread::sleep(Duration::from_millis(10));
         };
-        let mut files = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
-        if let Some(archive) = files.find(|file| status.success() && file.extension().is_some_and(|it| it == "tgz")) {
-            return Ok(archive);
-        }
         let problem = Vec::from_iter(String::from_utf8_lossy(&fs::read(errors)?).lines().take(2)).join("; ");
-        Err(io::Error::other(if problem.is_empty() { format!("it wrote no archive ({status})") } else { problem }))
+        Err(io::Error::other(if problem.is_empty() { format!("it failed ({status})") } else { problem }))
     }
 
     fn unpack(&self, archive: &Path) -> io::Result<()> {

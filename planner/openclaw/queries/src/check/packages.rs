@@ -1,5 +1,6 @@
 //! `check PATH`: plugins that need not be installed, in folders or archives, on this host or on any known release.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
@@ -9,11 +10,13 @@ use plugplan_files::{Environment, Files};
 use plugplan_index::Cache;
 use plugplan_openclaw_reader::install::archive;
 use plugplan_openclaw_reader::{Plugin, install};
-use plugplan_openclaw_release::{Fit, Release};
+use plugplan_files::own_folder::OwnFolder;
+use plugplan_openclaw_explain::unchecked_rules;
+use plugplan_openclaw_release::Release;
 use plugplan_options::{Options, Origin};
 use plugplan_protocol::{CheckAnswer, CheckRequest, ReleaseVerdict};
 use plugplan_text::paths::{self, is_unpacked_folder};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{code, discovery_findings, in_order, manifest_findings};
 use crate::inquiry::Inquiry;
@@ -78,24 +81,41 @@ pub fn check(installation: &Installation, request: &CheckRequest) -> Result<Chec
     let (faults, others): (Vec<_>, _) = findings.into_iter().partition(|finding| finding.code == Code::SchemaInvalid);
     Ok(CheckAnswer {
         boots: faults.is_empty(),
-        unchecked: Vec::new(),
+        unchecked: if releases.is_empty() { unchecked_rules(&installation.site, &Value::Null) } else { Vec::new() },
         findings: [faults, in_order(others)].concat(),
         releases,
     })
 }
 
-/// Oldest first.
-fn releases_named(asked: &str) -> Result<Vec<&str>> {
-    let (asked, known) = (asked.trim(), Vec::from_iter(Release::known().iter().map(Release::version)));
-    if asked.eq_ignore_ascii_case("all") {
-        return Ok(known);
+/// Oldest first. `asked` is `all`, or releases and ranges such as `2026.8.1..` with commas between them.
+fn releases_named(asked: &str) -> Result<Vec<&'static str>> {
+    let known = Vec::from_iter(Release::known().iter().map(Release::version));
+    let position = |name: &str, if_blank: usize| match name.trim().trim_start_matches('v') {
+        "" => Ok(if_blank),
+        version => known.iter().position(|release| *release == version).ok_or_else(|| {
+            let help = format!("name one of {}, or `all`; or pass that release's package to --host-dir", known.join(", "));
+            Error::bad_request(format!("the rules of OpenClaw {version} are not built in")).with_help(help)
+        }),
+    };
+    let mut chosen = BTreeSet::new();
+    for part in asked.split(',').filter(|part| !part.trim().is_empty()) {
+        let range = if part.trim().eq_ignore_ascii_case("all") { ("", "") } else { part.split_once("..").unwrap_or((part, part)) };
+        chosen.extend(position(range.0, 0)?..=position(range.1, known.len() - 1)?);
     }
-    let version = asked.trim_start_matches('v');
-    if Release::for_host(version).is_ok_and(|release| release.fit(version) == Fit::Exact) {
-        return Ok(vec![version]);
+    if chosen.is_empty() {
+        return Err(Error::bad_request("this names no release").with_help("a range has its older end first"));
     }
-    Err(Error::bad_request(format!("the rules of OpenClaw {asked} are not known"))
-        .with_help(format!("name one of {}, or `all`; or pass that release's package to --host-dir", known.join(", "))))
+    Ok(chosen.into_iter().map(|at| known[at]).collect())
+}
+
+/// Such as `2026.6.1 to 2026.7.35, 2026.9.6`, for those of `releases` that are `seen`.
+fn runs_of(releases: &[&str], seen: &IndexSet<&str>) -> String {
+    let runs = releases.split(|release| !seen.contains(release)).filter_map(|run| match run {
+        [] => None,
+        [first, _, .., last] => Some(format!("{first} to {last}")),
+        _ => Some(run.join(", ")),
+    });
+    Vec::from_iter(runs).join(", ")
 }
 
 /// A finding that holds on only some of the releases says on which.
@@ -130,7 +150,7 @@ fn on_releases(
     let mut findings = Vec::new();
     for (mut finding, seen) in seen_on.into_values() {
         if seen.len() < releases.len() {
-            finding.message += &format!(" (on {})", Vec::from_iter(seen).join(", "));
+            finding.message += &format!(" (on {})", runs_of(releases, &seen));
         }
         findings.push(finding);
     }
@@ -150,10 +170,13 @@ fn holding_only(installation: &Installation, packages: &Packages, release: Optio
         let folder = host_dir.insert(Path::new(&nowhere).join("host"));
         files.pretend(folder.join("package.json"), json!({"name": "openclaw", "version": release}).to_string());
     }
-    let variables = gates.filter(|_| release.is_none()).chain([("HOME", nowhere.as_str())]);
+    // The host's own rules may have been learnt.
+    let cache = paths::text(&OwnFolder::Cache.path(&installation.options.environment()));
+    let variables = gates.filter(|_| release.is_none()).chain([("HOME", &*nowhere), ("PLUGPLAN_CACHE_DIR", &cache)]);
     Installation::open(&Options {
         host_dir,
         environment: Some(Environment::new(variables, &nowhere)),
+        rules: installation.options.rules.clone().filter(|_| release.is_none()),
         roots: packages.roots.clone(),
         files,
         cache: Cache::Off,

@@ -8,6 +8,7 @@ use plugplan_openclaw_release::Field;
 use plugplan_openclaw_settings::policy::NamedPlugin;
 use plugplan_text::json::Lenient;
 use plugplan_text::text;
+use serde_json::Value;
 
 use super::demands::AutoEnable;
 use crate::enablement::{OffBecause, as_written};
@@ -36,16 +37,18 @@ const PROVIDER_FIELDS: &[Field] = &[
 impl AutoEnable<'_, '_> {
     /// `None` where it sees all plugins: it gives up on narrowing as soon as a name leads to none.
     pub(crate) fn startup_scope(&self) -> Option<Vec<PluginNo>> {
-        let Self { catalog, policy, channels, selections, .. } = self;
-        let block = policy.block;
-        let is_narrowed = catalog.release().quirks.narrows_startup_manifests
+        let block = self.policy.block;
+        let is_narrowed = self.catalog.release().quirks.narrows_startup_manifests
             && block["bundledDiscovery"] != "compat"
             && block["load"]["paths"].texts().next().is_none();
-        if !is_narrowed {
-            return None;
-        }
+        is_narrowed.then(|| self.plugins_led_to(&block["deny"]))?
+    }
+
+    /// The plugins that the config's names lead to, those in the list `more` among them. `None` if one leads to none.
+    pub(crate) fn plugins_led_to(&self, more: &Value) -> Option<Vec<PluginNo>> {
+        let Self { catalog, policy, channels, selections, .. } = self;
         let slots = [policy.memory_slot.written.text().and(policy.memory_slot.id), policy.context_engine()];
-        let ids = block["allow"].texts().chain(block["deny"].texts()).chain(policy.entries.iter().map(|it| it.key));
+        let ids = policy.block["allow"].texts().chain(more.texts()).chain(policy.entries.iter().map(|it| it.key));
         let named = ids.chain(slots.into_iter().flatten()).map(|id| NamedPlugin::of(id, catalog).at_startup);
         let mut scope: Vec<_> = named.collect::<Option<_>>()?;
 

@@ -33,7 +33,7 @@ impl Rewrite<'_> {
     fn make_steps(&mut self, phase: Phase, site: &Site) -> Vec<Fault> {
         use Phase::*;
         let mut faults = Vec::new();
-        for step in self.tables.steps.iter() {
+        for step in self.tables.steps() {
             let (own_phase, make): (_, fn(&mut Self, &Site, &mut Vec<Fault>)) = match step {
                 Step::RosterOnRead => (EveryRead, |it, site, _| it.read_agents(site)),
                 Step::ContextBudgetOnRead => (EveryRead, |it, _, _| it.drop_context_budgets()),

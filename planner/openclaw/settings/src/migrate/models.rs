@@ -46,7 +46,7 @@ fn old_claude_family(model: &str) -> Option<&'static str> {
 }
 
 /// `canonicalizeKnownModelRef`.
-fn renamed_model(written: &str, renamed: Rows) -> Option<String> {
+fn renamed_model(written: &str, renamed: &'static Rows) -> Option<String> {
     let (name, profile) = split_profile(text::trim(written));
     let name = text::fold(name);
     let ((provider, _), (path, last)) = (name.split_once('/')?, name.rsplit_once('/')?);
@@ -58,7 +58,7 @@ fn renamed_model(written: &str, renamed: Rows) -> Option<String> {
     Some(profile.map_or_else(|| new_name.clone(), |profile| format!("{new_name}@{profile}")))
 }
 
-fn find_mentions(value: &Value, pointer: &str, renamed: Rows, found: &mut Vec<Mention>) {
+fn find_mentions(value: &Value, pointer: &str, renamed: &'static Rows, found: &mut Vec<Mention>) {
     let new_name = |name: &str| renamed_model(name, renamed);
     if let Some(new_name) = value.as_str().and_then(new_name) {
         found.push(Mention { pointer: pointer.to_owned(), new_pointer: None, new_name });
@@ -79,7 +79,7 @@ impl Rewrite<'_> {
     /// `rewriteKnownModelRefs`.
     pub(super) fn rename_models(&mut self) {
         let mut mentions = Vec::new();
-        find_mentions(&self.config.value, "", self.tables.renamed_models, &mut mentions);
+        find_mentions(&self.config.value, "", &self.tables.renamed_models, &mut mentions);
         for Mention { pointer, new_pointer, new_name } in mentions {
             let Some(to) = new_pointer else {
                 self.replace(&pointer, new_name.into());
@@ -93,7 +93,7 @@ impl Rewrite<'_> {
 
     pub(super) fn pin_implicit_model(&mut self) {
         const MODEL: &str = "/agents/defaults/model";
-        let (config, usual) = (&self.config.value, self.tables.default_model);
+        let (config, usual) = (&self.config.value, self.tables.default_model.as_str());
         let chosen = [self.get(MODEL), &self.get(MODEL)["primary"], &config["defaultModel"]];
         if config["meta"]["migrations"]["utilityModelSeparation"] == true
             || chosen.iter().any(|model| model.text().is_some())
@@ -281,13 +281,13 @@ impl Rewrite<'_> {
 
 #[cfg(test)]
 mod tests {
-    use plugplan_openclaw_release::tables::V2026_9_6;
+    use plugplan_openclaw_release::Release;
 
     use super::*;
 
     #[test]
     fn an_old_model_keeps_its_route_and_profile() {
-        let renamed = |name| renamed_model(name, V2026_9_6.renamed_models);
+        let renamed = |name| renamed_model(name, &Release::reference().tables.renamed_models);
         assert_eq!(renamed("github-copilot/gpt-4.1@work").as_deref(), Some("github-copilot/gpt-5.5@work"));
         assert_eq!(renamed("anthropic/claude-3-5-haiku-latest").as_deref(), Some("anthropic/claude-sonnet-4-6"));
         assert_eq!(

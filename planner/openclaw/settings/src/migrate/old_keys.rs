@@ -21,7 +21,7 @@ struct Found {
 
 /// Whether a channel's block or a plugin's entry has an old key. Only such a key can be wrong for a plugin and not for
 /// the core.
-pub fn has_old_plugin_keys(config: &Value, tables: &Tables) -> bool {
+pub fn has_old_plugin_keys(config: &Value, tables: &'static Tables) -> bool {
     let is_of_plugin = |scope: &&OldKeys| matches!(scope.path.iter().next(), Some("channels" | "plugins"));
     tables.old_keys.as_slice().iter().filter(is_of_plugin).any(|scope| !find(config, scope, tables).is_empty())
 }
@@ -31,7 +31,7 @@ pub fn has_old_plugin_keys(config: &Value, tables: &Tables) -> bool {
 pub fn new_place(config: &Value, pointer: &str) -> Option<String> {
     for tables in Release::known().iter().rev().map(|release| release.tables) {
         for found in tables.old_keys.as_slice().iter().flat_map(|scope| find(config, scope, tables)) {
-            if let Fate::Moved(to) | Fate::Merged(to) = found.old.fate
+            if let Fate::Moved(to) | Fate::Merged(to) = &found.old.fate
                 && pointer_below(&found.parent, &[&found.key]) == pointer
             {
                 return Some(found.target(to.as_str()));
@@ -41,13 +41,13 @@ pub fn new_place(config: &Value, pointer: &str) -> Option<String> {
     None
 }
 
-fn find(config: &Value, scope: &OldKeys, tables: &Tables) -> Vec<Found> {
+fn find(config: &Value, scope: &'static OldKeys, tables: &'static Tables) -> Vec<Found> {
     let mut found = Vec::new();
     visit(config, scope.path.iter(), &mut Vec::new(), &mut |object, path| {
         for (key, value) in object.members() {
             let is_for_key = |old: &&OldKey| old.key.as_str() == key || old.key.as_str() == "*";
-            let mut changes = scope.keys.as_slice().iter().filter(is_for_key);
-            if let Some(old) = changes.find(|old| old.when.is_none_or(|when| fits(value, when, tables))) {
+            let mut changes = scope.keys.iter().filter(is_for_key);
+            if let Some(old) = changes.find(|old| old.when.as_ref().is_none_or(|when| fits(value, when, tables))) {
                 let path: Vec<_> = path.iter().map(|key| &**key).collect();
                 found.push(Found { parent: pointer_below("", &path), key: key.to_owned(), old });
             }
@@ -112,12 +112,12 @@ impl Rewrite<'_> {
         let from = pointer_below(&found.parent, &[&found.key]);
         let Some(value) = self.take(&from) else { return };
         let sets: Vec<_> =
-            found.old.sets.iter().map(|(to, value)| (found.target(to.as_str()), value.as_str())).collect();
-        let to = match found.old.fate {
+            found.old.sets.iter().map(|set| (found.target(&set.0), set.1.as_str())).collect();
+        let to = match &found.old.fate {
             Fate::Dropped => sets.first().map(|(to, _)| to.clone()),
             Fate::Moved(to) | Fate::Merged(to) | Fate::Converted(to) => Some(found.target(to.as_str())),
         };
-        match (found.old.fate, &to) {
+        match (&found.old.fate, &to) {
             (Fate::Moved(_), Some(to)) if self.has(to) => self.report(&from, None),
             (Fate::Moved(_) | Fate::Merged(_), Some(to)) => {
                 self.report(&from, Some(to));

@@ -20,7 +20,7 @@ impl Rewrite<'_> {
     pub(super) fn import_install_records(&mut self) -> Vec<Fault> {
         let Some(records) = self.take(INSTALLS) else { return Vec::new() };
         self.report(INSTALLS, None);
-        let shape = self.tables.install_record_shape;
+        let shape = &self.tables.shapes.install_record;
         if !records.is_object() {
             return vec![Fault { pointer: INSTALLS.into(), problem: Problem::WrongType(shape) }];
         }

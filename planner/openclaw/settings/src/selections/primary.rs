@@ -19,7 +19,7 @@ impl<'a> PrimaryModel<'a> {
     /// `agent` and `defaults` are the agent's settings and `agents.defaults`. Fallbacks alone choose nothing.
     pub fn of(config: &'a Value, agent: &'a Value, defaults: &'a Value, release: &Release) -> Self {
         let primary = |scope: &'a Value| scope["model"].text().or(scope["model"]["primary"].text());
-        let written = primary(agent).or(primary(defaults)).unwrap_or(release.tables.default_model);
+        let written = primary(agent).or(primary(defaults)).unwrap_or(release.tables.default_model.as_str());
         let (name, _) = split_profile(written);
         let listed = || [agent, defaults].into_iter().flat_map(|scope| keyed(&scope["models"]));
         let has_alias = |model: &ModelRef<'_>| {
@@ -40,7 +40,7 @@ impl<'a> PrimaryModel<'a> {
         let listing = in_agents.chain(in_providers).filter(|(_, model)| model.eq_ignore_ascii_case(name));
         let mut providers = listing.map(|(provider, _)| provider);
         let only = providers.next().filter(|first| providers.all(|other| other == *first));
-        let default_provider = release.tables.default_model.split('/').next().unwrap_or_default();
+        let default_provider = release.tables.default_model.as_str().split('/').next().unwrap_or_default();
         Self { provider: only.unwrap_or(default_provider.into()), model: text::fold(name) }
     }
 }

@@ -16,9 +16,9 @@ use super::{Fault, Problem};
 
 /// The faults that those rules find in a config whose agents are keyed by id.
 pub fn agent_faults(config: &Config, site: &Site, tables: &Tables) -> Vec<Fault> {
-    let rules = tables.config_shape.rules();
+    let rules = Vec::from_iter(tables.shapes.config.rules());
     let mut check = Check { config, site, agents: Agents::of(&config.value), faults: Vec::new() };
-    for rule in rules {
+    for rule in &rules {
         let Rule::Config(rule) = rule else { continue };
         match rule {
             ConfigRule::BindingAgents => check.bindings(!rules.contains(&Rule::Config(ConfigRule::BindingToMain))),

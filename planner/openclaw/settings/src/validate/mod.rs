@@ -10,7 +10,7 @@ mod warnings;
 use std::ops::Bound;
 
 pub use agents::agent_faults;
-use plugplan_openclaw_release::tables::{List, Literal, Shape, Size};
+use plugplan_openclaw_release::tables::{Literal, Shape, Size};
 pub use shape::{fits, shape_faults};
 pub use start::{SecretPlace, StartFaults, start_faults};
 pub use strings::{is_hostname, is_model_policy_entry};
@@ -36,9 +36,9 @@ pub enum Problem {
     /// The object lacks this key.
     MissingKey(&'static str),
     /// The value is of no type that this shape takes.
-    WrongType(Shape),
+    WrongType(&'static Shape),
     NoSuchChoice {
-        choices: List<Literal>,
+        choices: &'static [Literal],
         near: Option<&'static str>,
     },
     OutOfRange((Bound<f64>, Bound<f64>)),

@@ -186,7 +186,7 @@ impl<'a> Check<'a> {
         self.conflict_if(is_ambiguous, "/gateway/auth", "has a token and a password, so `mode` must choose");
         match mode {
             // With no token at all, the gateway makes one up.
-            "token" => self.own_secret("token", TOKEN_VARIABLE, self.release.tables.placeholder_tokens),
+            "token" => self.own_secret("token", TOKEN_VARIABLE, &self.release.tables.placeholder_tokens),
             "password" => {
                 let has_password = self.may_have_secret("password", PASSWORD_VARIABLE);
                 self.conflict_if(
@@ -194,7 +194,7 @@ impl<'a> Check<'a> {
                     MODE,
                     "is \"password\", which needs `password` or OPENCLAW_GATEWAY_PASSWORD",
                 );
-                self.own_secret("password", PASSWORD_VARIABLE, self.release.tables.placeholder_passwords);
+                self.own_secret("password", PASSWORD_VARIABLE, &self.release.tables.placeholder_passwords);
             }
             "trusted-proxy" => {
                 let is_complete = auth["trustedProxy"]["userHeader"].text().is_some()
@@ -229,7 +229,7 @@ impl<'a> Check<'a> {
         self.release.quirks.needs_every_secret
     }
 
-    fn own_secret(&mut self, key: &str, variable: &str, placeholders: Words) {
+    fn own_secret(&mut self, key: &str, variable: &str, placeholders: &Words) {
         let (written, keys) = (&self.auth()[key], ["gateway", "auth", key]);
         let value = match SecretRef::of(written) {
             // In those releases the gateway's own variable comes before the config.

@@ -97,7 +97,7 @@ impl Source for Readings<'_> {
 
     fn inputs(&self) -> String {
         let Self { catalog, site, surroundings, .. } = self;
-        let (checksum, rules) = (catalog.checksum(), site.release.version());
+        let (checksum, rules) = (catalog.checksum(), site.release.identity());
         // A hash, as no value of a variable is stored.
         let surroundings = xxh3_64(format!("{surroundings:?}").as_bytes());
         format!("catalog {checksum:016x}\nhost {:?}\nrules {rules}\nsurroundings {surroundings:016x}", site.host)

@@ -26,7 +26,7 @@ pub(super) enum HostExports {
     /// From the installed package.
     Installed(NamesByModule),
     /// From the release's table, where no package tells.
-    Listed(Rows),
+    Listed(&'static Rows),
 }
 
 impl HostExports {
@@ -35,7 +35,7 @@ impl HostExports {
         let host = site.host.as_ref().filter(|_| !imported.is_empty());
         match host.and_then(|host| installed_modules(probe, &host.folder, imported)) {
             Some(modules) => Self::Installed(modules),
-            None => Self::Listed(site.release.tables.sdk),
+            None => Self::Listed(&site.release.tables.sdk),
         }
     }
 

@@ -82,7 +82,7 @@ fn accept<'a>(root: &'a Value, release: &Release) -> Result<&'a str, Refusal> {
         let message = "the manifest needs a `configSchema` object, even if it is just {}";
         return Err(Refusal::field(Code::ManifestSchemaMissing, "configSchema", message));
     }
-    refuse::check(root, id, release.quirks.checked_keys).map(|()| id)
+    refuse::check(root, id, &release.tables.checked_keys).map(|()| id)
 }
 
 fn normalize(value: &Value, id: &str, official: Option<OfficialPlugin>, release: &Release) -> Manifest {

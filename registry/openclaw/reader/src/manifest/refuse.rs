@@ -1,5 +1,6 @@
 //! The few fields whose faults make OpenClaw refuse a manifest outright. Planning reads none of them otherwise.
 
+use plugplan_openclaw_release::tables::Words;
 use plugplan_codes::{Code, Diagnostic};
 use plugplan_text::json::{self, Lenient, Position};
 use serde_json::Value;
@@ -39,7 +40,7 @@ impl From<json::SyntaxError> for Refusal {
 type Verdict = Result<(), &'static str>;
 type Rule<'a> = &'a dyn Fn(&Value) -> Verdict;
 
-pub(super) fn check(root: &Value, plugin_id: &str, checked_keys: &[&str]) -> Result<(), Refusal> {
+pub(super) fn check(root: &Value, plugin_id: &str, checked_keys: &Words) -> Result<(), Refusal> {
     let rules: [(&str, Rule<'_>); 5] = [
         ("backupResources", &backup_resources),
         ("categories", &categories),

@@ -70,13 +70,7 @@ impl StartFiles {
     pub fn read(site: &Site, config: &Config, state: &ArchivedState, options: &Options, files: &Files) -> Self {
         let mut search = Search { site, config, probe: Probe::new(files, Path::new("")), faults: Vec::new() };
         search.service();
-        search.state_folders();
-        search.databases(state, options);
-        if site.release.quirks.refuses_old_state {
-            search.session_stores();
-            search.workspaces();
-            search.approvals();
-        }
+        search.stored_state(state, options);
         search.certificates();
         search.hook_transforms();
         Self { faults: search.faults, inputs: search.probe.paths().collect() }

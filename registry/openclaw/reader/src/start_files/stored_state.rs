@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use plugplan_files::Kind;
+use plugplan_openclaw_release::{Fit, Quirks};
 use plugplan_options::Options;
 use plugplan_text::json::{self, Lenient, Syntax};
 use plugplan_text::paths;
@@ -17,17 +18,50 @@ use crate::{sha256, site};
 
 const MAX_OLD_STATE_BYTES: u64 = 64 << 20;
 
+/// The switches with which every kind of such state counts.
+fn strictest(quirks: Quirks) -> Quirks {
+    Quirks {
+        refuses_old_state: true,
+        refuses_two_state_folders: true,
+        refuses_old_audit_table: true,
+        refuses_damaged_agent_database: true,
+        needs_every_agent_folder: true,
+        ..quirks
+    }
+}
+
 impl Search<'_> {
+    /// Only a start shows what a release does with such state. So for one that is not built in, each is only a risk.
+    pub(super) fn stored_state(&mut self, state: &ArchivedState, options: &Options) {
+        let (is_known, first) = (self.site.fit() == Fit::Exact, self.faults.len());
+        let quirks = if is_known { self.site.release.quirks } else { strictest(self.site.release.quirks) };
+        if quirks.refuses_two_state_folders {
+            self.state_folders();
+        }
+        self.databases(state, quirks, options);
+        if quirks.refuses_old_state {
+            self.session_stores();
+            self.workspaces();
+            self.approvals();
+        }
+        for fault in self.faults[first..].iter_mut().filter(|fault| !is_known && fault.effect == Effect::Stops) {
+            let stops_all = match fault.problem {
+                FileProblem::DamagedDatabase => fault.path == self.site.database(),
+                _ => fault.problem == FileProblem::NewerDatabase,
+            };
+            fault.effect = stops_if(stops_all);
+        }
+    }
+
     /// The effect of what only the state's migrations see. Once they have passed, a release skips them for a while.
     fn stops_migrations(&self) -> Effect {
         stops_if(!state::was_migrated_by(&self.site.database(), self.site.host_version()))
     }
 
     /// `autoMigrateLegacyStateDir`. A link in place of the old folder is what its migration leaves.
-    pub(super) fn state_folders(&mut self) {
+    fn state_folders(&mut self) {
         let [current, old] = site::usual_folders(&self.site.environment);
-        if self.site.release.quirks.refuses_two_state_folders
-            && self.site.environment.filled("OPENCLAW_STATE_DIR").is_none()
+        if self.site.environment.filled("OPENCLAW_STATE_DIR").is_none()
             && self.probe.lstat(&old).is_ok_and(|meta| meta.kind == Kind::Folder)
             && self.probe.exists(&current)
             && self.holds_a_file(&old)
@@ -50,14 +84,14 @@ impl Search<'_> {
         entries.into_iter().filter(|(_, kind)| *kind == Kind::Folder).map(|(name, _)| parent.join(name)).collect()
     }
 
-    pub(super) fn databases(&mut self, state: &ArchivedState, options: &Options) {
-        let (site, quirks, tables) = (self.site, self.site.release.quirks, self.site.release.tables);
+    fn databases(&mut self, state: &ArchivedState, quirks: Quirks, options: &Options) {
+        let (site, tables) = (self.site, self.site.release.tables);
         // Another release than that of the tables may have a later schema.
         let knows_schemas = site.host.is_some() && site.has_exact_tables();
         let schema = state.schema.to_native();
         if state.is_damaged || (quirks.checks_integrity && state::fails_integrity_check(&site.database(), options)) {
             self.add(&site.database(), FileProblem::DamagedDatabase, Effect::Stops);
-        } else if knows_schemas && schema > tables.state_schema {
+        } else if knows_schemas && schema > tables.state_schema.to_native() {
             self.add(&site.database(), FileProblem::NewerDatabase, Effect::Stops);
         } else if quirks.refuses_old_audit_table && state::has_old_audit_table(&site.database(), schema) {
             self.add(&site.database(), FileProblem::OldState, Effect::Stops);
@@ -82,8 +116,8 @@ impl Search<'_> {
             if !self.probe.exists(&database) {
                 continue;
             }
-            match state::agent_schema(&database, tables.agent_schema, options) {
-                Ok(schema) if knows_schemas && schema > tables.agent_schema => {
+            match state::agent_schema(&database, tables.agent_schema.to_native(), options) {
+                Ok(schema) if knows_schemas && schema > tables.agent_schema.to_native() => {
                     self.add(&database, FileProblem::NewerDatabase, Effect::Stops);
                 }
                 Err(error) if state::is_damage(&error) => {
@@ -115,7 +149,7 @@ impl Search<'_> {
     }
 
     /// `assertSessionStoreMigrationComplete`.
-    pub(super) fn session_stores(&mut self) {
+    fn session_stores(&mut self) {
         let (site, config) = (self.site, &self.config.value);
         let mut stores = vec![site.state.join("sessions/sessions.json")];
         stores.extend(self.agent_folders().iter().map(|folder| folder.join("sessions/sessions.json")));
@@ -136,7 +170,7 @@ impl Search<'_> {
     }
 
     /// `assertConfiguredWorkspaceStateReady`. One migration takes all of a workspace's files, so only the first is named.
-    pub(super) fn workspaces(&mut self) {
+    fn workspaces(&mut self) {
         let own = agents::workspaces(self.site, self.config).into_iter().map(|workspace| (workspace, true));
         for (workspace, is_in_use) in own.chain(self.sandbox_workspaces()) {
             let setup = workspace.join("openclaw-workspace-state.json");
@@ -185,7 +219,7 @@ impl Search<'_> {
     }
 
     /// `assertNoPendingLegacyExecApprovals` runs only once a command needs an approval.
-    pub(super) fn approvals(&mut self) {
+    fn approvals(&mut self) {
         let file = self.site.state.join("exec-approvals.json");
         match self.old_state(&file) {
             Some((FileProblem::OldState, Effect::Stops)) => {

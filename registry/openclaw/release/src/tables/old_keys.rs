@@ -1,46 +1,52 @@
 //! What a release does with the keys of earlier ones.
 
-use super::{List, Shape, Text, Words};
+use rkyv::{Archive, Serialize};
+
+use super::lists::{OwnedWords, Shared};
+use super::shape::OwnedShape;
 
 /// The old keys of one object in the config.
-#[derive(Debug, Clone, Copy)]
-pub struct OldKeys {
+#[derive(Debug, Archive, Serialize)]
+#[rkyv(archived = OldKeys)]
+pub struct OwnedOldKeys {
     /// The keys that lead to the object. `*` is any key, and `[]` any item.
-    pub path: Words,
+    pub path: OwnedWords,
     /// Of several for one key, the first that fits its value applies.
-    pub keys: List<OldKey>,
+    pub keys: Shared<Vec<OwnedOldKey>>,
 }
 
 /// A key that a migration takes away.
 ///
 /// Its targets are written as file paths are, from the object that holds the key: `a/b`, `../a` or `/a`. In a target,
 /// `$` is the old key's own name. A target that is set already keeps its value.
-#[derive(Debug, Clone, Copy)]
-pub struct OldKey {
+#[derive(Debug, Archive, Serialize)]
+#[rkyv(archived = OldKey)]
+pub struct OwnedOldKey {
     /// `*` for any key.
-    pub key: Text,
+    pub key: String,
     /// The values that are old. `None` for all.
-    pub when: Option<Shape>,
-    pub fate: Fate,
+    pub when: Option<Shared<OwnedShape>>,
+    pub fate: OwnedFate,
     /// Targets that get a fixed value, each with that value as JSON.
-    pub sets: List<(Text, Text)>,
+    pub sets: Vec<(String, String)>,
     /// How many of the objects around the key go with it, if it leaves them empty.
     pub prunes: u8,
 }
 
 /// What becomes of an old key's value.
-#[derive(Debug, Clone, Copy)]
-pub enum Fate {
+#[derive(Debug, Archive, Serialize)]
+#[rkyv(archived = Fate)]
+pub enum OwnedFate {
     Dropped,
-    Moved(Text),
+    Moved(String),
     /// Moved; and where an object is there already, that gains the keys which it lacks.
-    Merged(Text),
+    Merged(String),
     /// It arrives in another form, such as milliseconds for seconds. No plan reads such a value.
-    Converted(Text),
+    Converted(String),
 }
 
 /// A migration that no list of keys can state. Each names its function in OpenClaw.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
 pub enum Step {
     /// Every read keys the agents by id and spells out the `default` mark: `migratePersistedImplicitMainRoster`.
     RosterOnRead,

@@ -1,7 +1,10 @@
 //! The checks on a config that OpenClaw makes with functions.
 
-/// One such check. `fixtures/openclaw/tables/rules.mjs` finds the parts of a release's config that have it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use rkyv::{Archive, Serialize};
+
+/// One such check. The learner's `rules.mjs` finds the parts of a release's config that have it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
+#[serde(untagged)]
 pub enum Rule {
     Text(TextRule),
     Object(ObjectRule),
@@ -9,7 +12,7 @@ pub enum Rule {
 }
 
 /// The form that a string or number must have.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
 pub enum TextRule {
     /// A path from the root.
     AbsolutePath,
@@ -57,14 +60,8 @@ pub enum TextRule {
     Repository,
 }
 
-impl TextRule {
-    pub(super) const fn rule(self) -> Rule {
-        Rule::Text(self)
-    }
-}
-
 /// A check across the keys of one object.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
 pub enum ObjectRule {
     /// A tool policy has `allow` or `alsoAllow`.
     AllowOrAlsoAllow,
@@ -132,14 +129,8 @@ pub enum ObjectRule {
     TailscaleAuth,
 }
 
-impl ObjectRule {
-    pub(super) const fn rule(self) -> Rule {
-        Rule::Object(self)
-    }
-}
-
 /// A check of the whole config, once its shape has passed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
 pub enum ConfigRule {
     /// A binding names an agent that exists, or `main`.
     BindingAgents,
@@ -157,10 +148,4 @@ pub enum ConfigRule {
     ModelPolicy,
     /// A container's variables fit in an environment file.
     SandboxVariables,
-}
-
-impl ConfigRule {
-    pub(super) const fn rule(self) -> Rule {
-        Rule::Config(self)
-    }
 }

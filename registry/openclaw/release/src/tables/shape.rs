@@ -3,41 +3,64 @@
 use std::fmt;
 use std::ops::Bound;
 
+use rkyv::rancor::Source;
+use rkyv::ser::{Allocator, Sharing, Writer};
+use rkyv::validation::{ArchiveContext, SharedContext};
+use rkyv::{Archive, Serialize};
 use serde_json::Value;
 
-use super::{List, Rule, TableItem, Text, Words};
+use super::lists::{OwnedWords, Shared, find};
+use super::{Rule, owned};
+
+/// The shapes from which all others are reached.
+#[derive(Archive, Serialize)]
+#[rkyv(archived = Shapes)]
+pub struct OwnedShapes {
+    /// The whole config, less what plugins and channels check themselves.
+    pub config: Shared<OwnedShape>,
+    /// An object with a key for each built-in channel.
+    pub built_in_channels: Shared<OwnedShape>,
+    /// One member of the old `plugins.installs`.
+    pub install_record: Shared<OwnedShape>,
+}
 
 /// A form, and the rules that a value of that form must also keep.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Shape(pub(super) u16);
+#[derive(Debug, Archive, Serialize)]
+#[rkyv(archived = Shape)]
+// A form holds shapes in turn, so rkyv cannot work out these bounds itself.
+#[rkyv(serialize_bounds(__S: Writer + Allocator + Sharing, __S::Error: Source))]
+#[rkyv(bytecheck(bounds(__C: ArchiveContext + SharedContext, __C::Error: Source)))]
+pub struct OwnedShape {
+    #[rkyv(omit_bounds)]
+    pub form: OwnedForm,
+    pub(super) rules: Vec<Rule>,
+}
 
 impl Shape {
-    fn parts(self) -> &'static (Form, List<Rule>) {
-        &TableItem::all()[usize::from(self.0)]
-    }
-
-    /// The type and limits of the value.
-    pub fn form(self) -> &'static Form {
-        &self.parts().0
-    }
-
     /// What OpenClaw checks with a function.
-    pub fn rules(self) -> &'static [Rule] {
-        self.parts().1.as_slice()
+    pub fn rules(&self) -> impl ExactSizeIterator<Item = Rule> {
+        self.rules.iter().map(owned)
     }
 
     /// The shape of a key, if this is an object that may have it.
-    pub fn member(self, key: &str) -> Option<Self> {
-        match self.form() {
-            Form::Object(object) => object.named(key).or(object.others),
+    pub fn member(&self, key: &str) -> Option<&Self> {
+        match &self.form {
+            Form::Object(object) => object.member(key),
             _ => None,
         }
     }
 }
 
+impl fmt::Debug for Shape {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Shape").finish_non_exhaustive()
+    }
+}
+
 /// The type and limits of a value.
-#[derive(Debug, Clone, Copy)]
-pub enum Form {
+#[derive(Debug, Archive, Serialize)]
+#[rkyv(archived = Form)]
+pub enum OwnedForm {
     Any,
     /// A key that may not be there, in an object that takes any other.
     Never,
@@ -51,47 +74,49 @@ pub enum Form {
         trimmed: bool,
         size: Size,
         /// JavaScript regular expressions, written as `/source/flags`.
-        patterns: Words,
+        patterns: OwnedWords,
     },
-    Choice(List<Literal>),
+    Choice(Vec<OwnedLiteral>),
     List {
-        item: Shape,
+        item: Shared<OwnedShape>,
         size: Size,
     },
     /// A list with exactly these items.
-    Tuple(List<Shape>),
-    Object(Object),
-    AnyOf(List<Shape>),
-    AllOf(List<Shape>),
-    Not(Shape),
+    Tuple(Vec<Shared<OwnedShape>>),
+    Object(OwnedObject),
+    AnyOf(Vec<Shared<OwnedShape>>),
+    AllOf(Vec<Shared<OwnedShape>>),
+    Not(Shared<OwnedShape>),
 }
 
 /// The keys of an object.
-#[derive(Debug, Clone, Copy)]
-pub struct Object {
-    pub(super) keys: List<(Text, Shape)>,
-    pub required: Words,
+#[derive(Debug, Archive, Serialize)]
+#[rkyv(archived = Object)]
+pub struct OwnedObject {
+    /// In byte order of key.
+    pub(super) keys: Vec<(String, Shared<OwnedShape>)>,
+    pub required: OwnedWords,
     /// The shape of any key that has none of its own. `None` where no such key is allowed.
-    pub others: Option<Shape>,
+    pub(super) others: Option<Shared<OwnedShape>>,
     /// What each key's name must look like.
-    pub names: Option<Shape>,
+    pub names: Option<Shared<OwnedShape>>,
     pub size: Size,
 }
 
 impl Object {
-    /// The keys that have a shape of their own, in byte order.
-    pub fn keys(&self) -> impl Iterator<Item = (&'static str, Shape)> + use<> {
-        self.keys.as_slice().iter().map(|(key, shape)| (key.as_str(), *shape))
+    /// The keys that have a shape of their own.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.keys.iter().map(|pair| pair.0.as_str())
     }
 
-    /// The shape of one of those.
-    pub fn named(&self, key: &str) -> Option<Shape> {
-        self.keys.find(key)
+    /// `None` for a key that is not allowed.
+    pub fn member(&self, key: &str) -> Option<&Shape> {
+        find(&self.keys, key).or(self.others.as_ref()).map(|shape| &**shape)
     }
 }
 
 /// How many characters, items or keys there may be.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize)]
 pub struct Size {
     pub min: u32,
     /// `u32::MAX` for no limit.
@@ -99,27 +124,28 @@ pub struct Size {
 }
 
 impl Size {
-    /// Whether `count` is within it.
     pub fn allows(self, count: usize) -> bool {
         (self.min as usize..=self.max as usize).contains(&count)
     }
 }
 
 /// One of a key's choices. It prints as JSON.
-#[derive(Debug, Clone, Copy)]
-pub enum Literal {
+#[derive(Debug, Archive, Serialize, serde::Deserialize)]
+#[rkyv(archived = Literal, derive(Debug))]
+#[serde(untagged)]
+pub enum OwnedLiteral {
     Null,
     Boolean(bool),
-    Integer(i32),
-    String(Text),
+    Number(f64),
+    String(String),
 }
 
 impl PartialEq<Value> for Literal {
     fn eq(&self, value: &Value) -> bool {
-        match *self {
+        match self {
             Self::Null => value.is_null(),
-            Self::Boolean(flag) => *value == flag,
-            Self::Integer(number) => value.as_f64() == Some(number.into()),
+            Self::Boolean(flag) => value == flag,
+            Self::Number(number) => value.as_f64() == Some(number.to_native()),
             Self::String(text) => *value == text.as_str(),
         }
     }
@@ -130,8 +156,8 @@ impl fmt::Display for Literal {
         match self {
             Self::Null => formatter.write_str("null"),
             Self::Boolean(flag) => flag.fmt(formatter),
-            Self::Integer(number) => number.fmt(formatter),
-            Self::String(text) => write!(formatter, "{text:?}"),
+            Self::Number(number) => number.fmt(formatter),
+            Self::String(text) => write!(formatter, "{:?}", text.as_str()),
         }
     }
 }

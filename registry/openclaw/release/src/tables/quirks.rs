@@ -1,9 +1,13 @@
 //! The ways in which the rules of releases differ. The values are under `switches` in each release's tables.
 
-/// The switches of one release.
-#[derive(Debug, Clone, Copy)]
+use rkyv::{Archive, Serialize};
+
+/// The switches of one release. A file that lacks one, or has one more, is refused.
+#[derive(Debug, Clone, Copy, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Quirks {
     /// The host is newer than our tables, so a key or contract that we do not know may be one that it does.
+    #[serde(skip)]
     pub may_know_more: bool,
 
     // Before the plan.
@@ -55,8 +59,6 @@ pub struct Quirks {
     pub needs_heartbeat_owner: bool,
 
     // Manifests.
-    /// The keys whose faults make it refuse a manifest.
-    pub checked_keys: &'static [&'static str],
     /// No plugin may have the id `node-mcp`.
     pub reserves_an_id: bool,
     /// Each of a package's several entries is a plugin of its own. Without this, the first is the plugin.
@@ -109,8 +111,6 @@ pub struct Quirks {
     pub enables_realtime_voice: bool,
     /// `compat` discovery lets a bundled provider past the allowlist at startup and in a listing.
     pub starts_compat_providers: bool,
-    /// A listing has a plugin enabled that only auto-enable lets past the allowlist: `isInstalledPluginEnabled`.
-    pub lists_auto_allowed: bool,
     /// A bundled plugin that the config denies, switches off or does not allow owns no contract.
     pub policy_hides_bundled_contracts: bool,
     /// At startup, auto-enable sees only the plugins that the config leads to.
@@ -141,7 +141,7 @@ pub struct Quirks {
 }
 
 /// What follows when Node's own loader refuses a plugin's JavaScript (`tryNativeRequireJavaScriptModule`).
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Archive, Serialize, rkyv::Deserialize, serde::Deserialize)]
 pub enum NativeLoading {
     /// The plugin is transformed to CommonJS, and tried again.
     FirstTry,
@@ -152,8 +152,8 @@ pub enum NativeLoading {
 }
 
 impl Quirks {
-    /// For a host after the newest known release. This comes from OpenClaw's docs, and was not compared with a build.
-    pub(super) const fn for_later_hosts(self) -> Self {
+    /// For a host after the newest known release, until it is learnt. This comes from OpenClaw's docs, and was not compared with a build.
+    pub(crate) fn for_later_hosts(self) -> Self {
         Self {
             may_know_more: true,
             has_storage_providers: true,
