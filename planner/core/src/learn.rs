@@ -102,7 +102,8 @@ impl<'a> Attempt<'a> {
             let environment = Environment::new(trial.variables.clone().into_iter().chain([cache.clone()]), scratch);
             let host_dir = Some(package.clone());
             let options = Options { host_dir, environment: Some(environment), cache: Cache::Off, ..Options::default() };
-            Planner::open(&options).is_ok_and(|planner| own_ids(&planner, &findings.requests) == sorted(trial.ids.clone()))
+            Planner::open(&options)
+                .is_ok_and(|planner| own_ids(&planner, &findings.requests) == sorted(trial.ids.clone()))
         };
         let differing = findings.installations.iter().filter(|trial| !agrees(trial));
         publish(self.file, &sealed(&Vec::from_iter(differing.map(|trial| trial.name.as_str())))?)

@@ -8,9 +8,9 @@ use plugplan_openclaw as queries;
 use plugplan_openclaw_release::Fit;
 use plugplan_text::paths;
 
+use crate::learn::learn_unasked;
 use crate::named_host::named_host;
 use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
-use crate::learn::learn_unasked;
 use crate::{Cache, Code, Diagnostic, Error, Host, Options, Result, channek, fizz, openclaw};
 
 enum Installation {
@@ -61,7 +61,8 @@ impl Planner {
     /// Finds the installation, checks its index against the files and rebuilds what changed.
     pub fn open(options: &Options) -> Result<Self> {
         let options = Options { environment: Some(options.environment()), ..options.clone() };
-        let mut planner = Self { installation: Installation::open_any(&options)?, options, unreadable: None, obstacle: None };
+        let mut planner =
+            Self { installation: Installation::open_any(&options)?, options, unreadable: None, obstacle: None };
         planner.options.host = Some(planner.host().name);
         let may_learn = planner.options.learn && !matches!(planner.options.cache, Cache::Frozen(_));
         let site = planner.openclaw().map(queries::site).filter(|site| site.learnt_file.is_some());

@@ -7,6 +7,8 @@ import { dirname, join } from "node:path";
 import type { Finished, PluginApi } from "./openclaw.js";
 
 const TIMEOUT_MS = 60_000;
+/** A little more than the command gives the learner. */
+const LEARNING_TIMEOUT_MS = 660_000;
 
 /**
  * At each start OpenClaw copies and hashes a plugin with its dependencies, which for the command would take longer
@@ -30,17 +32,22 @@ async function hostFolder(): Promise<string | undefined> {
   }
 }
 
-export async function run(api: PluginApi, words: string[], input?: string): Promise<Finished> {
+export async function run(api: PluginApi, words: string[], input?: string, timeoutMs = TIMEOUT_MS): Promise<Finished> {
   const host = await hostFolder();
   const argv = [commandPath(api), ...(host ? ["--host-dir", host] : []), ...words];
   const env = { PLUGPLAN_HISTORY: "off", NO_COLOR: "1" };
-  return api.runtime.system.runCommandWithTimeout(argv, { timeoutMs: TIMEOUT_MS, input, env });
+  return api.runtime.system.runCommandWithTimeout(argv, { timeoutMs, input, env });
 }
 
 /** For the gateway's own process, whose variables are the ones that count. */
 export function runInGateway(api: PluginApi, words: string[], input?: string): Promise<Finished> {
   const ambient = process.argv.includes("--ambient-channels") ? ["--ambient-channels"] : [];
-  return run(api, ["--shell-env", ...ambient, ...words], input);
+  return run(api, ["--shell-env", "--no-learn", ...ambient, ...words], input);
+}
+
+/** Any command learns a release that it does not know. This one is run after the start, so that no question waits for it. */
+export function learnIfNew(api: PluginApi): Promise<Finished> {
+  return run(api, ["--shell-env", "index"], undefined, LEARNING_TIMEOUT_MS);
 }
 
 export function messageOf(error: unknown): string {

@@ -1,5 +1,5 @@
 // Says, once the gateway is up, which of the plugins that should run do not.
-import { messageOf, runInGateway } from "./command.js";
+import { learnIfNew, messageOf, runInGateway } from "./command.js";
 import type { PluginApi, ServiceHealth } from "./openclaw.js";
 
 // These are parts of the answers in docs/protocol.md.
@@ -78,6 +78,7 @@ export async function reportStart(api: PluginApi, health: () => ServiceHealth | 
   const required = [...new Set((api.pluginConfig?.require ?? []).map((id) => id.trim()))];
   let errors: string[] = [];
   try {
+    await learnIfNew(api);
     errors = await logComplaints(api, required);
   } catch (error) {
     const line = oneLine(`cannot check the plugins: ${messageOf(error)}`);

@@ -36,5 +36,6 @@ fn main() {
     let archive = tables::compile(&releases).unwrap_or_else(|problem| panic!("{problem}"));
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("releases.rkyv"), archive).expect("cannot write the archive");
-    fs::write(Path::new(&folder).join("releases.json"), Value::Object(sources).to_string()).expect("cannot write the sources");
+    fs::write(Path::new(&folder).join("releases.json"), Value::Object(sources).to_string())
+        .expect("cannot write the sources");
 }

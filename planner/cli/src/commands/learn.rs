@@ -9,7 +9,9 @@ use crate::page::plain;
 use crate::run::{Run, Status};
 
 #[derive(clap::Args)]
-#[command(after_help = "Other commands do this when they first meet a release, unless --no-learn is given.\n\nExample:\n  plugplan learn")]
+#[command(
+    after_help = "Other commands do this when they first meet a release, unless --no-learn is given.\n\nExample:\n  plugplan learn"
+)]
 pub struct Args {}
 
 #[derive(Serialize)]

@@ -13,6 +13,7 @@ mod fizz;
 mod graph;
 mod history;
 mod invoke;
+mod learn;
 mod readme;
 mod report;
 mod running;

@@ -205,18 +205,18 @@ fn an_edit_that_takes_a_grant_away_breaks_the_hook() {
 #[test]
 fn each_release_is_judged_by_its_own_exports_hooks_and_loader() {
     let working = |entry: &str| {
-        let releases = check(&plugin(json!({}), entry), &[FOLDER], Some("all")).releases;
+        let releases = check(&plugin(json!({}), entry), &[FOLDER], Some("2026.6.35,2026.7.35..2026.8.1,2026.9.6")).releases;
         Vec::from_iter(releases.into_iter().filter(|verdict| verdict.works).map(|verdict| verdict.release)).join(" ")
     };
-    assert_eq!(working(SOUND), "2026.6.35 2026.7.35 2026.8.2 2026.9.2 2026.9.5 2026.9.6");
+    assert_eq!(working(SOUND), "2026.6.35 2026.7.35 2026.8.1 2026.9.6");
     assert_eq!(working(&format!("import 'openclaw/plugin-sdk';\n{SOUND}")), "2026.6.35 2026.7.35");
     assert_eq!(working("export default { activate() {} };"), "2026.6.35 2026.7.35");
 
     let old_hook = registering(&[], "api.on('before_agent_start', f);");
     assert_eq!(check(&old_hook, &[FOLDER], Some("2026.7.35")).findings, []);
     let [finding] = &check(&old_hook, &[FOLDER], Some("all")).findings[..] else { panic!("one finding") };
-    assert!(finding.message.ends_with("(on 2026.8.2, 2026.9.2, 2026.9.5, 2026.9.6)"), "{}", finding.message);
-    let unknown = Check { paths: vec![FOLDER.to_owned()], release: Some("2026.9.4".to_owned()) };
+    assert!(finding.message.ends_with("(on 2026.8.1 to 2026.9.6)"), "{}", finding.message);
+    let unknown = Check { paths: vec![FOLDER.to_owned()], release: Some("2026.9.40".to_owned()) };
     assert_eq!(old_hook.open().ask(unknown).unwrap_err().code(), Code::BadRequest);
 }
 

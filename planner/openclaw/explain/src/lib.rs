@@ -17,7 +17,7 @@ mod uses;
 
 pub use boot::{needed_install, unknown_migration, unknown_secret, unknown_variable};
 pub use places::Explainer;
-pub use release::{rules_note, unchecked_rules};
+pub use release::{rules_note, unchecked_rules, unknown_plugin_repair};
 pub use start_files::unchecked_file;
 pub use state::state_code;
 pub use uses::why_help;

@@ -33,6 +33,13 @@ pub fn unchecked_rules(site: &Site, config: &Value) -> Vec<Unchecked> {
     }
 }
 
+/// No probe shows this, as it takes a whole start.
+pub fn unknown_plugin_repair(site: &Site) -> Unchecked {
+    let message =
+        format!("whether OpenClaw {} migrates a plugin's old keys at its start was not learnt", site.host_version());
+    Unchecked { code: Code::RuleNotLearnt, message }
+}
+
 fn gaps(site: &Site, config: &Value) -> Vec<Unchecked> {
     let Some(learning) = site.release.tables.learning.as_ref() else { return Vec::new() };
     let listed = |names: &Words| Some(Vec::from_iter(names.iter()).join(", ")).filter(|list| !list.is_empty());

@@ -3,9 +3,13 @@
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use plugplan_codes::{Code, Diagnostic};
-use plugplan_openclaw_explain::{needed_install, unchecked_file, unchecked_rules, unknown_migration, unknown_secret, unknown_variable};
+use plugplan_openclaw_explain::{
+    needed_install, unchecked_file, unchecked_rules, unknown_migration, unknown_plugin_repair, unknown_secret,
+    unknown_variable,
+};
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_reader::start_files::Effect;
+use plugplan_openclaw_release::Fit;
 use plugplan_openclaw_rules::boot::{self, SchemaCheck};
 use plugplan_openclaw_rules::installs::installs;
 use plugplan_openclaw_rules::startup::Startup;
@@ -119,6 +123,9 @@ pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
     let variables = login.into_iter().chain(unknown_variables(config, evaluation.process));
     let variables = variables.filter(|reference| seen.insert(reference.name));
     let mut unchecked = unchecked_rules(site, &config.value);
+    if inquiry.installation.admission.is_repair_for_plugins && site.fit() == Fit::Learnt {
+        unchecked.push(unknown_plugin_repair(site));
+    }
     unchecked.extend(variables.map(|it| unknown_variable(&it, site.hidden_variables.as_ref())));
     unchecked.extend(unknown_secrets.iter().map(|pointer| unknown_secret(&config.rewrites.written(pointer))));
     if site.release.quirks.needs_its_installs {

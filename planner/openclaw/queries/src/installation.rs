@@ -63,7 +63,7 @@ impl Installation {
     pub fn open(options: &Options) -> Result<Self> {
         let mut opened = Self::open_as_written(options)?;
         let is_own_file = options.config_source.is_none() && options.config_value.is_none() && opened.config.exists;
-        if !is_own_file || load::blocker(&opened.config).is_some() {
+        if !is_own_file || !opened.site.release.quirks.restores_backup || load::blocker(&opened.config).is_some() {
             return Ok(opened);
         }
         let mut inputs = vec![opened.site.config_file.clone()];

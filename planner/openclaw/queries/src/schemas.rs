@@ -41,7 +41,7 @@ impl Installation {
         };
         let is_third_party = !check.plugin.is_bundled() && !self.catalog.is_official(check.plugin);
         let is_repaired = matches!(self.admission.repair, Repair::Made)
-            || (self.site.release.quirks.repairs_with_plugins && blocker(&self.config).is_none());
+            || (self.site.release.quirks.repairs_plugin_faults && blocker(&self.config).is_none());
         // QQ Bot's old keys depend too much on each other to be learnt one at a time.
         is_repaired && (check.channel == Some("qqbot") || (is_third_party && has_contract()))
     }

@@ -16,6 +16,8 @@ pub struct Admission {
     /// What is still wrong. The pointers are to the keys as they are written.
     pub faults: Vec<Fault>,
     pub repair: Repair,
+    /// Only a plugin's schema refused the config, so releases differ on whether it is repaired.
+    pub is_repair_for_plugins: bool,
     /// A start stores `compat` discovery for this config, unless a mode is stored already.
     pub asks_for_compat_discovery: bool,
 }
@@ -44,8 +46,12 @@ pub enum RepairBlocker {
 pub fn admit(config: &mut Config, site: &Site) -> Admission {
     let asks_for_compat_discovery = asks_for_compat_discovery(&config.value, site.release);
     migrate::on_read(config, site);
-    let mut admission =
-        Admission { faults: core_faults(config, site), repair: Repair::NotTried, asks_for_compat_discovery };
+    let mut admission = Admission {
+        faults: core_faults(config, site),
+        repair: Repair::NotTried,
+        is_repair_for_plugins: false,
+        asks_for_compat_discovery,
+    };
     if !admission.faults.is_empty() {
         admission.repair(config, site);
     }
@@ -64,7 +70,8 @@ impl Admission {
             return;
         }
         let made_on_read = config.rewrites.migrations.len();
-        let is_too_late = self.faults.is_empty() && !site.release.quirks.repairs_with_plugins;
+        self.is_repair_for_plugins = self.faults.is_empty();
+        let is_too_late = self.is_repair_for_plugins && !site.release.quirks.repairs_plugin_faults;
         if let Some(blocker) = blocker(config).or(is_too_late.then_some(RepairBlocker::OnlyPluginsRefuse)) {
             let mut migrated = config.clone();
             migrate::repair(&mut migrated, site);

@@ -173,7 +173,8 @@ export function layOut(home, { config, files, variables, hasBundled }, cast = CA
     writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
   }
   const places = { HOME: home, USERPROFILE: home, TMPDIR: home, TEMP: home };
-  return { ...places, ...(hasBundled ? {} : { OPENCLAW_DISABLE_BUNDLED_PLUGINS: "1" }), ...variables };
+  // The host would write its log outside the home.
+  return { ...places, OPENCLAW_LOG_LEVEL: "silent", ...(hasBundled ? {} : { OPENCLAW_DISABLE_BUNDLED_PLUGINS: "1" }), ...variables };
 }
 
 /**

@@ -62,14 +62,17 @@ async function askAboutInstallations(openclaw, scratch) {
  * @param {string} scratch An empty folder, which is all that is written to.
  * @param {Tables} nearest Gives whatever cannot be learnt. Its `sources` are the names that the host should have.
  * @param {Tables[]} earlier The releases whose keys may be old in this one.
+ * @param {boolean} isThorough Takes nothing from `nearest` that a probe can find, and takes a missing name to be gone.
  */
-export async function learn(packageFolder, scratch, nearest, earlier) {
+export async function learn(packageFolder, scratch, nearest, earlier, isThorough = false) {
   const ownVariables = layOut(join(scratch, "home"), { config: {}, hasBundled: true }, {});
   enter(ownVariables);
   const declared = declarations(packageFolder, [...IMPORTED, ...MARKER_SOURCES]);
   const imported = await importDeclared([...declared].filter(([name]) => IMPORTED.includes(name)));
-  const openclaw = strictView({ ...imported, ...(await publicParts(packageFolder)) }, nearest.sources);
-  const textOf = strictView(Object.fromEntries([...declared].map(([name, { text }]) => [name, text])), nearest.sources);
+  // One of the tool functions stands in for another.
+  const expected = isThorough ? [] : nearest.sources.filter((/** @type {string} */ name) => !TOOL_SOURCES.includes(name));
+  const openclaw = strictView({ ...imported, ...(await publicParts(packageFolder)) }, expected);
+  const textOf = strictView(Object.fromEntries([...declared].map(([name, { text }]) => [name, text])), expected);
 
   /** @type {string[]} */
   const notLearnt = [];
@@ -91,7 +94,8 @@ export async function learn(packageFolder, scratch, nearest, earlier) {
   const tables = each({ ...readers, sdk: () => readSdk(packageFolder), shapes: () => readShapes(openclaw) }, nearest);
   const switches = { ...nearest.switches, ...each({ ...repairProbes(openclaw), ...markerProbes(textOf) }, nearest.switches) };
   const earlierShapes = earlier.map(({ shapes }) => shapes);
-  const oldKeys = () => switches.repairsAtStart ? learnOldKeys(openclaw, tables.shapes, earlierShapes, switches.repairsWithPlugins) : {};
+  const base = !isThorough && nearest.switches.repairsAtStart ? nearest : undefined;
+  const oldKeys = () => switches.repairsAtStart ? learnOldKeys(openclaw, tables.shapes, earlierShapes, switches.repairsWithPlugins, base) : {};
   Object.assign(tables, each({ steps: () => findSteps(openclaw), oldKeys }, nearest));
 
   const replies = await askAboutInstallations(openclaw, scratch);

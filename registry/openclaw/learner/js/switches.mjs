@@ -1,4 +1,6 @@
 // Probes for the switches that no installation's plan shows. The release crate's tables/quirks.rs says what each one means.
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { layOut, pluginFiles } from "./installations.mjs";
 import { enter } from "./planning.mjs";
@@ -73,6 +75,10 @@ export function manifestProbes(openclaw, scratch) {
  * @param {string} scratch
  */
 export function loaderProbes(openclaw, scratch) {
+  // A loader that copies a plugin links the host into the copy. Node's permission model allows no link, and these
+  // plugins need none.
+  fs.symlinkSync = () => {};
+  syncBuiltinESMExports();
   let count = 0;
   /** @type {(entry: string, more?: {files?: object, dependencies?: object}) => boolean} */
   const loads = (entry, { files = {}, dependencies } = {}) => {

@@ -69,7 +69,10 @@ impl Lesson<'_> {
         node.env_clear().env("HOME", self.scratch).env("TMPDIR", self.scratch).current_dir(self.scratch);
         // Node cannot start on Windows without it.
         node.envs(std::env::var_os("SYSTEMROOT").map(|folder| ("SYSTEMROOT", folder)));
-        node.args(self.permissions()).arg(main).arg(self.package).arg(self.scratch).arg(self.nearest.version());
+        // Node then writes only there, and starts no program, thread or addon. Reading stays open, as the host's loader
+        // looks for packages in every folder above a plugin.
+        node.args(["--permission", "--allow-fs-read=*", &format!("--allow-fs-write={}", self.scratch.display())]);
+        node.arg(main).arg(self.package).arg(self.scratch).arg(self.nearest.version());
         node.args(Release::before(self.version).map(Release::version));
         // The script ends when this pipe closes, so that it does not outlive a plugplan that is killed.
         let mut node = node.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(File::create(&errors)?).spawn()?;
@@ -83,7 +86,9 @@ impl Lesson<'_> {
         }
         match fs::read(self.scratch.join("learnt.json")) {
             Ok(findings) => Ok(serde_json::from_slice(&findings)?),
-            Err(_) => Err(io::Error::other(format!("{} failed: {}", self.node.display(), complaint(&fs::read(errors)?)))),
+            Err(_) => {
+                Err(io::Error::other(format!("{} failed: {}", self.node.display(), complaint(&fs::read(errors)?))))
+            }
         }
     }
 
@@ -98,15 +103,6 @@ impl Lesson<'_> {
             fs::write(releases.join(format!("{version}.json")), source)?;
         }
         Ok(scripts.join("main.mjs"))
-    }
-
-    /// The flags of Node's permission model.
-    fn permissions(&self) -> Vec<String> {
-        vec![
-            "--permission".to_owned(),
-            "--allow-fs-read=*".to_owned(),
-            format!("--allow-fs-write={}", self.scratch.display()),
-        ]
     }
 }
 

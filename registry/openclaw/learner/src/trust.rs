@@ -24,7 +24,11 @@ pub fn writable_by_others(node: &Path, package: &Path) -> Option<PathBuf> {
     }
     // Its dependencies may lie beside it.
     let tree = package.ancestors().filter(|folder| folder.ends_with("node_modules")).last().unwrap_or(package);
-    walkdir::WalkDir::new(tree).into_iter().flatten().map(walkdir::DirEntry::into_path).find(|path| is_open(path, false))
+    walkdir::WalkDir::new(tree)
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path)
+        .find(|path| is_open(path, false))
 }
 
 /// Access lists are not read, so only a package in the user's own profile or among the programs counts as theirs.

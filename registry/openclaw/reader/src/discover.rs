@@ -175,7 +175,12 @@ impl Source for Discovery<'_> {
         format!(
             "version {}\nrules {}\nbundled plugins {bundled:?}\nsources {sources:?}\nhome {:?}\nplugin root {:?}\nstate {:?}\n\
              roots {roots:?}\nworkspace {workspace:?}\nnix {}",
-            gates.host_version, site.release.identity(), site.home, site.root, site.state, gates.nix
+            gates.host_version,
+            site.release.identity(),
+            site.home,
+            site.root,
+            site.state,
+            gates.nix
         )
     }
 

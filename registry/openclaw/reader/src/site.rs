@@ -71,7 +71,8 @@ impl Site {
         }
         let version = options.rules.as_ref().or(host.as_ref().map(|host| &host.version));
         let nearest = version.map_or(Ok(Release::reference()), |version| Release::for_host(version))?;
-        let unknown_host = host.as_ref().filter(|host| options.rules.is_none() && nearest.fit(&host.version) != Fit::Exact);
+        let unknown_host =
+            host.as_ref().filter(|host| options.rules.is_none() && nearest.fit(&host.version) != Fit::Exact);
         let learnt_file = unknown_host.map(|host| learnt::file_for(host, &environment, files));
         let mut site = Self {
             release: learnt_file.as_deref().and_then(learnt::load).unwrap_or(nearest),

@@ -76,7 +76,9 @@ impl Args {
 
         let caveats = || {
             let of_rules = planner.host().note.filter(|_| answer.releases.is_empty());
-            Vec::from_iter(of_rules.into_iter().chain(answer.unchecked.iter().map(|it| format!("not checked: {}", it.message))))
+            Vec::from_iter(
+                of_rules.into_iter().chain(answer.unchecked.iter().map(|it| format!("not checked: {}", it.message))),
+            )
         };
         let printed = match self.format {
             Format::Text => run.print(&planner, &answer, |answer, page| {

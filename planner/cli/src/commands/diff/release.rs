@@ -21,14 +21,8 @@ const FOLDER_PREFIX: &str = "plugplan-release-";
 /// A folder is in use for as long as this file in it is locked.
 const LOCK_FILE: &str = "in-use";
 /// These outrank whatever the user's settings say, with which npm would write no archive or an unreadable error.
-const NPM_FLAGS: [&str; 6] = [
-    "--ignore-scripts",
-    "--dry-run=false",
-    "--json=false",
-    "--workspaces=false",
-    "--color=false",
-    "--loglevel=error",
-];
+const NPM_FLAGS: [&str; 6] =
+    ["--ignore-scripts", "--dry-run=false", "--json=false", "--workspaces=false", "--color=false", "--loglevel=error"];
 
 /// A release that was unpacked. Its files go when this does.
 pub struct Unpacked {
@@ -117,7 +111,10 @@ impl Unpacked {
     pub fn install_dependencies(&self) -> Result<()> {
         let install = || {
             let mut package: Value = serde_json::from_slice(&fs::read(self.folder().join("package.json"))?)?;
-            self.run_npm(&["install", "--no-audit", "--no-fund"], &json!({"dependencies": package["dependencies"].take()}))
+            self.run_npm(
+                &["install", "--no-audit", "--no-fund"],
+                &json!({"dependencies": package["dependencies"].take()}),
+            )
         };
         install().map_err(|error| Error::new(Code::NotLearnt, format!("npm could not install the release: {error}")))
     }
@@ -126,7 +123,9 @@ impl Unpacked {
     fn pack(&self, package: &str) -> io::Result<PathBuf> {
         self.run_npm(&["pack", package, "--pack-destination", "."], &json!({}))?;
         let mut files = fs::read_dir(self.scratch.path())?.flatten().map(|entry| entry.path());
-        files.find(|file| file.extension().is_some_and(|it| it == "tgz")).ok_or_else(|| io::Error::other("it wrote no archive"))
+        files
+            .find(|file| file.extension().is_some_and(|it| it == "tgz"))
+            .ok_or_else(|| io::Error::other("it wrote no archive"))
     }
 
     fn run_npm(&self, words: &[&str], project: &Value) -> io::Result<()> {

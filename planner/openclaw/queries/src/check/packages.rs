@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use plugplan_codes::{Code, Diagnostic, Error, Level, Result};
+use plugplan_files::own_folder::OwnFolder;
 use plugplan_files::{Environment, Files};
 use plugplan_index::Cache;
+use plugplan_openclaw_explain::unchecked_rules;
 use plugplan_openclaw_reader::install::archive;
 use plugplan_openclaw_reader::{Plugin, install};
-use plugplan_files::own_folder::OwnFolder;
-use plugplan_openclaw_explain::unchecked_rules;
 use plugplan_openclaw_release::Release;
 use plugplan_options::{Options, Origin};
 use plugplan_protocol::{CheckAnswer, CheckRequest, ReleaseVerdict};
@@ -93,13 +93,18 @@ fn releases_named(asked: &str) -> Result<Vec<&'static str>> {
     let position = |name: &str, if_blank: usize| match name.trim().trim_start_matches('v') {
         "" => Ok(if_blank),
         version => known.iter().position(|release| *release == version).ok_or_else(|| {
-            let help = format!("name one of {}, or `all`; or pass that release's package to --host-dir", known.join(", "));
+            let help =
+                format!("name one of {}, or `all`; or pass that release's package to --host-dir", known.join(", "));
             Error::bad_request(format!("the rules of OpenClaw {version} are not built in")).with_help(help)
         }),
     };
     let mut chosen = BTreeSet::new();
     for part in asked.split(',').filter(|part| !part.trim().is_empty()) {
-        let range = if part.trim().eq_ignore_ascii_case("all") { ("", "") } else { part.split_once("..").unwrap_or((part, part)) };
+        let range = if part.trim().eq_ignore_ascii_case("all") {
+            ("", "")
+        } else {
+            part.split_once("..").unwrap_or((part, part))
+        };
         chosen.extend(position(range.0, 0)?..=position(range.1, known.len() - 1)?);
     }
     if chosen.is_empty() {

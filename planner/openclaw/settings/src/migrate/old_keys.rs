@@ -111,8 +111,7 @@ impl Rewrite<'_> {
     fn move_old_key(&mut self, found: &Found) {
         let from = pointer_below(&found.parent, &[&found.key]);
         let Some(value) = self.take(&from) else { return };
-        let sets: Vec<_> =
-            found.old.sets.iter().map(|set| (found.target(&set.0), set.1.as_str())).collect();
+        let sets: Vec<_> = found.old.sets.iter().map(|set| (found.target(&set.0), set.1.as_str())).collect();
         let to = match &found.old.fate {
             Fate::Dropped => sets.first().map(|(to, _)| to.clone()),
             Fate::Moved(to) | Fate::Merged(to) | Fate::Converted(to) => Some(found.target(to.as_str())),

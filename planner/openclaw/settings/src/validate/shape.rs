@@ -3,7 +3,9 @@
 use std::ops::{Bound, RangeBounds};
 
 use foldhash::HashMap;
-use plugplan_openclaw_release::tables::{ArchivedShared, Form, Literal, Object, OwnedShape, Rule, Shape, Size, Tables, Words, owned};
+use plugplan_openclaw_release::tables::{
+    ArchivedShared, Form, Literal, Object, OwnedShape, Rule, Shape, Size, Tables, Words, owned,
+};
 use plugplan_text::json::{Lenient, push_segment};
 use plugplan_text::suggest::near_matches;
 use plugplan_text::text;

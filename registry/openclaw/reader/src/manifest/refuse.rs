@@ -1,7 +1,7 @@
 //! The few fields whose faults make OpenClaw refuse a manifest outright. Planning reads none of them otherwise.
 
-use plugplan_openclaw_release::tables::Words;
 use plugplan_codes::{Code, Diagnostic};
+use plugplan_openclaw_release::tables::Words;
 use plugplan_text::json::{self, Lenient, Position};
 use serde_json::Value;
 

@@ -17,11 +17,14 @@ use crate::state::{self, ArchivedState};
 use crate::{sha256, site};
 
 const MAX_OLD_STATE_BYTES: u64 = 64 << 20;
+const FIRST_SCHEMA_OF_2026_8: u32 = 19;
 
 /// The switches with which every kind of such state counts.
 fn strictest(quirks: Quirks) -> Quirks {
     Quirks {
         refuses_old_state: true,
+        refuses_old_workspaces: true,
+        refuses_old_agent_database: true,
         refuses_two_state_folders: true,
         refuses_old_audit_table: true,
         refuses_damaged_agent_database: true,
@@ -41,8 +44,10 @@ impl Search<'_> {
         self.databases(state, quirks, options);
         if quirks.refuses_old_state {
             self.session_stores();
-            self.workspaces();
             self.approvals();
+        }
+        if quirks.refuses_old_workspaces {
+            self.workspaces();
         }
         for fault in self.faults[first..].iter_mut().filter(|fault| !is_known && fault.effect == Effect::Stops) {
             let stops_all = match fault.problem {
@@ -90,7 +95,8 @@ impl Search<'_> {
         let knows_schemas = site.host.is_some() && site.has_exact_tables();
         let schema = state.schema.to_native();
         if state.is_damaged || (quirks.checks_integrity && state::fails_integrity_check(&site.database(), options)) {
-            self.add(&site.database(), FileProblem::DamagedDatabase, Effect::Stops);
+            let effect = if quirks.needs_state_database { Effect::Stops } else { Effect::BreaksLater };
+            self.add(&site.database(), FileProblem::DamagedDatabase, effect);
         } else if knows_schemas && schema > tables.state_schema.to_native() {
             self.add(&site.database(), FileProblem::NewerDatabase, Effect::Stops);
         } else if quirks.refuses_old_audit_table && state::has_old_audit_table(&site.database(), schema) {
@@ -119,6 +125,9 @@ impl Search<'_> {
             match state::agent_schema(&database, tables.agent_schema.to_native(), options) {
                 Ok(schema) if knows_schemas && schema > tables.agent_schema.to_native() => {
                     self.add(&database, FileProblem::NewerDatabase, Effect::Stops);
+                }
+                Ok(1..FIRST_SCHEMA_OF_2026_8) if quirks.refuses_old_agent_database => {
+                    self.add(&database, FileProblem::OldState, if is_needed { Effect::Stops } else { Effect::MayStop });
                 }
                 Err(error) if state::is_damage(&error) => {
                     let effect = if !quirks.refuses_damaged_agent_database {

@@ -24,7 +24,11 @@ pub(super) fn shapes<'de, D: Deserializer<'de>>(json: D) -> std::result::Result<
     let named = Value::deserialize(json)?;
     let mut reader = ShapeReader { named: &named, done: HashMap::new() };
     let mut root = |name: &str| reader.shape(&named[name]).map_err(D::Error::custom);
-    Ok(OwnedShapes { config: root("config")?, built_in_channels: root("builtInChannels")?, install_record: root("installRecord")? })
+    Ok(OwnedShapes {
+        config: root("config")?,
+        built_in_channels: root("builtInChannels")?,
+        install_record: root("installRecord")?,
+    })
 }
 
 pub(super) fn old_keys<'de, D: Deserializer<'de>>(json: D) -> std::result::Result<Vec<OwnedOldKeys>, D::Error> {
@@ -34,7 +38,8 @@ pub(super) fn old_keys<'de, D: Deserializer<'de>>(json: D) -> std::result::Resul
     scopes.sort_by_key(|(path, _)| Reverse(path.split_terminator('.').count()));
     let scope = |(path, keys): (&String, &Value)| {
         let keys = keys.as_str().and_then(|same_as| table.get(same_as)).unwrap_or(keys);
-        let changes = sorted(keys).into_iter().flat_map(|(key, changes)| items(changes).iter().map(|it| old_key(key, it)));
+        let changes =
+            sorted(keys).into_iter().flat_map(|(key, changes)| items(changes).iter().map(|it| old_key(key, it)));
         let path = Vec::from_iter(path.split_terminator('.').map(str::to_owned)).into();
         Ok(OwnedOldKeys { path, keys: changes.collect::<Result<Vec<_>>>()?.into() })
     };
@@ -104,7 +109,8 @@ impl<'a> ShapeReader<'a> {
             limit.unwrap_or(Bound::Unbounded)
         };
         let plain = shape.get("type").unwrap_or(shape);
-        let composite = ["list", "tuple", "anyOf", "allOf", "not", "keys"].into_iter().find(|key| shape.get(key).is_some());
+        let composite =
+            ["list", "tuple", "anyOf", "allOf", "not", "keys"].into_iter().find(|key| shape.get(key).is_some());
         Ok(match plain.as_str().or(composite) {
             _ if plain.is_array() => OwnedForm::Choice(Vec::deserialize(plain)?),
             Some("any") => OwnedForm::Any,
@@ -113,7 +119,9 @@ impl<'a> ShapeReader<'a> {
             Some(name @ ("integer" | "number")) => {
                 OwnedForm::Number { whole: name == "integer", range: (bound("min", "above"), bound("max", "below")) }
             }
-            Some("string") => OwnedForm::String { trimmed: shape["trim"] == true, size, patterns: words(&shape["patterns"])? },
+            Some("string") => {
+                OwnedForm::String { trimmed: shape["trim"] == true, size, patterns: words(&shape["patterns"])? }
+            }
             Some("list") => OwnedForm::List { item: self.shape(&shape["list"])?, size },
             Some("tuple") => OwnedForm::Tuple(self.each(&shape["tuple"])?),
             Some("anyOf") => OwnedForm::AnyOf(self.each(&shape["anyOf"])?),

@@ -12,8 +12,8 @@ mod rule;
 mod shape;
 
 pub use compile::compile;
-use lists::{OwnedRows, OwnedWords};
 pub use lists::{ArchivedShared, Rows, Words};
+use lists::{OwnedRows, OwnedWords};
 pub use old_keys::{Fate, OldKey, OldKeys, Step};
 pub use quirks::{NativeLoading, Quirks};
 use rkyv::{Archive, Serialize};

@@ -13,9 +13,12 @@ pub struct Quirks {
     // Before the plan.
     /// The gateway migrates a config that it refuses, and starts if that fixes it: `planAutomaticConfigRepair`.
     pub repairs_at_start: bool,
-    /// The first read asks the plugins too. So they may migrate keys of the core, and a fault that only they find leads
-    /// to a repair: `readGuardedGatewayRunConfig`.
+    /// The first read asks the plugins too, so they may migrate keys of the core: `readGuardedGatewayRunConfig`.
     pub repairs_with_plugins: bool,
+    /// A fault that only a plugin's schema finds leads to a repair too: `runDoctorConfigPreflight`.
+    pub repairs_plugin_faults: bool,
+    /// It puts the backup in place of a config that looks damaged: `maybeRecoverSuspiciousConfigRead`.
+    pub restores_backup: bool,
     /// A repair forgets which of several agents was marked `default`, and so fails: `applyLegacyDoctorMigrations`.
     pub repair_loses_default_agent: bool,
     /// Any secret in use that does not resolve stops the start. Later it costs only its owner: `setActiveDegradedSecretOwners`.
@@ -37,8 +40,14 @@ pub struct Quirks {
     pub attributes_manifest_errors: bool,
     /// The gateway stops if it cannot install an official plugin: `runStartupUpgradeConvergence`.
     pub needs_its_installs: bool,
-    /// Sessions and workspace state must have left their JSON files: `assertSessionStoreMigrationComplete`.
+    /// It stops if it cannot open the state database.
+    pub needs_state_database: bool,
+    /// Sessions must have left their JSON files: `assertSessionStoreMigrationComplete`.
     pub refuses_old_state: bool,
+    /// So must the state of workspaces: `assertConfiguredWorkspaceStateReady`.
+    pub refuses_old_workspaces: bool,
+    /// Only the doctor upgrades an agent's database from before 2026.8: `assertCanonicalAgentPersistenceVersion`.
+    pub refuses_old_agent_database: bool,
     /// The start moves them, and the approvals, into the databases itself: `completeDoctorPreflightMigrations`.
     pub migrates_old_state: bool,
     /// An old `.clawdbot` beside `.openclaw` fails the migrations of the start: `autoMigrateLegacyStateDir`.
