@@ -205,7 +205,8 @@ fn an_edit_that_takes_a_grant_away_breaks_the_hook() {
 #[test]
 fn each_release_is_judged_by_its_own_exports_hooks_and_loader() {
     let working = |entry: &str| {
-        let releases = check(&plugin(json!({}), entry), &[FOLDER], Some("2026.6.35,2026.7.35..2026.8.1,2026.9.6")).releases;
+        let releases =
+            check(&plugin(json!({}), entry), &[FOLDER], Some("2026.6.35,2026.7.35..2026.8.1,2026.9.6")).releases;
         Vec::from_iter(releases.into_iter().filter(|verdict| verdict.works).map(|verdict| verdict.release)).join(" ")
     };
     assert_eq!(working(SOUND), "2026.6.35 2026.7.35 2026.8.1 2026.9.6");

@@ -96,7 +96,7 @@ impl<'a> ModelOwners<'a> {
 /// The core runs a model by itself where it speaks the model's API.
 pub fn needs_plugin(provider: &str, model: &str, evaluation: &Evaluation<'_>) -> bool {
     let Evaluation { catalog, config, process, .. } = evaluation;
-    if catalog.declaring(Field::CliBackends, provider).next().is_some() {
+    if evaluation.quirks().starts_for_cli_backend && catalog.declaring(Field::CliBackends, provider).next().is_some() {
         return true;
     }
     let providers = &config["models"]["providers"];

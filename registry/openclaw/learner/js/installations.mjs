@@ -57,8 +57,14 @@ export const pluginFiles = (folder, manifest, entry = "export default { register
 
 const customRoute = { baseUrl: "https://api.openai.com/v1", headers: { a: "b" }, models: [] };
 
+const withLoneFile = {
+  config: { plugins: { load: { paths: ["~/.openclaw/lone.js"] }, ...enabling("lone") } },
+  files: { "lone.js": "export default { register() {} };" },
+};
+
 /** @type {Record<string, Installation>} */
 export const INSTALLATIONS = {
+  admitsLoneFiles: { ...withLoneFile, isOn: ({ listed }) => listed.includes("lone") },
   alwaysEnablesChannels: {
     config: { channels: { chat: { room: "a" } }, plugins: { entries: { clock: { config: { a: 1 } } } } },
     isOn: ({ autoEnabled }) => autoEnabled.includes("bridge"),
@@ -127,6 +133,7 @@ export const INSTALLATIONS = {
     config: { messages: { ackReaction: "a" }, plugins: enabling("watcher") },
     isOn: ({ starts }) => starts.includes("watcher"),
   },
+  startsEnabledChannels: { config: { plugins: enabling("bridge") }, isOn: ({ starts }) => starts.includes("bridge") },
   startsForCliBackend: {
     config: { agents: using("shell-cli/a"), plugins: enabling("shell") },
     isOn: ({ starts }) => starts.includes("shell"),
@@ -136,11 +143,7 @@ export const INSTALLATIONS = {
     config: { agents: { defaults: { utilityModel: "acme/a" } }, plugins: enabling("acme") },
     isOn: ({ starts }) => starts.includes("acme"),
   },
-  startsLoneFiles: {
-    config: { plugins: { load: { paths: ["~/.openclaw/lone.js"] }, ...enabling("lone") } },
-    files: { "lone.js": "export default { register() {} };" },
-    isOn: ({ starts }) => starts.includes("lone"),
-  },
+  startsLoneFiles: { ...withLoneFile, isOn: ({ starts }) => starts.includes("lone") },
 
   bundledPluginsByDefault: { config: {}, hasBundled: true },
   everyPluginEnabled: { config: { plugins: enabling(...Object.keys(CAST)) } },

@@ -136,7 +136,7 @@ impl Examiner<'_, '_> {
     fn file(&mut self, name: &str, is_named: bool) {
         self.folder.is_plugin = true;
         self.folder.id_hint = paths::stem(name.as_ref()).to_owned();
-        let fault = if is_named && !self.root.has(MANIFEST_FILE) {
+        let fault = if is_named && self.job.gates.release.quirks.admits_lone_files && !self.root.has(MANIFEST_FILE) {
             self.folder.manifest = Manifest { id: self.folder.id_hint.clone(), ..Manifest::default() };
             let reserved = format!("the id `{RESERVED_PLUGIN_ID}` belongs to OpenClaw itself");
             (text::fold(&self.folder.id_hint) == RESERVED_PLUGIN_ID)

@@ -19,7 +19,6 @@ const PROVIDER_FIELDS: &[Field] = &[
     Field::Providers,
     Field::ProviderAliases,
     Field::IdAliases,
-    Field::CliBackends,
     Field::AutoEnableProviders,
     Field::ExternalAuthProviders,
     Field::EmbeddingProviders,
@@ -55,6 +54,7 @@ impl AutoEnable<'_, '_> {
         let mut add_owners = |fields: &[Field], name: &str| {
             let count_before = scope.len();
             scope.extend(fields.iter().flat_map(|field| catalog.declaring(*field, name)).map(Plugin::number));
+            scope.extend(catalog.with_folded_id(name).map(Plugin::number));
             (scope.len() > count_before).then_some(())
         };
         for channel in &channels.blocks {

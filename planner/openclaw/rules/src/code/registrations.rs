@@ -3,7 +3,7 @@
 //! A rule reads `PART OUTCOME TEST…`, as in `0.auth drops absent blank`. The part is a path into the arguments, or
 //! several joined by `+` that must all meet a test. The outcome is `drops`, `throws` or `keeps`. A part's first rule
 //! with a test that it meets decides. A test is a sort of value, `=TEXT`, `~TEXT` for any letter case, or one of the
-//! conditions in [`Flaw`]. `fixtures/openclaw/tables/registrations.mjs` learns the rules.
+//! conditions in [`Flaw`]. The learner's `registrations.mjs` finds the rules.
 
 use foldhash::HashMap;
 use plugplan_javascript::{ApiCall, ArchivedFound, ArchivedGiven};

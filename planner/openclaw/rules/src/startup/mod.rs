@@ -83,6 +83,7 @@ impl<'a> Startup<'a> {
         // An installed channel plugin that is switched on starts with no block for its channel.
         if in_force.contains(PolicyFlag::EntryOn)
             && !plugin.is_bundled()
+            && self.evaluation.quirks().starts_enabled_channels
             && plugin.values(Field::Channels).any(|id| !channels.is_off(&text::fold(id)))
         {
             reasons.insert(Reason::ConfiguredChannel);

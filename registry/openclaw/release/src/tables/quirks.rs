@@ -68,6 +68,8 @@ pub struct Quirks {
     pub needs_heartbeat_owner: bool,
 
     // Manifests.
+    /// A file that `plugins.load.paths` names needs no manifest (`isManifestlessConfiguredFile`).
+    pub admits_lone_files: bool,
     /// No plugin may have the id `node-mcp`.
     pub reserves_an_id: bool,
     /// Each of a package's several entries is a plugin of its own. Without this, the first is the plugin.
@@ -90,6 +92,8 @@ pub struct Quirks {
     // What starts a plugin.
     /// A lone file in `plugins.load.paths`, with no manifest, starts once it is enabled.
     pub starts_lone_files: bool,
+    /// An installed channel plugin that its entry switches on starts with no block for its channel.
+    pub starts_enabled_channels: bool,
     /// `contracts.tools` starts an enabled plugin.
     pub starts_for_tools: bool,
     /// `activation.onConfigPaths` starts plugins that are not bundled too.
