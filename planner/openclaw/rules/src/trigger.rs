@@ -109,7 +109,7 @@ impl<'a> TriggerPlan<'a> {
         if !options.allow_restrictive_allowlist_bypass {
             needed |= Access::Admitted;
         }
-        if options.require_explicit_manifest_owner_trust {
+        if options.require_explicit_manifest_owner_trust && catalog.release().quirks.checks_owner_trust {
             needed |= Access::Trusted;
         }
         Self { catalog, postings: catalog.postings(kind.field(), &text::fold(key)).iter(), access, needed, options }

@@ -93,10 +93,10 @@ impl<'a> AutoEnable<'a, '_> {
         for model in &selections.models {
             demands.extend(model_owners.of(*model).map(|owner| Demand::of(owner, Need::Model, model.at)));
         }
-        let realtime_voice =
-            selections.realtime_voice.clone().filter(|_| self.catalog.release().quirks.enables_realtime_voice);
+        let quirks = &self.catalog.release().quirks;
+        let realtime_voice = selections.realtime_voice.clone().filter(|_| quirks.enables_realtime_voice);
         for (field, owners, choices) in [
-            (Field::SpeechProviders, Owners::All, selections.speech.as_slice()),
+            (Field::SpeechProviders, Owners::All, if quirks.enables_speech { selections.speech.as_slice() } else { &[] }),
             (Field::RealtimeVoiceProviders, Owners::SpeltAlike, realtime_voice.as_slice()),
             (Field::DecisionProviders, Owners::SpeltAlike, &selections.decisions),
             (Field::WorkerProviders, Owners::Bundled, &selections.workers),

@@ -38,7 +38,7 @@ impl<'a> Calls<'a> {
         let mut caller = Caller { evaluation, calls };
         caller.call_channels();
         caller.call_providers();
-        if evaluation.quirks().has_memory_embedding_providers {
+        if evaluation.quirks().has_memory_embedding_providers && evaluation.quirks().starts_for_embeddings {
             caller.call_memory_embedding_providers();
         }
         caller.call_config_paths();
@@ -116,11 +116,12 @@ impl<'a> Caller<'a, '_> {
                 }
             }
         }
+        let embeddings = if self.evaluation.quirks().starts_for_embeddings { &selections.embeddings[..] } else { &[] };
         for (reason, field, choices) in [
             (Reason::ConfiguredSpeechProvider, Field::SpeechProviders, selections.speech.as_slice()),
             (Reason::ConfiguredVoiceProvider, Field::RealtimeVoiceProviders, selections.realtime_voice.as_slice()),
             (Reason::ConfiguredWebSearchProvider, Field::WebSearchProviders, selections.web_search.as_slice()),
-            (Reason::ConfiguredEmbeddingProvider, Field::EmbeddingProviders, &selections.embeddings),
+            (Reason::ConfiguredEmbeddingProvider, Field::EmbeddingProviders, embeddings),
             (Reason::ConfiguredDecisionProvider, Field::DecisionProviders, &selections.decisions),
             (Reason::ConfiguredWorkerProvider, Field::WorkerProviders, &selections.workers),
             (Reason::ConfiguredStorageProvider, Field::StorageProviders, &selections.storage),

@@ -65,7 +65,7 @@ impl<'a> Startup<'a> {
         if fields.contains(Field::Tools) && self.evaluation.quirks().starts_for_tools {
             reasons.insert(Reason::ToolContract);
         }
-        if fields.contains(Field::TrustedToolPolicies) {
+        if fields.contains(Field::TrustedToolPolicies) && self.evaluation.quirks().starts_for_tool_policies {
             reasons.insert(Reason::TrustedToolPolicy);
         }
         if plugin.origin() == Origin::Config

@@ -94,6 +94,12 @@ pub struct Quirks {
     pub starts_lone_files: bool,
     /// An installed channel plugin that its entry switches on starts with no block for its channel.
     pub starts_enabled_channels: bool,
+    /// The provider of memory embeddings starts (`canStartConfiguredMemoryEmbeddingProviderPlugin`).
+    pub starts_for_embeddings: bool,
+    /// `contracts.trustedToolPolicies` starts an enabled plugin (`canStartTrustedToolPolicyPlugin`).
+    pub starts_for_tool_policies: bool,
+    /// A trigger can ask for trusted owners only (`hasExplicitActivationPlannerManifestOwnerTrust`).
+    pub checks_owner_trust: bool,
     /// `contracts.tools` starts an enabled plugin.
     pub starts_for_tools: bool,
     /// `activation.onConfigPaths` starts plugins that are not bundled too.
@@ -120,6 +126,8 @@ pub struct Quirks {
     pub auto_enable_drops_defaults: bool,
     /// Auto-enable looks at channels even when some entry has settings of its own.
     pub always_enables_channels: bool,
+    /// The speech provider's plugin is switched on (`resolvePluginIdsForConfiguredSpeechProvider`).
+    pub enables_speech: bool,
     /// `talk.realtime` switches its provider's plugin on.
     pub enables_realtime_voice: bool,
     /// `compat` discovery lets a bundled provider past the allowlist at startup and in a listing.
