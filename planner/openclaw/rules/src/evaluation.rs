@@ -109,7 +109,7 @@ impl<'a> Evaluation<'a> {
         let is_off_in_index = || {
             self.quirks().narrows_startup_manifests
                 && !as_written(policy, plugin).is_on()
-                && AutoEnable { catalog, config, policy, channels, selections }.plugins_led_to(&Value::Null).is_none()
+                && !AutoEnable { catalog, config, policy, channels, selections }.narrows_index()
         };
         enablement.is_on() && (enablement.is_chosen() || !is_off_in_index())
     }

@@ -146,6 +146,7 @@ export const INSTALLATIONS = {
   startsLoneFiles: { ...withLoneFile, isOn: ({ starts }) => starts.includes("lone") },
 
   bundledPluginsByDefault: { config: {}, hasBundled: true },
+  bundledPluginsNotAllowed: { config: { plugins: { allow: ["clock"] }, tools: { alsoAllow: ["browser"] } }, hasBundled: true },
   everyPluginEnabled: { config: { plugins: enabling(...Object.keys(CAST)) } },
   pluginsOff: { config: { plugins: { enabled: false, ...enabling("clock") } } },
   allowlistAndDenylist: { config: { plugins: { allow: ["clock", "hammer", "acme"], deny: ["hammer"] } } },

@@ -1,13 +1,18 @@
 //! JSON and JSON5 as the hosts read them.
 
+mod edit;
 mod outline;
 mod parts;
 mod position;
+mod style;
+mod tokens;
 
+pub use edit::edited;
 pub use parts::{MAX_DEPTH, Parts};
 pub use position::{Lines, Located, Position, is_within, pointer, pointer_below, pointer_segments, push_segment};
 use serde::de::DeserializeSeed;
 use serde_json::Value;
+pub use tokens::{Token, tokens, unquoted};
 
 use crate::text;
 

@@ -96,7 +96,11 @@ impl<'a> AutoEnable<'a, '_> {
         let quirks = &self.catalog.release().quirks;
         let realtime_voice = selections.realtime_voice.clone().filter(|_| quirks.enables_realtime_voice);
         for (field, owners, choices) in [
-            (Field::SpeechProviders, Owners::All, if quirks.enables_speech { selections.speech.as_slice() } else { &[] }),
+            (
+                Field::SpeechProviders,
+                Owners::All,
+                if quirks.enables_speech { selections.speech.as_slice() } else { &[] },
+            ),
             (Field::RealtimeVoiceProviders, Owners::SpeltAlike, realtime_voice.as_slice()),
             (Field::DecisionProviders, Owners::SpeltAlike, &selections.decisions),
             (Field::WorkerProviders, Owners::Bundled, &selections.workers),

@@ -8,7 +8,6 @@ use plugplan_openclaw_release::Field;
 use plugplan_openclaw_settings::policy::NamedPlugin;
 use plugplan_text::json::Lenient;
 use plugplan_text::text;
-use serde_json::Value;
 
 use super::demands::AutoEnable;
 use crate::enablement::{OffBecause, as_written};
@@ -40,21 +39,51 @@ impl AutoEnable<'_, '_> {
         let is_narrowed = self.catalog.release().quirks.narrows_startup_manifests
             && block["bundledDiscovery"] != "compat"
             && block["load"]["paths"].texts().next().is_none();
-        is_narrowed.then(|| self.plugins_led_to(&block["deny"]))?
+        is_narrowed.then(|| self.plugins_led_to())?
     }
 
-    /// The plugins that the config's names lead to, those in the list `more` among them. `None` if one leads to none.
-    pub(crate) fn plugins_led_to(&self, more: &Value) -> Option<Vec<PluginNo>> {
+    /// Whether the start narrows its index of plugins too, for which each name must be a plugin's own id
+    /// (`resolveGatewayStartupMetadataPluginIds`).
+    pub(crate) fn narrows_index(&self) -> bool {
+        let Self { catalog, policy, channels, selections, .. } = self;
+        let is_id = |name: &str| catalog.with_folded_id(&text::fold(name)).is_some();
+        let is_off = |id: &str| {
+            policy.block["deny"].texts().any(|denied| denied.eq_ignore_ascii_case(id))
+                || policy.block["entries"][id]["enabled"] == false
+        };
+        let mut ids = policy.block["allow"].texts().chain(policy.entries.iter().map(|entry| entry.key));
+        let lists = [&selections.providers, &selections.speech, &selections.embeddings];
+        let chosen = lists.into_iter().flatten().chain(&selections.web_search).chain(&selections.web_fetch);
+        let mut model_owners = ModelOwners::new(catalog);
+        policy.block["bundledDiscovery"] != "compat"
+            && ids.all(|id| is_off(id) || NamedPlugin::of(id, catalog).at_startup.is_some())
+            && channels.blocks.iter().all(|block| !block.written.is_requested() || is_id(block.key))
+            && chosen.into_iter().all(|choice| is_id(&choice.id))
+            && selections.models.iter().all(|model| match model.provider() {
+                Some(provider) => is_id(&provider.id),
+                None => model_owners.of(*model).is_some(),
+            })
+    }
+
+    /// The plugins that the config's names lead to. `None` if one leads to none.
+    fn plugins_led_to(&self) -> Option<Vec<PluginNo>> {
         let Self { catalog, policy, channels, selections, .. } = self;
         let slots = [policy.memory_slot.written.text().and(policy.memory_slot.id), policy.context_engine()];
-        let ids = policy.block["allow"].texts().chain(more.texts()).chain(policy.entries.iter().map(|it| it.key));
+        let ids = policy.block["allow"]
+            .texts()
+            .chain(policy.block["deny"].texts())
+            .chain(policy.entries.iter().map(|it| it.key));
         let named = ids.chain(slots.into_iter().flatten()).map(|id| NamedPlugin::of(id, catalog).at_startup);
         let mut scope: Vec<_> = named.collect::<Option<_>>()?;
 
         let mut add_owners = |fields: &[Field], name: &str| {
             let count_before = scope.len();
             scope.extend(fields.iter().flat_map(|field| catalog.declaring(*field, name)).map(Plugin::number));
-            scope.extend(catalog.with_folded_id(name).map(Plugin::number));
+            let lists_its_models = |plugin: &Plugin<'_>| {
+                plugin.manifest().models.as_deref().is_some_and(|it| it.providers.iter().any(|known| known.id == name))
+            };
+            let backends = catalog.declaring(Field::CliBackends, name).filter(lists_its_models);
+            scope.extend(backends.chain(catalog.with_folded_id(name)).map(Plugin::number));
             (scope.len() > count_before).then_some(())
         };
         for channel in &channels.blocks {

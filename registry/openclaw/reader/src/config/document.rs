@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use jsonc_parser::tokens::Token;
 use plugplan_codes::{Code, Error, Result};
 use plugplan_text::json::{self, Located, Syntax};
 use plugplan_text::text;
@@ -42,16 +41,7 @@ impl Document {
     }
 
     pub fn has_comments(&self) -> bool {
-        let mut scanner = jsonc_parser::Scanner::new(self.source.trim_start_matches('\u{feff}'), &Default::default());
-        loop {
-            match scanner.scan() {
-                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => return true,
-                Ok(Some(_)) => {}
-                Ok(None) => return false,
-                // The scanner lacks a few forms of JSON5, such as `.5`.
-                Err(_) => return self.source.contains("//") || self.source.contains("/*"),
-            }
-        }
+        json::tokens(&self.source, 0).any(|(token, _)| token == json::Token::Comment)
     }
 
     /// `pointer` of the whole config as a pointer into this file.
