@@ -1,6 +1,6 @@
 //! How a finding reads, in any command.
 
-use plugplan_planner::protocol::Unchecked;
+use plugplan_planner::protocol::{Step, Unchecked};
 use plugplan_planner::{Diagnostic, Level};
 
 use crate::page::{Page, Span, bad, dim, joined, notable, place, plain, strong, warning};
@@ -15,6 +15,18 @@ pub fn level(level: Level) -> Span<'static> {
 
 pub fn render_unchecked(unchecked: &[Unchecked], page: &mut Page) {
     unchecked.iter().for_each(|it| page.line([warning("Not checked: "), plain(&it.message)]));
+}
+
+pub fn render_steps(title: &str, steps: &[Step], page: &mut Page) {
+    if !steps.is_empty() {
+        page.gap();
+        page.line([strong(title)]);
+    }
+    for (number, Step { description, details, commands }) in (1..).zip(steps) {
+        page.line([plain(format!("  {number}. {description}"))]);
+        details.iter().for_each(|detail| page.line([dim(format!("     - {detail}"))]));
+        commands.iter().for_each(|line| page.line([strong(format!("     {line}"))]));
+    }
 }
 
 /// In brief, with no excerpt.
@@ -35,7 +47,10 @@ pub fn render_next_step(diagnostic: &Diagnostic, page: &mut Page) {
         return diagnostic.help.iter().for_each(|help| page.line([dim("  help: "), plain(help)]));
     };
     page.line([dim("  fix: "), plain(&fix.description)]);
-    fix.commands.iter().for_each(|line| page.line([strong(format!("    {line}"))]));
+    for line in &fix.commands {
+        let is_repeat = page.has(&format!("    {line}"));
+        page.line([if is_repeat { dim("    with the same command as above") } else { strong(format!("    {line}")) }]);
+    }
     for edit in fix.edits.iter().filter(|_| fix.commands.is_empty()) {
         if (&edit.path, edit.line) != (&diagnostic.path, diagnostic.line) {
             page.line([dim(format!("    in {}", place(&edit.path, edit.line, None)))]);

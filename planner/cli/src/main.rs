@@ -20,6 +20,7 @@ const NAME: &str = "plugplan";
 const EXAMPLES: &str = "\
 Examples:
   plugplan                           Whether the gateway starts, and what is wrong
+  plugplan fix                       Repair it: see the edits, and agree to them
   plugplan plan startup              What the gateway loads when it starts, and why
   plugplan why my-plugin             Why it is missing, and the edits that bring it back
   plugplan check ./my-plugin         Faults in a manifest, with no host installed

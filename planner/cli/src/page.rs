@@ -161,6 +161,10 @@ impl Page {
         self.text.push_str(&other.text);
     }
 
+    pub fn has(&self, text: &str) -> bool {
+        self.text.contains(text)
+    }
+
     pub fn byte_count(&self) -> usize {
         self.text.len()
     }

@@ -32,6 +32,11 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
         after.code_findings.into_iter().filter(|it| !known.contains(&(&it.plugin_id, &it.message))).collect();
     answer.losses = Loss::newly_in(after.unmet_uses, &before.unmet_uses);
     answer.findings = new_findings(today, &other, &answer)?;
+    if let (Some(_), Some(before), Some(after)) = (&request.host_dir, today.openclaw(), other.openclaw()) {
+        answer.steps = queries::upgrade_steps(before, after)?;
+        // Their commands would run the other release before it is installed.
+        answer.findings.iter_mut().flat_map(|finding| &mut finding.fixes).for_each(|fix| fix.commands.clear());
+    }
     Ok(answer)
 }
 

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use plugplan_host::Hosted;
 use plugplan_host::scoped::ScopedHost;
+use plugplan_host::{Hosted, no_such_request};
 use plugplan_openclaw as queries;
 use plugplan_openclaw_release::Fit;
 use plugplan_text::paths;
 
 use crate::learn::learn_unasked;
 use crate::named_host::named_host;
-use crate::protocol::{HostInfo, MANIFEST_NAMES, Outcome, ShowAnswer, WhyAnswer, WhyRequest};
+use crate::protocol::{Fix, HostInfo, MANIFEST_NAMES, Outcome, Repair, ShowAnswer, WhyAnswer, WhyRequest};
 use crate::{Cache, Code, Diagnostic, Error, Host, Options, Result, channek, fizz, openclaw};
 
 enum Installation {
@@ -143,6 +143,13 @@ impl Planner {
             Some(openclaw) => queries::why_each(openclaw, requests),
             None => requests.iter().map(|request| self.hosted().why(request)).collect(),
         }
+    }
+
+    /// Works out every round of fixes for an OpenClaw installation, and writes nothing. `accept` is asked about each fix
+    /// that is not safe, with the finding that it ends.
+    pub fn repair(&self, mut accept: impl FnMut(&Diagnostic, &Fix) -> bool) -> Result<Repair> {
+        self.require_config()?;
+        queries::repair(self.openclaw().ok_or_else(|| no_such_request(self.host().name))?, &mut accept)
     }
 
     /// Answers `show` for every admitted plugin.

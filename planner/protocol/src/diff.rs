@@ -2,7 +2,7 @@ use plugplan_codes::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Cause, HostInfo, State};
+use super::{Cause, HostInfo, State, Step};
 
 /// What to compare today's plan with. The parts combine, and apply in the order in which they stand here.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,9 @@ pub struct DiffAnswer {
     pub breaks: Vec<Diagnostic>,
     /// The other errors and warnings that `check` would newly give.
     pub findings: Vec<Diagnostic>,
+    /// For an upgrade or a rollback of OpenClaw: what to do, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
     /// For an upgrade: the other side's host, and the rules by which it was planned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_host: Option<HostInfo>,

@@ -20,6 +20,13 @@ pub struct Fix {
     pub starts: Vec<String>,
     /// The ids that leave it.
     pub stops: Vec<String>,
+    /// It loses no value, gives no permission and stops nothing that works.
+    #[serde(default)]
+    pub safe: bool,
+    /// Its patch repeats a value that may be a secret, so an answer leaves the patch out.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_private: bool,
 }
 
 /// A change to one file.
@@ -62,7 +69,13 @@ impl Fix {
             let others: foldhash::HashSet<_> = others.iter().collect();
             ids.iter().filter(|id| !others.contains(id)).map(|id| (*id).to_owned()).collect()
         };
-        Self { description, edits, commands: Vec::new(), starts: only_in(after, before), stops: only_in(before, after) }
+        Self { description, edits, starts: only_in(after, before), stops: only_in(before, after), ..Self::default() }
+    }
+
+    /// The fix as an answer may give it.
+    #[doc(hidden)]
+    pub fn for_answer(self) -> Self {
+        if self.is_private { Self { edits: Vec::new(), ..self } } else { self }
     }
 
     /// With the lines that make it.

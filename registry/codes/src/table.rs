@@ -899,6 +899,8 @@ codes! {
         HostUnsupported,
         /// `learn` found no Node, or the host's package could not be run.
         NotLearnt,
+        /// `fix` cannot change a file: it is read-only, is not UTF-8, or has changed meanwhile. Nothing is lost.
+        NotRepaired,
         /// A path in the options or the request cannot be read.
         Unreadable,
         /// `invoke` cannot create its output or working folder.

@@ -3,10 +3,19 @@
 /// Each search is a pass over all known names, so of many wrong names only the first get one.
 pub const MAX_NAMES_TRACED: usize = 50;
 
+fn tolerance(name: &str) -> usize {
+    (name.chars().count() / 4).clamp(1, 3)
+}
+
+/// Whether `name` is only a few keystrokes from `known`. A near match may also just hold the other name.
+pub fn is_typo_for(name: &str, known: &str) -> bool {
+    strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase()) <= tolerance(name)
+}
+
 /// Up to three of `known` that `name` may be a typo for, likeliest first.
 pub fn near_matches<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let name = name.to_lowercase();
-    let tolerance = (name.chars().count() / 4).clamp(1, 3);
+    let tolerance = tolerance(&name);
     let distance = |candidate: &str| {
         let candidate = crate::text::fold(candidate);
         let edits =

@@ -9,6 +9,7 @@ mod completions;
 mod cost;
 pub mod diff;
 pub mod fingerprint;
+mod fix;
 pub mod graph;
 pub mod history;
 mod index;
@@ -54,6 +55,7 @@ macro_rules! commands {
 commands! {
     "What is wrong" {
         Status status "Say whether the host starts, and what is wrong, with the fixes. The default",
+        Fix fix "Repair the config in place, and list the commands that are left to run",
         Why why "Explain why something is there or missing, and how to change that",
         Check check "Find faults in plugin folders or in the whole installation",
         Cost cost "Rank the plugins by what they add to a start of OpenClaw",

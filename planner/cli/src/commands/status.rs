@@ -73,9 +73,8 @@ fn render(answer: &StatusAnswer, host: &HostInfo, page: &mut Page) {
         render_diagnostic(&Diagnostic { message, ..problem.clone() }, page);
         page.gap();
     }
-    // A command that sets a list would undo an earlier fix to the same list.
-    if answer.problems.iter().filter(|problem| !problem.fixes.is_empty()).count() > 1 {
-        page.line([dim("Each fix is for the config as it is now; run `plugplan status` again after each")]);
+    if answer.problems.iter().flat_map(|problem| &problem.fixes).any(|fix| !fix.edits.is_empty()) {
+        page.line([dim("`plugplan fix` shows the edits for all of these together, and offers to make them")]);
     }
     if answer.problems.len() > MAX_PROBLEMS_SHOWN {
         page.line([dim(format!(

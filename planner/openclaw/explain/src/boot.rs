@@ -8,6 +8,7 @@ use plugplan_openclaw_reader::config::dotted;
 use plugplan_openclaw_rules::boot::{BrokenPlugin, SchemaCheck, SchemaFault, UnknownName};
 use plugplan_openclaw_rules::installs::Install;
 use plugplan_openclaw_rules::variables::UnknownVariable;
+use plugplan_openclaw_settings::schema::{KeyFault, Violation};
 use plugplan_protocol::Unchecked;
 use plugplan_text::json::Located;
 use plugplan_text::text;
@@ -107,19 +108,28 @@ impl Explainer<'_> {
                 vec![Diagnostic::new(Code::SchemaInvalid, manifest.0, message).at(position).about(id)]
             }
             SchemaFault::BadSettings(violations) => {
-                let fault = |pointer: &str, message| {
-                    let pointer = self.locator.written(&(check.settings_pointer() + pointer));
+                let fault = |violation: &Violation| {
+                    let (pointer, message) = (self.violation_pointer(check, violation), &violation.message);
                     if may_migrate {
                         let problem = format!("{message}, so the gateway starts only if `{id}` migrates it");
                         return self
                             .finding_at_pointer(Code::StartAtRisk, &pointer, &problem)
                             .with_help(MIGRATE_OR_CORRECT);
                     }
-                    self.boot_fault_at_pointer(Code::ConfigInvalid, &pointer, message)
+                    let fault = self.boot_fault_at_pointer(Code::ConfigInvalid, &pointer, message);
+                    match violation.key {
+                        Some(KeyFault::Missing(_)) => fault.with_help(format!("set {}", dotted(&pointer))),
+                        _ => fault.with_near_match(violation.near_match.as_deref()),
+                    }
                 };
-                violations.iter().map(|violation| fault(&violation.pointer, &violation.message).about(id)).collect()
+                violations.iter().map(|violation| fault(violation).about(id)).collect()
             }
         }
+    }
+
+    /// Where the setting is written, or would be.
+    pub fn violation_pointer(&self, check: &SchemaCheck<'_>, violation: &Violation) -> String {
+        self.locator.written(&(check.settings_pointer() + &violation.key_pointer()))
     }
 
     pub fn unreadable_schema_fault(&self, check: &SchemaCheck<'_>, manifest: &Path, problem: &str) -> Diagnostic {

@@ -133,7 +133,7 @@ impl Explainer<'_> {
     pub fn old_key_faults(&self, pointer: &str, repair: &Repair) -> Vec<Diagnostic> {
         let Repair::Blocked(blocker, migrations) = repair else { return Vec::new() };
         let (cause, remedy) = match blocker {
-            RepairBlocker::Include => ("a config with an `$include`".to_owned(), "edit it by hand"),
+            RepairBlocker::Include => ("a config with an `$include`".to_owned(), "run `plugplan fix`"),
             RepairBlocker::Variable(name) => (format!("the config while {name} is set"), "edit it by hand"),
             RepairBlocker::OnlyPluginsRefuse => {
                 ("a plugin's keys by themselves".to_owned(), "have OpenClaw's doctor migrate it")

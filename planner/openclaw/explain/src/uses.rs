@@ -35,25 +35,31 @@ pub fn why_help(plugin_id: &str) -> String {
 }
 
 impl<'a> Explainer<'a> {
-    /// Why the owner does not serve the use.
+    /// The owner's name, and why it does not serve the use.
     fn owner_problem(&self, used: &Use<'a>, owner: Plugin<'a>) -> String {
         match state(&self.tracer.startup, owner).1 {
-            StateCause::NotChosen(_) | StateCause::ChannelOwnerNotChosen if used.kind == UseKind::Channel => {
-                "an installed plugin runs a channel only if the config enables or allows it by name".to_owned()
-            }
-            cause => self.state_cause(owner, cause).message,
+            StateCause::NotChosen(_) | StateCause::ChannelOwnerNotChosen if used.kind == UseKind::Channel => format!(
+                "`{}` will not load: an installed plugin runs a channel only if the config enables or allows it by name",
+                owner.id()
+            ),
+            _ => self.will_not_load(owner),
         }
+    }
+
+    /// A sentence that names the plugin, and says why it will not load.
+    pub fn will_not_load(&self, plugin: Plugin<'a>) -> String {
+        let cause = state(&self.tracer.startup, plugin).1;
+        let link = if matches!(cause, StateCause::LoadFails(_)) { "is installed, but" } else { "will not load:" };
+        format!("`{}` {link} {}", plugin.id(), self.state_cause(plugin, cause).message)
     }
 
     /// For a use that is not served. `install` is what the gateway would fetch for it.
     pub fn loss(&self, used: &Use<'a>, install: Option<&Install<'_>>) -> Loss {
         let (code, message) = match (used.owner, install) {
-            (Some(owner), _) => {
-                (Code::OwnerOff, format!("`{}` will not load: {}", owner.id(), self.owner_problem(used, owner)))
-            }
+            (Some(owner), _) => (Code::OwnerOff, self.owner_problem(used, owner)),
             (None, Some(install)) => {
                 let package = install.package;
-                (Code::WillInstall, format!("its plugin is not installed; the gateway will try to fetch {package}"))
+                (Code::WillInstall, format!("its plugin, {package}, is not installed"))
             }
             (None, None) => (Code::OwnerMissing, "no installed plugin supplies it".to_owned()),
         };
@@ -69,8 +75,7 @@ impl<'a> Explainer<'a> {
     /// The same as a finding.
     pub fn unserved_use(&self, used: &Use<'a>) -> Diagnostic {
         if let Some(owner) = used.owner {
-            let problem =
-                format!("this needs `{}`, which will not load: {}", owner.id(), self.owner_problem(used, owner));
+            let problem = format!("the {} needs a plugin, and {}", noun(used.kind), self.owner_problem(used, owner));
             return self
                 .finding_at(Code::OwnerOff, used.at, &problem)
                 .about(owner.id())

@@ -80,7 +80,8 @@ impl Installation {
         Ok(opened)
     }
 
-    fn open_as_written(options: &Options) -> Result<Self> {
+    /// The same with no regard to a backup that the gateway would put in the config's place.
+    pub(crate) fn open_as_written(options: &Options) -> Result<Self> {
         let environment = options.environment();
         let mut site = Site::locate(options, environment.clone())?;
         let mut config = Config::open(&site, options)?;

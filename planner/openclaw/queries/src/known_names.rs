@@ -5,6 +5,7 @@ use plugplan_openclaw_reader::misplaced::Misplaced;
 use plugplan_openclaw_release::OfficialPlugin;
 use plugplan_text::{paths, text};
 
+use super::fixes::host_command::HostCommand;
 use super::inquiry::Inquiry;
 use super::subject::similar_names;
 
@@ -22,14 +23,10 @@ pub fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugi
     release.official_with_id(name).or_else(|| lists.into_iter().find_map(|list| release.official_with(list, name)))
 }
 
-pub fn install_step(official: OfficialPlugin) -> String {
-    format!("install the official plugin {}", official.package())
-}
-
 /// The finding with how to install a plugin for `name`, or else with what that may be a typo for.
 pub fn with_install_or_near_match(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
     match official_named(inquiry, name) {
-        Some(official) => finding.with_help(install_step(official)),
+        Some(official) => finding.with_help(HostCommand::Install(official.package()).description()),
         None => finding.with_near_match(similar_names(inquiry, name).first().copied()),
     }
 }

@@ -12,7 +12,7 @@ use plugplan_openclaw_release::Field;
 use plugplan_protocol::{LastStart, StartOutcome};
 use plugplan_text::{paths, text};
 
-use super::log_secrets::LogRedactor;
+use super::secret_values::LogRedactor;
 use crate::installation::Installation;
 
 fn subject(installation: &Installation) -> Subject<'_> {
@@ -90,7 +90,8 @@ impl<'a> Changes<'a> {
         let Some(Ok(moment)) = time.map(|time| Duration::try_from(time.as_duration())) else { return Self::default() };
         let Installation { config, site, files: disk, .. } = installation;
         let mut files = Vec::new();
-        for file in config.documents.iter().map(|document| &document.path).chain(&site.inputs) {
+        let of_gateway = site.inputs.iter().filter(|file| site.learnt_file.as_ref() != Some(file));
+        for file in config.documents.iter().map(|document| &document.path).chain(of_gateway) {
             if disk.stat(file).is_ok_and(|meta| meta.modified > moment) && !files.contains(&file.as_path()) {
                 files.push(file.as_path());
             }

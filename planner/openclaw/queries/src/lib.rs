@@ -12,12 +12,13 @@ mod installation;
 mod known_names;
 mod last_start;
 mod list;
-mod log_secrets;
 mod outcome;
 mod owners;
 mod plan;
 mod registers;
+mod repair;
 mod schemas;
+mod secret_values;
 mod subject;
 mod tools;
 mod uses;
@@ -37,6 +38,7 @@ use plugplan_openclaw_reader::Site;
 use plugplan_openclaw_release::Fit;
 use plugplan_options::Host;
 use plugplan_protocol::*;
+pub use repair::{repair, upgrade_steps};
 
 pub fn site(installation: &Installation) -> &Site {
     &installation.site

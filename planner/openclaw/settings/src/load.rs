@@ -42,6 +42,12 @@ pub enum RepairBlocker {
     OnlyPluginsRefuse,
 }
 
+impl RepairBlocker {
+    pub fn lets_doctor_write(self) -> bool {
+        matches!(self, Self::OnlyPluginsRefuse)
+    }
+}
+
 /// Migrates `config` as far as the core's own checks make the gateway do.
 pub fn admit(config: &mut Config, site: &Site) -> Admission {
     let asks_for_compat_discovery = asks_for_compat_discovery(&config.value, site.release);
@@ -59,6 +65,10 @@ pub fn admit(config: &mut Config, site: &Site) -> Admission {
 }
 
 impl Admission {
+    pub fn was_repaired(&self) -> bool {
+        matches!(self.repair, Repair::Made)
+    }
+
     /// Whether old keys might be what a plugin's schema refuses. This is cheap, and that check is not.
     pub fn may_have_old_plugin_keys(&self, config: &Config, release: &Release) -> bool {
         matches!(self.repair, Repair::NotTried) && migrate::has_old_plugin_keys(&config.value, release.tables)
@@ -104,8 +114,12 @@ pub fn blocker(config: &Config) -> Option<RepairBlocker> {
     if config.documents.len() > 1 {
         return Some(RepairBlocker::Include);
     }
-    let is_set = |name: &&str| config.environment.get(name) == Some("1");
-    ["OPENCLAW_NIX_MODE", "OPENCLAW_CONFIG_READONLY"].into_iter().find(is_set).map(RepairBlocker::Variable)
+    read_only_variable(config).map(RepairBlocker::Variable)
+}
+
+/// The variable which says that something else manages the config.
+pub fn read_only_variable(config: &Config) -> Option<&'static str> {
+    ["OPENCLAW_NIX_MODE", "OPENCLAW_CONFIG_READONLY"].into_iter().find(|name| config.environment.get(name) == Some("1"))
 }
 
 /// `validateConfigObjectRaw`. The config of an early release is respelt on the way, once its own shape is checked.

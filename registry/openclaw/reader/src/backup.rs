@@ -4,14 +4,16 @@
 use std::path::{Path, PathBuf};
 
 use plugplan_codes::Result;
+use plugplan_files::Files;
+use plugplan_openclaw_release::Release;
 use plugplan_options::Options;
 use plugplan_text::json::{self, Lenient, Syntax};
-use plugplan_text::paths;
+use plugplan_text::{paths, regex};
 use serde_json::Value;
 
 use crate::config::MAX_CONFIG_BYTES;
 use crate::row_cache::kept_rows;
-use crate::sqlite::{query, sibling};
+use crate::sqlite::{query, schema_in_header, sibling};
 use crate::{Config, Site, sha256};
 
 /// A smaller config may shrink freely.
@@ -86,6 +88,29 @@ pub fn replacement(site: &Site, config: &Config, options: &Options, inputs: &mut
     }
     let lost = current.lost_since(health.and_then(|row| row.last_good).unwrap_or(saved))?;
     Some(Replaced { config: site.config_file.clone(), backup, lost })
+}
+
+/// The latest of OpenClaw's own copies of the config or of a database that this host can still read.
+pub fn copy_from_before_upgrade(site: &Site, files: &Files, file: &Path) -> Option<PathBuf> {
+    let tables = site.release.tables;
+    let newest_schema = if file == site.database() { tables.state_schema } else { tables.agent_schema };
+    let is_readable = |copy: &PathBuf| {
+        if file != site.config_file {
+            return schema_in_header(copy).is_some_and(|schema| schema <= newest_schema.to_native());
+        }
+        let saved = json::parse(&files.read(copy, MAX_CONFIG_BYTES).unwrap_or_default(), Syntax::Json5);
+        saved.is_ok_and(|saved| {
+            let writer = saved["meta"]["lastTouchedVersion"].as_str();
+            !writer.is_some_and(|writer| Release::is_config_too_new(site.host_version(), writer))
+        })
+    };
+    let is_copy = |name: &str| {
+        let suffix = name.strip_prefix(paths::name(file)).unwrap_or_default();
+        regex!(r"^\.(pre-update|last-good|bak(\.\d+)?|pre-.*\.bak)$").is_match(suffix)
+    };
+    let names = files.list(paths::parent(file)).ok()?.into_iter().filter(|(name, _)| is_copy(name));
+    let copies = names.map(|(name, _)| file.with_file_name(name)).filter(is_readable);
+    copies.max_by_key(|copy| files.stat(copy).map(|meta| meta.modified).ok())
 }
 
 fn read_health(database: &Path) -> Result<Vec<Health>> {

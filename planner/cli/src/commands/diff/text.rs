@@ -3,7 +3,7 @@
 use plugplan_planner::Diagnostic;
 use plugplan_planner::protocol::{Cause, Changed, DiffAnswer, Loss, Moved, Side, State};
 
-use crate::findings::render_diagnostic;
+use crate::findings::{render_diagnostic, render_message, render_steps};
 use crate::page::{self, Page, Span, bad, count, dim, good, joined, plain, strong, warning};
 
 /// More alike changes than this take one line together.
@@ -18,15 +18,27 @@ pub fn render(answer: &DiffAnswer, page: &mut Page) {
 
 pub fn render_parts(answer: &DiffAnswer, shows_all: bool, page: &mut Page) {
     if answer.is_empty() {
-        return page.line([plain("The plan is the same")]);
+        page.line([plain("The plan is the same")]);
+    } else {
+        render_differences(answer, shows_all, page);
     }
-    answer.boot_faults.iter().for_each(|fault| render_diagnostic(fault, page));
+    render_steps("Steps, in this order", &answer.steps, page);
+}
+
+fn render_differences(answer: &DiffAnswer, shows_all: bool, page: &mut Page) {
+    // The steps say what to do about each finding, and when.
+    let render_finding = if answer.steps.is_empty() { render_diagnostic } else { render_message };
+    answer.boot_faults.iter().for_each(|fault| render_finding(fault, page));
     render_losses(&answer.losses, page);
     page.gap();
     render_names(warning("Channels lost: "), &answer.lost.channels, page);
     render_names(warning("Tools lost: "), &answer.lost.tools, page);
     render_breaks(&answer.breaks, page);
-    render_findings(&answer.findings, page);
+    if !answer.findings.is_empty() {
+        page.gap();
+        page.line([strong(count(answer.findings.len(), "new finding"))]);
+        answer.findings.iter().for_each(|finding| render_finding(finding, page));
+    }
 
     let (deferred, stopped): (Vec<_>, Vec<_>) = answer.stops.iter().partition(|moved| moved.state == State::OnDemand);
     render_moved(|plugins| format!("Stops {plugins}"), || bad("-"), &stopped, page);
@@ -61,15 +73,6 @@ fn render_losses(losses: &[Loss], page: &mut Page) {
         .iter()
         .map(|Loss { kind, name, cause, .. }| [bad("!"), strong(format!("{kind} {name}")), plain(placed(cause))]);
     page.table(2, rows);
-}
-
-fn render_findings(findings: &[Diagnostic], page: &mut Page) {
-    if findings.is_empty() {
-        return;
-    }
-    page.gap();
-    page.line([strong(count(findings.len(), "new finding"))]);
-    findings.iter().for_each(|finding| render_diagnostic(finding, page));
 }
 
 /// The message, and the config key that it is about.

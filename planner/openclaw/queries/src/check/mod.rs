@@ -18,10 +18,11 @@ use plugplan_openclaw_reader::manifest::MAX_MANIFEST_BYTES;
 use plugplan_openclaw_reader::{MANIFEST_FILE, Plugin};
 use plugplan_openclaw_rules::state::is_inert;
 use plugplan_options::Origin;
-use plugplan_protocol::{CheckAnswer, CheckRequest};
+use plugplan_protocol::{CheckAnswer, CheckRequest, Fix};
 use plugplan_text::suggest::MAX_NAMES_TRACED;
 
 use super::boot;
+use super::fixes::host_command::HostCommand;
 use super::fixes::{WrittenKey, fixes_of};
 use super::inquiry::{self, Inquiry};
 use super::known_names::with_install_or_near_match;
@@ -56,6 +57,14 @@ fn add_usual_help(findings: &mut [Diagnostic]) {
 }
 
 fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
+    let mut findings = findings(inquiry);
+    add_fixes(inquiry.installation, &mut findings);
+    let boots = inquiry.installation.boot_faults().is_empty();
+    CheckAnswer { boots, unchecked: boot::unchecked(inquiry), findings, releases: Vec::new() }
+}
+
+/// Those of the whole installation, with no fixes yet.
+pub fn findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     let faults = inquiry.installation.boot_faults();
     let mut others = manifest_findings(inquiry, |_, is_shadowed| !is_shadowed);
     // An operator can do nothing about what OpenClaw passes over in its own manifests.
@@ -72,8 +81,26 @@ fn check_installation(inquiry: &Inquiry<'_>) -> CheckAnswer {
         add_near_match(inquiry, fault);
     }
     add_usual_help(&mut findings);
-    add_fixes(inquiry.installation, &mut findings);
-    CheckAnswer { boots: faults.is_empty(), unchecked: boot::unchecked(inquiry), findings, releases: Vec::new() }
+    drop_repeated_installs(inquiry, &mut findings);
+    findings
+}
+
+/// A missing official plugin is one problem, however many keys name it. The worst of its findings stays.
+fn drop_repeated_installs(inquiry: &Inquiry<'_>, findings: &mut Vec<Diagnostic>) {
+    let (mut seen, mut repeats) = (HashSet::default(), HashSet::default());
+    let mut worst = worst_first(findings);
+    worst.truncate(MAX_NAMES_TRACED);
+    // What the config uses and lacks says more than a name in a list.
+    worst.sort_by_key(|at| findings[*at].code == Code::PluginUnknown);
+    for at in worst {
+        if let Some(HostCommand::Install(package)) = HostCommand::that_ends(inquiry, &findings[at])
+            && !seen.insert(package)
+        {
+            repeats.insert(at);
+        }
+    }
+    let mut positions = 0..;
+    findings.retain(|_| positions.next().is_some_and(|at| !repeats.contains(&at)));
 }
 
 /// The findings that an edit of the config can end, besides those that stop the gateway.
@@ -99,19 +126,19 @@ fn add_near_match(inquiry: &Inquiry<'_>, fault: &mut Diagnostic) {
 fn add_fixes(installation: &Installation, findings: &mut [Diagnostic]) {
     let mut worst = worst_first(findings);
     worst.truncate(MAX_FINDINGS_WITH_FIXES);
-    let found = inquiry::for_each(installation, &worst, |inquiry, at| fixes_of(inquiry, &findings[*at], count_alike));
+    let found = inquiry::for_each(installation, &worst, |inquiry, at| fixes_of(inquiry, &findings[*at], find_alike));
     for (at, fixes) in worst.into_iter().zip(found) {
-        findings[at].fixes = fixes;
+        findings[at].fixes = fixes.into_iter().map(Fix::for_answer).collect();
     }
 }
 
-fn count_alike(installation: &Installation, finding: &Diagnostic) -> usize {
+pub fn find_alike(installation: &Installation, finding: &Diagnostic) -> Vec<Diagnostic> {
     let inquiry = Inquiry::new(installation);
     let found = match finding.code.topic() {
         Topic::BootFaults => boot::faults_but_for_other_schemas(&inquiry, finding.plugin_id.as_deref()),
         _ => config_findings(&inquiry),
     };
-    found.iter().filter(|other| other.code == finding.code).count()
+    found.into_iter().filter(|other| other.code == finding.code).collect()
 }
 
 /// What discovery noticed. Whatever keeps a plugin out is an error here, even where OpenClaw only warns.

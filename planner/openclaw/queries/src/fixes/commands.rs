@@ -22,27 +22,33 @@ pub fn shell_line<'w>(words: impl IntoIterator<Item = &'w str> + Clone) -> Optio
 /// `openclaw` with `words`, aimed at this installation. `None` where no line would be safe to paste.
 pub fn command_line(installation: &Installation, words: &[&str]) -> Option<String> {
     let Installation { options, site, files, .. } = installation;
+    // Another release would migrate the config and the database to its own form.
+    match (&site.host, HostPackage::on_path(&options.environment(), files)) {
+        (Some(host), Some(other)) if other.version != host.version => {
+            aimed_line(installation, &["node", &paths::text(&host.folder.join("openclaw.mjs"))], words)
+        }
+        _ => aimed_line(installation, &["openclaw"], words),
+    }
+}
+
+/// The same for `plugplan`.
+pub fn own_command_line(installation: &Installation, words: &[&str]) -> Option<String> {
+    aimed_line(installation, &["plugplan"], words)
+}
+
+fn aimed_line(installation: &Installation, program: &[&str], words: &[&str]) -> Option<String> {
+    let Installation { options, site, files, .. } = installation;
     // OpenClaw would leave files that only the caller can read.
     if files.stat(&site.config_file).is_ok_and(|meta| current_user().is_some_and(|user| user != meta.owner)) {
         return None;
     }
-    let caller = options.environment();
-    let (variables, profile) = site.selectors(&caller);
+    let (variables, profile) = site.selectors(&options.environment());
     let mut line = String::new();
     for (name, value) in variables {
         line += &format!("{name}={} ", shell_line([value.as_str()])?);
     }
-    // Another release would migrate the config and the database to its own form.
-    let on_path = HostPackage::on_path(&caller, files);
-    let launcher = match (&site.host, on_path) {
-        (Some(host), Some(other)) if other.version != host.version => {
-            Some(paths::text(&host.folder.join("openclaw.mjs")))
-        }
-        _ => None,
-    };
-    let mut program = launcher.as_deref().map_or(vec!["openclaw"], |launcher| vec!["node", launcher]);
-    program.extend(profile.iter().flat_map(|profile| ["--profile", profile]));
-    Some(line + &shell_line([&program[..], words].concat())?)
+    let profile = profile.map_or(Vec::new(), |profile| vec!["--profile", profile]);
+    Some(line + &shell_line([program, &profile, words].concat())?)
 }
 
 /// Whether OpenClaw's commands may change the config. They refuse one that has faults or old keys, or is read-only, and

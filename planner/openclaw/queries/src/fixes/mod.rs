@@ -1,13 +1,17 @@
 //! The edits that make a plugin load or end a finding, and the commands that make those edits.
 
-mod commands;
+pub mod commands;
 mod grants;
+pub mod host_command;
+mod migration;
 mod of_findings;
+mod of_keys;
 mod patch;
 pub mod remedies;
 mod search;
 mod written_key;
 
-pub use of_findings::{fixes_of, install_fix, switch_off_fix};
+pub use migration::migration_fix;
+pub use of_findings::{fixes_of, switch_off_fix};
 pub use search::{Goal, find};
 pub use written_key::WrittenKey;

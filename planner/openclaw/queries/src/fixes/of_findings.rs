@@ -1,67 +1,77 @@
 //! The fixes for a finding of `check`.
 
 use std::cell::LazyCell;
+use std::path::Path;
 
-use plugplan_codes::{Code, Diagnostic};
+use plugplan_codes::{Code, Diagnostic, Topic};
 use plugplan_host::urgency::is_load_failure;
 use plugplan_javascript::MAX_PACKAGE_BYTES;
-use plugplan_openclaw_reader::Plugin;
-use plugplan_openclaw_release::OfficialPlugin;
-use plugplan_openclaw_settings::load::{Repair, RepairBlocker};
-use plugplan_openclaw_settings::migrate::new_place;
+use plugplan_openclaw_reader::{Plugin, backup};
 use plugplan_protocol::{DependencyStatus, Fix, State};
-use plugplan_redact::hide_url_credentials;
 use plugplan_text::json::{self, Lenient, Syntax};
 use plugplan_text::paths;
 use serde_json::Value;
 
 use super::commands::{command_line, shell_line, takes_commands};
+use super::host_command::HostCommand;
+use super::of_keys::{self, is_missing_setting};
 use super::patch::Change;
-use super::remedies::{Remedy, set};
+use super::remedies::set;
 use super::search::{Goal, find, try_one};
 use super::written_key::WrittenKey;
 use crate::inquiry::Inquiry;
 use crate::installation::Installation;
-use crate::known_names::{install_step, official_named};
 
-/// How many findings with the code of this one an installation has. An edit moves and rewords findings, so they can
-/// only be counted.
-type CountAlike = fn(&Installation, &Diagnostic) -> usize;
+/// The findings of an installation that have the code of this one.
+type FindAlike = fn(&Installation, &Diagnostic) -> Vec<Diagnostic>;
 
 /// The best first. Each edit has been tried by planning with it.
-pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, count_alike: CountAlike) -> Vec<Fix> {
+pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, find_alike: FindAlike) -> Vec<Fix> {
+    let installation = inquiry.installation;
+    let by_host = HostCommand::that_ends(inquiry, finding).map(|command| command.fix(installation));
     let plugin = finding.plugin_id.as_deref().and_then(|id| inquiry.catalog.with_id(id));
     if let Some(plugin) = plugin {
         if let Some(goal) = goal(inquiry, finding, plugin) {
-            return find(inquiry.installation, &[goal]);
+            return by_host.map_or_else(|| find(installation, &[goal]), |update| vec![update]);
         }
         if is_load_failure(finding) {
-            return for_failing_plugin(inquiry, finding, plugin);
+            return by_host.into_iter().chain(for_failing_plugin(inquiry, finding, plugin)).collect();
+        }
+        if is_missing_setting(inquiry, finding) {
+            let by_hand = Fix::by_hand(finding.help.as_deref().unwrap_or_default());
+            return [by_hand]
+                .into_iter()
+                .chain(switch_off_fix(inquiry, plugin, ", until it has that setting"))
+                .collect();
         }
     }
-    let count_before = LazyCell::new(|| count_alike(inquiry.installation, finding));
-    let is_fixed = |edited: &Installation| count_alike(edited, finding) < *count_before;
-    let key = finding.pointer.as_deref().and_then(|pointer| WrittenKey::at(&inquiry.installation.config, pointer));
-    let mut fixes = Vec::from_iter(by_command(inquiry, finding));
-    for remedy in config_remedies(inquiry, finding) {
+    // An edit moves and rewords findings, so they are counted. One fault that stops the gateway can also hide others.
+    let count_before = LazyCell::new(|| find_alike(installation, finding).len());
+    let is_fixed = |edited: &Installation| {
+        let alike = find_alike(edited, finding);
+        let is_gone = finding.pointer.is_some() && alike.iter().all(|other| other.pointer != finding.pointer);
+        (is_gone && finding.code.topic() == Topic::BootFaults) || alike.len() < *count_before
+    };
+    let key = finding.pointer.as_deref().and_then(|pointer| WrittenKey::at(&installation.config, pointer));
+    let mut fixes = Vec::from_iter(by_host.or_else(|| by_hand(installation, finding)));
+    for remedy in of_keys::remedies(inquiry, finding) {
         let deletes_settings =
             matches!(remedy.change, Change::Unset(_)) && key.as_ref().is_some_and(WrittenKey::holds_settings);
         let shows_setting = matches!(&remedy.change, Change::Set(_, value) if !value.is_boolean() && !value.is_string())
             && key.as_ref().is_some_and(WrittenKey::is_free_form);
         let is_list = matches!(remedy.change, Change::Set(_, Value::Array(_)));
-        let Some(fix) = try_one(inquiry.installation, remedy, is_fixed) else { continue };
+        let is_safe = of_keys::is_safe(&remedy.change, key.as_ref(), finding.near_match.as_deref());
+        let Some(mut fix) = try_one(installation, remedy, is_fixed) else { continue };
+        // Nothing works in a gateway that does not start.
+        fix.safe = is_safe && (fix.stops.is_empty() || !installation.boot_faults().is_empty());
         if deletes_settings && fixes.is_empty() {
             fixes.push(Fix::by_hand(way_to_keep(finding.code)));
         }
         if shows_setting {
-            fixes.push(Fix::by_hand(if is_list {
-                "write this value as a list"
-            } else {
-                "take the quotes off this value"
-            }));
-        } else {
-            fixes.push(fix);
+            let description = if is_list { "write this value as a list" } else { "take the quotes off this value" };
+            fix = Fix { description: description.to_owned(), commands: Vec::new(), is_private: true, ..fix };
         }
+        fixes.push(fix);
     }
     fixes
 }
@@ -69,23 +79,12 @@ pub fn fixes_of(inquiry: &Inquiry<'_>, finding: &Diagnostic, count_alike: CountA
 /// What comes before a fix that deletes settings, as a user may take the first fix unread.
 fn way_to_keep(code: Code) -> &'static str {
     match code {
-        Code::ConfigUnknownKey => {
-            "move this value to the key that OpenClaw's docs give for it, or remove it if it is not needed"
+        Code::ConfigUnknownKey | Code::ConfigInvalid | Code::ConfigOldKey | Code::KeyMigrated => {
+            "move this value to the key that the docs give for it, or remove it if it is not needed"
         }
         Code::PluginBroken => "repair the plugin, or install it again",
         _ => "install the plugin that this is for, or remove this if it is not needed",
     }
-}
-
-pub fn install_fix(installation: &Installation, official: OfficialPlugin) -> Fix {
-    let line = command_line(installation, &["plugins", "install", official.package()]);
-    // The command refuses a config that has faults.
-    let line = line.filter(|_| installation.boot_faults().is_empty());
-    let mut description = install_step(official);
-    if line.is_some() && installation.config.documents[0].has_comments() {
-        description += " (OpenClaw's command drops the comments of the config)";
-    }
-    Fix::by_hand(description).with_commands(line)
 }
 
 /// `remark` follows the edit's own words.
@@ -153,8 +152,7 @@ fn npm_install_line(installation: &Installation, plugin: Plugin<'_>) -> Option<S
 }
 
 /// A fix that is no edit of a file that we read.
-fn by_command(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
-    let installation = inquiry.installation;
+fn by_hand(installation: &Installation, finding: &Diagnostic) -> Option<Fix> {
     let fix = |description: &str, line: Option<String>| Some(Fix::by_hand(description).with_commands(line));
     match finding.code {
         Code::WorldWritable => fix("let only its owner write there", shell_line(["chmod", "-R", "o-w", &finding.path])),
@@ -165,69 +163,17 @@ fn by_command(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
         Code::GatewayLoginMissing | Code::ServiceNeedsLogin if takes_commands(installation) => {
             fix("have OpenClaw make a token", command_line(installation, &["doctor", "--generate-gateway-token"]))
         }
-        Code::ConfigOldKey
-            if matches!(installation.admission.repair, Repair::Blocked(RepairBlocker::OnlyPluginsRefuse, _)) =>
-        {
-            let description = "have OpenClaw's doctor migrate it (that also makes its other repairs, and drops the config's comments)";
-            fix(description, command_line(installation, &["doctor", "--fix"]))
-        }
-        Code::StateNotMigrated => {
-            let description =
-                "stop the gateway, and have OpenClaw's doctor migrate it (that also makes its other repairs)";
-            fix(description, command_line(installation, &["doctor", "--fix"]))
-        }
-        Code::OwnerMissing
-        | Code::PluginUnknown
-        | Code::SlotUnknown
-        | Code::ChannelUnknown
-        | Code::WebSearchUnknown => {
-            let key = WrittenKey::at(&installation.config, finding.pointer.as_deref()?)?;
-            let is_denied = finding.pointer.as_deref()?.starts_with("/plugins/deny");
-            Some(install_fix(installation, official_named(inquiry, key.named()).filter(|_| !is_denied)?))
+        Code::ConfigTooNew | Code::StateTooNew => {
+            let copy =
+                backup::copy_from_before_upgrade(&installation.site, &installation.files, Path::new(&finding.path))?;
+            let (copy, file) = (copy.display(), &finding.path);
+            fix(
+                &format!(
+                    "keep a copy of {file}, and replace it with OpenClaw's backup {copy}, which lacks all later changes"
+                ),
+                None,
+            )
         }
         _ => None,
     }
-}
-
-/// No value is removed for being wrong, as the default may grant more than the user meant to.
-fn config_remedies(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Vec<Remedy> {
-    let config = &inquiry.installation.config;
-    let Some(pointer) = &finding.pointer else { return Vec::from_iter(drop_load_path(inquiry, finding)) };
-    let Some(key) = WrittenKey::at(config, pointer) else {
-        let lacks_mode = matches!(finding.code, Code::GatewayModeMissing | Code::ServiceNeedsMode);
-        return Vec::from_iter(lacks_mode.then(|| set(&["gateway", "mode"], "local", "")));
-    };
-    let near = finding.near_match.as_deref();
-    let new_place = (finding.code == Code::ConfigUnknownKey).then(|| new_place(&config.value, pointer)).flatten();
-    let remedies = match finding.code {
-        Code::ConfigUnknownKey if new_place.is_some() => [new_place.map(|new| key.move_to(new)), key.remove()],
-        Code::ConfigUnknownKey | Code::ConfigUnchecked if near.is_some() => [near.map(|near| key.rename(near)), None],
-        Code::ConfigUnknownKey => [key.remove(), None],
-        Code::ConfigValue | Code::AgentUnknown | Code::ToolUnknown => [near.map(|near| key.set(near.into())), None],
-        Code::ConfigType | Code::ConfigInvalid => [key.retype(), None],
-        Code::OwnerMissing => [near.map(|near| key.respell(near)), None],
-        Code::PluginUnknown
-        | Code::PluginBroken
-        | Code::SlotUnknown
-        | Code::SlotWrongKind
-        | Code::ChannelUnknown
-        | Code::WebSearchUnknown
-        | Code::HeartbeatTargetUnknown => [near.map(|near| key.respell(near)), key.remove()],
-        _ => [None, None],
-    };
-    remedies.into_iter().flatten().collect()
-}
-
-fn drop_load_path(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Remedy> {
-    if !matches!(finding.code, Code::LoadPathUnreadable | Code::LoadPathUnsupported | Code::PluginBroken) {
-        return None;
-    }
-    let Installation { config, site, .. } = inquiry.installation;
-    let leads_there = |path: &str| {
-        let as_shown = [paths::text(&site.user_path(path)), path.to_owned()].map(hide_url_credentials);
-        as_shown.contains(&finding.path)
-    };
-    let item = config.value["plugins"]["load"]["paths"].items().iter().find(|it| it.text().is_some_and(leads_there))?;
-    let change = Change::Remove("/plugins/load/paths".to_owned(), vec![item.clone()]);
-    Some(Remedy { description: "take this path out of plugins.load.paths".to_owned(), change })
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use json_patch::{Patch, PatchOperation};
-use plugplan_openclaw_reader::config::{Locator, defined_prefix};
+use plugplan_files::Files;
+use plugplan_openclaw_reader::config::{Config, Locator, defined_prefix};
 use plugplan_openclaw_reader::manifest::MAX_MANIFEST_BYTES;
 use plugplan_protocol::Edit;
 use plugplan_text::json::{self, Syntax, pointer_segments};
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 use crate::installation::Installation;
 
 /// Pointers are into the whole config as it is written, whichever files it is made of.
+#[derive(Clone)]
 pub enum Change {
     Set(String, Value),
     /// Adds those of these items that the list lacks.
@@ -55,18 +57,7 @@ pub fn patched(installation: &Installation, change: Change) -> Option<Patched> {
         | Change::Unset(pointer)
         | Change::Rename(pointer, _) => Locator::new(config).place(pointer).position.map(|at| at.line),
     };
-    let (path, before, operations) = operations(installation, change)?;
-    let patch: Patch = serde_json::from_value(operations.into()).ok()?;
-    // Making a place for a key must not overwrite a value that stands in its way.
-    let is_move = patch.iter().any(|operation| matches!(operation, PatchOperation::Move(_)));
-    if is_move && patch.iter().any(|operation| matches!(operation, PatchOperation::Replace(_))) {
-        return None;
-    }
-    let mut after = before.clone();
-    json_patch::patch(&mut after, &patch).ok()?;
-    if after == before {
-        return None;
-    }
+    let (path, patch, after) = patch_for(config, &installation.files, change)?;
     let mut files = installation.files.clone();
     let installation = if config.documents.iter().any(|document| document.path == path) {
         let config = config.with_document(site, &path, after, &mut files).ok()?;
@@ -80,9 +71,22 @@ pub fn patched(installation: &Installation, change: Change) -> Option<Patched> {
     Some(Patched { installation, edit: Edit::new(&path, line, patch) })
 }
 
+/// The file to edit, the patch, and what the file then holds. `None` if the change makes no difference.
+pub fn patch_for(config: &Config, files: &Files, change: Change) -> Option<(PathBuf, Patch, Value)> {
+    let (path, before, operations) = operations(config, files, change)?;
+    let patch: Patch = serde_json::from_value(operations.into()).ok()?;
+    // Making a place for a key must not overwrite a value that stands in its way.
+    let is_move = patch.iter().any(|operation| matches!(operation, PatchOperation::Move(_)));
+    if is_move && patch.iter().any(|operation| matches!(operation, PatchOperation::Replace(_))) {
+        return None;
+    }
+    let mut after = before.clone();
+    json_patch::patch(&mut after, &patch).ok()?;
+    (after != before).then_some((path, patch, after))
+}
+
 /// The file to edit, what it holds, and the operations of the patch.
-fn operations(installation: &Installation, change: Change) -> Option<(PathBuf, Value, Vec<Value>)> {
-    let config = &installation.config;
+fn operations(config: &Config, files: &Files, change: Change) -> Option<(PathBuf, Value, Vec<Value>)> {
     let (document, operations) = match change {
         Change::Set(pointer, value) => {
             let (document, local) = config.document_of(&pointer);
@@ -124,7 +128,7 @@ fn operations(installation: &Installation, change: Change) -> Option<(PathBuf, V
             (document, operations)
         }
         Change::SetInManifest(path, pointer, value) => {
-            let before = json::parse(&installation.files.read(&path, MAX_MANIFEST_BYTES).ok()?, Syntax::Json5).ok()?;
+            let before = json::parse(&files.read(&path, MAX_MANIFEST_BYTES).ok()?, Syntax::Json5).ok()?;
             let operations = vec![set_operation(&before, &pointer, value)];
             return Some((path, before, operations));
         }

@@ -51,8 +51,14 @@ fn enable(plugin: Plugin<'_>) -> Remedy {
     set(&["plugins", "entries", plugin.id(), "enabled"], true, "")
 }
 
-fn set_hook_timeout(plugin: Plugin<'_>, remark: &str) -> Remedy {
+fn set_hook_timeout(plugin: Plugin<'_>) -> Remedy {
+    let remark = " (a workaround: any hook setting makes OpenClaw start a plugin, and this one grants no permission)";
     set(&["plugins", "entries", plugin.id(), "hooks", "timeoutMs"], HOOK_TIMEOUT_MS, remark)
+}
+
+/// Whether the change starts a plugin only as a side effect.
+pub(super) fn is_workaround(change: &Change) -> bool {
+    matches!(change, Change::Set(pointer, _) if pointer.ends_with("/hooks/timeoutMs"))
 }
 
 fn take_slot(slot: &str, plugin: Plugin<'_>) -> Remedy {
@@ -83,7 +89,7 @@ pub fn to_start<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Vec<Rem
         },
         _ if matches!(not_started(startup, plugin, obstacle), StateCause::IdHasCapitals) => {
             let renaming = in_manifest(plugin, &["id"], plugin.id().to_lowercase().into());
-            [set_hook_timeout(plugin, " (this grants no permission)")].into_iter().chain(renaming).collect()
+            [set_hook_timeout(plugin)].into_iter().chain(renaming).collect()
         }
         Obstacle::Off(because) => to_enable(inquiry, plugin, because),
         Obstacle::NotChosen(_) => vec![enable(plugin)],
@@ -100,7 +106,7 @@ fn to_be_called(inquiry: &Inquiry<'_>, plugin: Plugin<'_>) -> Vec<Remedy> {
             enable(plugin)
         });
     }
-    remedies.push(set_hook_timeout(plugin, " (a hook time-out starts a plugin, and grants it no permission)"));
+    remedies.push(set_hook_timeout(plugin));
     remedies.extend(in_manifest(plugin, &["activation", "onStartup"], true.into()));
     remedies
 }

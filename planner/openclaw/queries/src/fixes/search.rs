@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::HashSet;
+use plugplan_codes::Diagnostic;
 use plugplan_openclaw_explain::code::load_failure;
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_rules::tools::core::CoreDecision;
@@ -14,6 +15,7 @@ use super::commands::config_commands;
 use super::grants::{self, Grant, grants};
 use super::patch::{Change, Patched, patched};
 use super::remedies::{self, Remedy};
+use super::written_key::WrittenKey;
 use crate::boot;
 use crate::inquiry::Inquiry;
 use crate::installation::Installation;
@@ -62,11 +64,12 @@ struct Trail {
     steps: Vec<String>,
     edits: Vec<Edit>,
     edits_a_manifest: bool,
+    is_workaround: bool,
 }
 
 impl Trail {
-    fn extended(&self, description: String, patched: &Patched, is_manifest: bool) -> Self {
-        let mut trail = Self { edits_a_manifest: self.edits_a_manifest || is_manifest, ..self.clone() };
+    fn extended(&self, description: String, patched: &Patched) -> Self {
+        let mut trail = self.clone();
         match trail.edits.iter_mut().find(|edit| edit.path == patched.edit.path) {
             Some(edit) => edit.patch.0.extend(patched.edit.patch.0.iter().cloned()),
             None => trail.edits.push(patched.edit.clone()),
@@ -146,7 +149,7 @@ fn finish_for_tool(
             } else if can_contain {
                 let Remedy { description, change } = grant.denial();
                 let Some(patched) = patched(contained.as_ref().unwrap_or(edited), change) else { return true };
-                trail = trail.extended(description, &patched, false);
+                trail = trail.extended(description, &patched);
                 contained = Some(patched.installation);
                 return false;
             }
@@ -188,12 +191,24 @@ pub fn find(original: &Installation, goals: &[Goal<'_>]) -> Vec<Fix> {
     fixes.filter(|fix| seen.insert(fix.description.clone())).take(MAX_FIXES).collect()
 }
 
-/// The remedy as a fix, if the installation then `is_fixed`, and has no new fault that stops the gateway.
+/// The remedy as a fix, if the installation then `is_fixed`, and the edit does not itself stop the gateway.
 pub fn try_one(original: &Installation, remedy: Remedy, is_fixed: impl Fn(&Installation) -> bool) -> Option<Fix> {
+    let target = match &remedy.change {
+        Change::Set(pointer, _) | Change::Rename(_, pointer) => Some(pointer.clone()),
+        _ => None,
+    };
     let patched = patched(original, remedy.change).filter(|patched| is_fixed(&patched.installation))?;
-    let trail = Trail::default().extended(remedy.description, &patched, false);
-    let (cost, fix) = finish(original, &patched.installation, trail, None);
-    (!cost.needs_hand).then_some(fix)
+    // Where the gateway stops anyway, a fault at another key has only come to light.
+    // So has a second slip in the value of a renamed key.
+    let is_caused = |fault: &Diagnostic| {
+        let at_target = target.as_deref().filter(|_| fault.pointer == target && fault.near_match.is_none());
+        let key = at_target.and_then(|pointer| WrittenKey::at(&patched.installation.config, pointer));
+        original.boot_faults().is_empty() || key.is_some_and(|key| key.retype().is_none())
+    };
+    if boot::new_faults(original, &patched.installation).iter().any(is_caused) {
+        return None;
+    }
+    Some(as_fix(original, &patched.installation, Trail::default().extended(remedy.description, &patched)))
 }
 
 /// Cheapest first.
@@ -219,8 +234,11 @@ fn search(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
             Some(Progress::Try(remedies)) if trail.size() < MAX_STEPS => {
                 for Remedy { description, change } in remedies {
                     let is_manifest = matches!(change, Change::SetInManifest(..));
+                    let is_workaround = remedies::is_workaround(&change);
                     if let Some(patched) = patched(installation, change) {
-                        let trail = trail.extended(description, &patched, is_manifest);
+                        let mut trail = trail.extended(description, &patched);
+                        trail.edits_a_manifest |= is_manifest;
+                        trail.is_workaround |= is_workaround;
                         queue.push_back((Some(patched.installation), trail));
                     }
                 }
@@ -232,12 +250,12 @@ fn search(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
     found.into_iter().map(|(_, fix)| fix).collect()
 }
 
-/// Fixes sort by these, in this order: those that a patch can make first, then those that give only what was asked for, then the smaller, then those that leave
-/// the manifest alone.
+/// Fixes sort by these, in this order. For each, false or fewer is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     needs_hand: bool,
     gives_more: bool,
+    is_workaround: bool,
     operations: usize,
     edits_a_manifest: bool,
 }
@@ -259,15 +277,16 @@ fn finish(before: &Installation, after: &Installation, mut trail: Trail, by_hand
     let cost = Cost {
         needs_hand: by_hand.is_some(),
         gives_more: false,
+        is_workaround: trail.is_workaround,
         operations: trail.size(),
         edits_a_manifest: trail.edits_a_manifest,
     };
     trail.steps.extend(by_hand);
-    let description = trail.steps.join("; and ");
-    if cost.needs_hand {
-        return (cost, Fix::by_hand(description));
-    }
+    (cost, if cost.needs_hand { Fix::by_hand(trail.steps.join("; and ")) } else { as_fix(before, after, trail) })
+}
+
+fn as_fix(before: &Installation, after: &Installation, trail: Trail) -> Fix {
     let [old, new] = [before, after].map(starting_ids);
     let commands = config_commands(before, &trail.edits).unwrap_or_default();
-    (cost, Fix::with_edits(description, trail.edits, &old, &new).with_commands(commands))
+    Fix::with_edits(trail.steps.join("; and "), trail.edits, &old, &new).with_commands(commands)
 }

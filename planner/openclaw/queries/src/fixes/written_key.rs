@@ -3,6 +3,7 @@
 use plugplan_openclaw_reader::Config;
 use plugplan_openclaw_reader::config::dotted;
 use plugplan_text::json::{self, Lenient, pointer_segments};
+use plugplan_text::suggest::is_typo_for;
 use serde_json::{Value, json};
 
 use super::commands::{holds_only_names, holds_settings};
@@ -18,7 +19,7 @@ pub struct WrittenKey<'a> {
     /// The pointer of what holds it.
     parent: &'a str,
     name: String,
-    value: &'a Value,
+    pub value: &'a Value,
     /// What holds it, if that is a list.
     list: Option<&'a [Value]>,
 }
@@ -38,8 +39,21 @@ impl<'a> WrittenKey<'a> {
 
     /// The plugin, channel or provider that it names: by its text, or else by its key. A model names its provider.
     pub fn named(&self) -> &str {
-        let whole = self.value.text().unwrap_or(&self.name);
-        whole.split('/').next().unwrap_or(whole)
+        self.model().split('/').next().unwrap_or_default()
+    }
+
+    /// The model that it names, with its provider.
+    pub fn model(&self) -> &str {
+        self.value.text().unwrap_or(&self.name)
+    }
+
+    /// Whether its key, its text or the provider in that is a plain typo for `name`.
+    pub fn is_typo_for(&self, name: &str) -> bool {
+        [&self.name, self.model(), self.named()].iter().any(|written| is_typo_for(written, name))
+    }
+
+    pub fn name_model(&self, model: &str) -> Remedy {
+        if self.value.is_string() { self.set(model.into()) } else { self.rename(model) }
     }
 
     pub fn rename(&self, name: &str) -> Remedy {
@@ -60,10 +74,7 @@ impl<'a> WrittenKey<'a> {
 
     /// Puts `name` in place of [`Self::named`].
     pub fn respell(&self, name: &str) -> Remedy {
-        match self.value.text() {
-            Some(text) => self.set(text.replacen(self.named(), name, 1).into()),
-            None => self.rename(&self.name.replacen(self.named(), name, 1)),
-        }
+        self.name_model(&self.model().replacen(self.named(), name, 1))
     }
 
     /// `None` for the last name of an allowlist, as an empty one allows everything.

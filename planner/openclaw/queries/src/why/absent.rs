@@ -8,7 +8,7 @@ use plugplan_protocol::{Cause, Fix, State, WhyAnswer};
 use plugplan_text::text;
 
 use crate::dropped::dropped;
-use crate::fixes::install_fix;
+use crate::fixes::host_command::HostCommand;
 use crate::inquiry::Inquiry;
 use crate::known_names::{misplaced_words, official_named};
 use crate::subject::{as_model, similar_names, slash_command};
@@ -76,11 +76,14 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
     answer.cause = if let Some(plugin) = misplaced.iter().find(|plugin| plugin.id == text::fold(name)) {
         let (problem, help) = misplaced_words(plugin);
         answer.near_matches.clear();
-        answer.fixes.extend(official_named(inquiry, name).map(|official| install_fix(inquiry.installation, official)));
+        answer.fixes.extend(
+            official_named(inquiry, name)
+                .map(|official| HostCommand::Install(official.package()).fix(inquiry.installation)),
+        );
         answer.fixes.push(Fix::by_hand(help));
         Cause::new(Code::PluginMisplaced, problem).at(&plugin.folder, None)
     } else if let Some(official) = official_named(inquiry, name) {
-        answer.fixes.push(install_fix(inquiry.installation, official));
+        answer.fixes.push(HostCommand::Install(official.package()).fix(inquiry.installation));
         let install = installs(inquiry.startup()).into_iter().find(|install| install.id == official.id());
         answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))

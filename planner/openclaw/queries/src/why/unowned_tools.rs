@@ -77,11 +77,7 @@ fn web_provider<'a>(
             (Code::CoreTool, format!("its provider is `{name}`, of the plugin `{}`", owner.id()))
         }
         Some(owner) => {
-            let cause = inquiry.cause(owner).message;
-            (
-                Code::OwnerOff,
-                format!("its provider is `{name}`, and the plugin `{}` will not load: {cause}", owner.id()),
-            )
+            (Code::OwnerOff, format!("its provider is `{name}`, and the plugin {}", explainer.will_not_load(owner)))
         }
     };
     Some((explainer.at_value(code, message, chosen.at), Vec::from_iter(owner)))

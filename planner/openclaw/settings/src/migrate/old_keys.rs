@@ -116,6 +116,11 @@ impl Rewrite<'_> {
             Fate::Dropped => sets.first().map(|(to, _)| to.clone()),
             Fate::Moved(to) | Fate::Merged(to) | Fate::Converted(to) => Some(found.target(to.as_str())),
         };
+        // What the tables set was seen for one sample, so it holds only for a switch or a choice.
+        let is_sampled = !sets.is_empty() && !value.is_boolean() && !(value.is_string() && found.old.when.is_some());
+        if matches!(found.old.fate, Fate::Converted(_)) || (matches!(found.old.fate, Fate::Dropped) && is_sampled) {
+            self.config.rewrites.inexact.push(self.config.rewrites.written(&from));
+        }
         match (&found.old.fate, &to) {
             (Fate::Moved(_), Some(to)) if self.has(to) => self.report(&from, None),
             (Fate::Moved(_) | Fate::Merged(_), Some(to)) => {

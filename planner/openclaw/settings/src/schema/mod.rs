@@ -8,4 +8,4 @@ mod validate;
 
 pub use defaults::with_defaults;
 pub use shape::{ShapeFault, shape_fault};
-pub use validate::{Violation, violations};
+pub use validate::{KeyFault, Violation, violations};

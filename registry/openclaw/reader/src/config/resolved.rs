@@ -137,6 +137,13 @@ impl Config {
         Self::resolve(site, main, &self.edits, files)
     }
 
+    /// The config with its includes resolved, and with its variables and old keys as they are written.
+    pub fn as_in_files(&self, site: &Site, files: &Files) -> Result<Self> {
+        let (main, mut value) = (self.documents[0].clone(), self.documents[0].value().clone());
+        include::resolve(site, main, &mut value, &mut Probe::new(files, Path::new("")))?;
+        Ok(Self { value, rewrites: Rewrites::default(), ..self.clone() })
+    }
+
     /// What each file adds to the list at `pointer`.
     pub fn written_items(&self, pointer: &str) -> Vec<WrittenItem<'_>> {
         let mut found = Vec::new();

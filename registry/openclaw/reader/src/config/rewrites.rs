@@ -16,6 +16,8 @@ pub struct Migration {
 pub struct Rewrites {
     /// In the order in which they happen.
     pub migrations: Vec<Migration>,
+    /// The written pointers of the old keys whose new value only OpenClaw can work out.
+    pub inexact: Vec<String>,
     /// The written pointer of each value that moved.
     moved: HashMap<String, String>,
     /// For each key that no file has, the written pointer of the key that brought it about.
@@ -42,6 +44,11 @@ impl Rewrites {
     /// Where the value at `pointer` is written, or would be.
     pub fn written(&self, pointer: &str) -> String {
         nearest(&self.moved, pointer).map_or_else(|| pointer.to_owned(), |(written, rest)| format!("{written}{rest}"))
+    }
+
+    /// Each value that moved: where it is written, and where it is now.
+    pub fn moves(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.moved.iter().map(|(now, written)| (written.as_str(), now.as_str()))
     }
 
     /// The key to show for a written pointer: itself, unless a migration made it.

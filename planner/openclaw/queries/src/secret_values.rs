@@ -1,14 +1,14 @@
-//! Which of an installation's values must not show in text from its log: all but those that are known to be names.
+//! Which of an installation's values must not show in text from its log or its config: all but those that are known to be names.
 
 use std::ops::Range;
 
 use foldhash::HashSet;
-use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_reader::log::written_variables;
+use plugplan_openclaw_reader::{Catalog, Plugin};
 use plugplan_openclaw_release::Field;
 use plugplan_openclaw_settings::secrets::SecretRef;
-use plugplan_redact::{Redactor, secret_parts};
-use plugplan_text::json::{self, Lenient, Syntax};
+use plugplan_redact::{HIDDEN, Redactor, looks_like_secret, secret_parts};
+use plugplan_text::json::{self, Lenient, Syntax, Token, unquoted};
 use plugplan_text::{regex, text};
 use serde_json::Value;
 
@@ -36,20 +36,8 @@ pub struct LogRedactor<'a> {
 impl<'a> LogRedactor<'a> {
     /// `plugins` are those whose messages will be shown. The words in their manifests are public.
     pub fn new(installation: &'a Installation, plugins: &[Plugin<'a>]) -> Self {
-        let Installation { config, site, files, .. } = installation;
         let mut values = Values::default();
-        values.add_from(&config.value, Place::default());
-        // A migration may have dropped a key.
-        for document in &config.documents {
-            let is_free_form = document.mount.split('/').any(|key| FREE_FORM_KEYS.contains(&key));
-            values.add_from(document.value(), Place { is_free_form, ..Place::default() });
-        }
-        for name in config.environment.filled_names() {
-            values.add_variable(name, config.environment.filled(name).unwrap_or_default());
-        }
-        for (name, value) in written_variables(site, files) {
-            values.add_variable(&name, text::trim(&value));
-        }
+        values.add_those_of(installation);
         for (_, manifest) in plugins.iter().filter_map(|plugin| installation.read_manifest(*plugin)) {
             let manifest = json::parse(&manifest.unwrap_or_default(), Syntax::Json5).unwrap_or_default();
             values.remove_choices(&manifest["configSchema"]);
@@ -90,6 +78,47 @@ impl<'a> LogRedactor<'a> {
     }
 }
 
+/// Makes the text of a config fit to show.
+#[derive(Default)]
+pub struct Masker(Values);
+
+impl Masker {
+    pub fn add_values_of(&mut self, installation: &Installation) {
+        self.0.add_those_of(installation);
+    }
+
+    /// `source`, line for line, with `***` for each comment and for each value that is not known to be a name.
+    pub fn masked(&self, source: &str, catalog: &Catalog) -> String {
+        let is_public = |value: &str| {
+            let is_id = catalog.with_id(value).is_some();
+            let is_variable = regex!(r"^\$\{\w+\}$").is_match(value);
+            let is_name = self.0.names.contains(value) || is_id || is_ordinary(value);
+            is_variable || (is_name && !self.0.secrets.contains(value))
+        };
+        let (mut shown, mut copied) = (String::new(), 0);
+        let mut tokens = json::tokens(source, 0).peekable();
+        while let Some((token, span)) = tokens.next() {
+            let written = &source[span.clone()];
+            let is_key = tokens.peek().is_some_and(|(next, _)| *next == Token::Colon);
+            let (open, close) = match token {
+                Token::Comment if written.starts_with("//") => ("// ", ""),
+                Token::Comment => ("/* ", " */"),
+                Token::Scalar
+                    if looks_like_secret(&unquoted(written)) || !(is_key || is_public(&unquoted(written))) =>
+                {
+                    let quote = written.get(..1).filter(|first| "\"'".contains(first)).unwrap_or_default();
+                    (quote, quote)
+                }
+                _ => continue,
+            };
+            let line_ends = String::from_iter(written.matches('\n'));
+            shown += &format!("{}{open}{HIDDEN}{line_ends}{close}", &source[copied..span.start]);
+            copied = span.end;
+        }
+        shown + &source[copied..]
+    }
+}
+
 fn is_ordinary(value: &str) -> bool {
     let is_small_number = value.len() <= 2 && value.bytes().all(|byte| byte.is_ascii_digit());
     value.len() <= 1 || is_small_number || ORDINARY_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(value))
@@ -122,9 +151,27 @@ struct Values {
     /// Those under a key that says so.
     secrets: HashSet<String>,
     others: HashSet<String>,
+    /// Those under a key that holds names or a port.
+    names: HashSet<String>,
 }
 
 impl Values {
+    fn add_those_of(&mut self, installation: &Installation) {
+        let Installation { config, site, files, .. } = installation;
+        self.add_from(&config.value, Place::default());
+        // A migration may have dropped a key.
+        for document in &config.documents {
+            let is_free_form = document.mount.split('/').any(|key| FREE_FORM_KEYS.contains(&key));
+            self.add_from(document.value(), Place { is_free_form, ..Place::default() });
+        }
+        for name in config.environment.filled_names() {
+            self.add_variable(name, config.environment.filled(name).unwrap_or_default());
+        }
+        for (name, value) in written_variables(site, files) {
+            self.add_variable(&name, text::trim(&value));
+        }
+    }
+
     fn add_from(&mut self, value: &Value, place: Place) {
         match value {
             Value::String(text) => self.add(text::trim(text), place),
@@ -151,6 +198,7 @@ impl Values {
 
     fn add(&mut self, value: &str, place: Place) {
         if place.holds_names || (place.holds_port && value.parse::<u16>().is_ok()) {
+            self.names.insert(value.to_owned());
             return;
         }
         self.others.extend(secret_parts(value));

@@ -1,0 +1,77 @@
+//! Writes a file by way of a draft beside it, so that a kill leaves the old contents or the new ones.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use plugplan_planner::Files;
+use plugplan_planner::support::paths;
+
+pub fn draft_of(file: &Path) -> PathBuf {
+    file.with_file_name(format!(".{}.plugplan-draft", paths::name(file)))
+}
+
+/// Why `file` cannot be replaced, as words that follow its name.
+pub fn obstacle(file: &Path) -> Option<&'static str> {
+    let real = Files::default().real(file).ok()?;
+    if fs::metadata(&real).ok()?.permissions().readonly() || is_read_only(paths::parent(&real)) || is_read_only(&real) {
+        Some("is read-only")
+    } else if Files::default().stat(&real).ok()?.links > 1 {
+        Some("has another hard link, which would keep the old contents")
+    } else {
+        None
+    }
+}
+
+#[cfg(unix)]
+fn is_read_only(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err()
+}
+
+/// On Windows the write itself tells.
+#[cfg(not(unix))]
+fn is_read_only(_path: &Path) -> bool {
+    false
+}
+
+/// Puts `contents` in the draft of `file`, with the owner and permissions of `model`. Nobody else can read it before that.
+pub fn write_draft(file: &Path, contents: &[u8], model: &Path) -> io::Result<()> {
+    let (draft, mut options) = (draft_of(file), File::options());
+    drop(fs::remove_file(&draft));
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut opened = options.write(true).create_new(true).open(&draft)?;
+    let written =
+        copy_permissions(model, &opened).and_then(|()| opened.write_all(contents)).and_then(|()| opened.sync_all());
+    written.inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+fn copy_permissions(model: &Path, file: &File) -> io::Result<()> {
+    let meta = fs::metadata(model)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+
+        use xattr::FileExt;
+        std::os::unix::fs::fchown(file, Some(meta.uid()), Some(meta.gid()))?;
+        // The folder may have given the new file an access list that the old one does not have.
+        drop(file.remove_xattr("system.posix_acl_access"));
+        for name in xattr::list_deref(model).into_iter().flatten() {
+            let value = xattr::get_deref(model, &name)?;
+            if value != file.get_xattr(&name)? {
+                file.set_xattr(&name, &value.unwrap_or_default())?;
+            }
+        }
+    }
+    file.set_permissions(meta.permissions())
+}
+
+pub fn publish_draft(file: &Path) -> io::Result<()> {
+    fs::rename(draft_of(file), file)?;
+    // Windows cannot open a folder as a file.
+    File::open(paths::parent(file)).map_or(Ok(()), |folder| folder.sync_all())
+}
+
+pub fn write(file: &Path, contents: &[u8], model: &Path) -> io::Result<()> {
+    write_draft(file, contents, model).and_then(|()| publish_draft(file))
+}

@@ -1,0 +1,164 @@
+//! What is left to do after a repair, or around an upgrade, in an order that works.
+
+use std::collections::BTreeSet;
+
+use plugplan_codes::{Code, Diagnostic, Level, Result};
+use plugplan_host::urgency::worst_first;
+use plugplan_openclaw_reader::config::dotted;
+use plugplan_openclaw_release::Release;
+use plugplan_openclaw_rules::installs::installs;
+use plugplan_protocol::{Fix, Step};
+
+use crate::check;
+use crate::fixes::commands::{command_line, own_command_line, shell_line};
+use crate::fixes::fixes_of;
+use crate::fixes::host_command::{HostCommand, outdated_official};
+use crate::inquiry::Inquiry;
+use crate::installation::Installation;
+
+const MAX_BY_HAND: usize = 10;
+
+fn step(description: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Step {
+    Step { description: description.into(), details: Vec::new(), commands: commands.into_iter().collect() }
+}
+
+/// What no edit of ours has fixed.
+#[derive(Default)]
+struct Remaining {
+    /// These come first, as OpenClaw's commands refuse a config that has faults.
+    boot_faults: Vec<Step>,
+    commands: BTreeSet<HostCommand>,
+    others: Vec<Step>,
+}
+
+impl Remaining {
+    fn of(installation: &Installation) -> Self {
+        let (inquiry, mut remaining) = (Inquiry::new(installation), Self::default());
+        let findings = check::findings(&inquiry);
+        for finding in worst_first(&findings).into_iter().map(|at| &findings[at]) {
+            if let Some(command) = HostCommand::that_ends(&inquiry, finding) {
+                remaining.commands.insert(command);
+            } else if remaining.boot_faults.len() + remaining.others.len() < MAX_BY_HAND {
+                let stops = installation.boot_faults().iter().any(|fault| fault.message == finding.message);
+                let list = if stops { &mut remaining.boot_faults } else { &mut remaining.others };
+                list.extend(by_hand(&inquiry, finding).filter(|step| !list.contains(step)));
+            }
+        }
+        if installation.site.release.quirks.needs_its_installs {
+            let missing = installs(inquiry.startup()).into_iter().filter(|it| inquiry.catalog.with_id(it.id).is_none());
+            let official = missing.filter_map(|install| installation.site.release.official_with_id(install.id));
+            remaining.commands.extend(official.map(|official| HostCommand::Install(official.package())));
+        }
+        // OpenClaw's other commands refuse a config that has old keys.
+        if installation.admission.was_repaired()
+            && installation.boot_faults().is_empty()
+            && !remaining.commands.is_empty()
+        {
+            remaining.commands.insert(HostCommand::Doctor);
+        }
+        remaining
+    }
+
+    /// `caller` is the installation as the user's shell finds it.
+    fn into_steps(self, caller: &Installation) -> Vec<Step> {
+        let run = |command: &HostCommand| {
+            let description = match command {
+                HostCommand::Doctor => "with the gateway stopped, have OpenClaw's doctor migrate the state and the \
+                    remaining old keys. An earlier release cannot read a migrated database"
+                    .to_owned(),
+                _ => command.description(),
+            };
+            step(description, command.line(caller))
+        };
+        let mut commands = Vec::from_iter(self.commands.iter().map(run));
+        if let Some(first) = commands.first_mut().filter(|_| caller.config.documents[0].has_comments()) {
+            first.details.push("OpenClaw's commands drop the config's comments, so keep a copy of it".to_owned());
+        }
+        [self.boot_faults, commands, self.others].concat()
+    }
+}
+
+/// `None` for a warning about a plugin's own files, which is its author's to fix.
+fn by_hand(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Step> {
+    let fix = fixes_of(inquiry, finding, check::find_alike).into_iter().next();
+    if fix.is_none() && finding.level != Level::Error && finding.pointer.is_none() {
+        return None;
+    }
+    let Fix { description, commands, .. } =
+        fix.unwrap_or_else(|| Fix::by_hand(finding.help.as_deref().unwrap_or_default()));
+    let place = finding.line.map_or_else(|| finding.path.clone(), |line| format!("{}:{line}", finding.path));
+    let problem = finding.message.clone();
+    Some(if commands.is_empty() {
+        Step { description: format!("by hand: {problem}"), details: vec![description, place], commands }
+    } else {
+        Step { description, details: vec![problem], commands }
+    })
+}
+
+fn start(installation: &Installation, verb: &str) -> Step {
+    let line = installation.site.service.as_ref().and_then(|_| command_line(installation, &["gateway", verb]));
+    step(format!("{verb} the gateway"), line)
+}
+
+pub(super) fn after_repair(after: &Installation, is_changed: bool) -> Vec<Step> {
+    let mut steps = Remaining::of(after).into_steps(after);
+    if is_changed || !steps.is_empty() {
+        steps.push(start(after, "restart"));
+    }
+    steps
+}
+
+/// From `today` to the release of `other`. Empty where both are the same release.
+pub fn upgrade_steps(today: &Installation, other: &Installation) -> Result<Vec<Step>> {
+    let (old, new) = (today.site.host_version(), other.site.host_version());
+    if old == new {
+        return Ok(Vec::new());
+    }
+    let is_rollback = Release::is_config_too_new(new, old);
+    // A rollback restores a backup, and edits to today's config would be lost with that.
+    let has_backup_step = other.boot_faults().iter().any(|fault| fault.code == Code::ConfigTooNew);
+    let (repair, after) = super::rounds(other, &mut |finding, _| finding.level == Level::Error && !has_backup_step)?;
+    let mut remaining = Remaining::of(&after);
+
+    let mut steps = vec![start(today, "stop")];
+    let schemas = |it: &Installation| (it.site.release.tables.state_schema, it.site.release.tables.agent_schema);
+    let has_database = today.files.stat(&today.site.database()).is_ok();
+    if has_database && !is_rollback && schemas(today) != schemas(other) {
+        let description =
+            format!("back up the state, as {new} migrates its databases and {old} cannot read them after that");
+        steps.push(step(description, command_line(today, &["backup", "create"]).filter(|_| today.has_valid_config())));
+        remaining.commands.insert(HostCommand::Doctor);
+    }
+    let install = shell_line(["npm", "install", "--global", &format!("openclaw@{new}")]);
+    steps.push(step(format!("install OpenClaw {new} in the way that {old} was installed, such as"), install));
+    if has_backup_step {
+        let too_new = other.boot_faults().iter().filter(|it| matches!(it.code, Code::ConfigTooNew | Code::StateTooNew));
+        let inquiry = Inquiry::new(other);
+        steps.extend(too_new.filter_map(|fault| by_hand(&inquiry, fault)).chain([start(today, "start")]));
+        return Ok(steps);
+    } else if !repair.fixes.is_empty() {
+        let is_safe = repair.fixes.iter().all(|fix| fix.safe);
+        let line = own_command_line(today, if is_safe { &["fix", "--yes"] } else { &["fix"] });
+        let details = repair.fixes.into_iter().map(|fix| fix.description).collect();
+        steps.push(Step { details, ..step(format!("edit the config for {new}"), line) });
+    }
+    let left_to_doctor = after.config.rewrites.migrations.iter().filter(|_| after.admission.was_repaired());
+    let left_to_doctor = Vec::from_iter(left_to_doctor.map(|it| match &it.to {
+        Some(to) => format!("it takes {} to {}", dotted(&it.from), dotted(to)),
+        None => format!("it drops {}", dotted(&it.from)),
+    }));
+    if !left_to_doctor.is_empty() {
+        remaining.commands.insert(HostCommand::Doctor);
+    }
+    let outdated = after.plugins().filter_map(|plugin| outdated_official(&after, plugin));
+    remaining.commands.extend(outdated.map(|official| HostCommand::Update(official.id())));
+    // Their commands are those of the release that was fetched.
+    remaining.boot_faults.iter_mut().chain(&mut remaining.others).for_each(|step| step.commands.clear());
+    let doctor_at = steps.len() + remaining.boot_faults.len();
+    steps.extend(remaining.into_steps(today));
+    if let Some(doctor) = steps.get_mut(doctor_at) {
+        doctor.details.extend(left_to_doctor);
+    }
+    steps.push(start(today, "start"));
+    Ok(steps)
+}
