@@ -9,6 +9,7 @@ mod codes;
 mod commands;
 mod diff;
 mod faults;
+mod fix;
 mod fizz;
 mod graph;
 mod history;

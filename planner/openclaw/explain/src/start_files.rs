@@ -19,7 +19,7 @@ fn describe(problem: &FileProblem) -> (Code, String, &'static str) {
         FileProblem::NewerDatabase => (
             Code::StateTooNew,
             "is a database that a later release has upgraded",
-            "run the newer OpenClaw, or restore the database from before it",
+            "run the newer OpenClaw, or restore the database from a backup that was made before the upgrade",
         ),
         FileProblem::OldState => (Code::StateNotMigrated, "is in the format of an earlier release", MIGRATE),
         FileProblem::DamagedOldState => (

@@ -1,11 +1,11 @@
 //! The gateway takes a config that has shrunk, or has lost its `meta` or its mode, for damaged, and puts its backup in
 //! its place (`planSuspiciousConfigRead`).
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use plugplan_codes::Result;
 use plugplan_files::Files;
-use plugplan_openclaw_release::Release;
 use plugplan_options::Options;
 use plugplan_text::json::{self, Lenient, Syntax};
 use plugplan_text::{paths, regex};
@@ -90,27 +90,19 @@ pub fn replacement(site: &Site, config: &Config, options: &Options, inputs: &mut
     Some(Replaced { config: site.config_file.clone(), backup, lost })
 }
 
-/// The latest of OpenClaw's own copies of the config or of a database that this host can still read.
-pub fn copy_from_before_upgrade(site: &Site, files: &Files, file: &Path) -> Option<PathBuf> {
-    let tables = site.release.tables;
-    let newest_schema = if file == site.database() { tables.state_schema } else { tables.agent_schema };
-    let is_readable = |copy: &PathBuf| {
-        if file != site.config_file {
-            return schema_in_header(copy).is_some_and(|schema| schema <= newest_schema.to_native());
-        }
-        let saved = json::parse(&files.read(copy, MAX_CONFIG_BYTES).unwrap_or_default(), Syntax::Json5);
-        saved.is_ok_and(|saved| {
-            let writer = saved["meta"]["lastTouchedVersion"].as_str();
-            !writer.is_some_and(|writer| Release::is_config_too_new(site.host_version(), writer))
-        })
-    };
+/// The backups that lie beside the config or a database, latest first. Databases that the host cannot read are left out.
+pub fn copies_of(site: &Site, files: &Files, file: &Path) -> Vec<PathBuf> {
     let is_copy = |name: &str| {
         let suffix = name.strip_prefix(paths::name(file)).unwrap_or_default();
-        regex!(r"^\.(pre-update|last-good|bak(\.\d+)?|pre-.*\.bak)$").is_match(suffix)
+        regex!(r"^\.(pre-update|last-good|bak(\.\d+)?|pre-.*\.bak|before-fix-.*)$").is_match(suffix)
     };
-    let names = files.list(paths::parent(file)).ok()?.into_iter().filter(|(name, _)| is_copy(name));
-    let copies = names.map(|(name, _)| file.with_file_name(name)).filter(is_readable);
-    copies.max_by_key(|copy| files.stat(copy).map(|meta| meta.modified).ok())
+    let names = files.list(paths::parent(file)).unwrap_or_default().into_iter().filter(|(name, _)| is_copy(name));
+    let mut copies = Vec::from_iter(names.map(|(name, _)| file.with_file_name(name)));
+    let tables = site.release.tables;
+    let newest_schema = if file == site.database() { tables.state_schema } else { tables.agent_schema };
+    copies.retain(|copy| schema_in_header(copy).is_none_or(|schema| schema <= newest_schema.to_native()));
+    copies.sort_by_cached_key(|copy| Reverse(files.stat(copy).map(|meta| meta.modified).ok()));
+    copies
 }
 
 fn read_health(database: &Path) -> Result<Vec<Health>> {

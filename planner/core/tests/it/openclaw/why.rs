@@ -73,7 +73,7 @@ fn an_edit_that_would_stop_the_gateway_is_not_offered_as_a_patch() {
     home.add(GLOBAL, "p", json!({"activation": {"onStartup": true}, "configSchema": {"required": ["owner"]}}));
     let fix = &home.why("p")["fixes"][0];
     assert!(
-        fix["edits"] == json!([]) && fix["description"].as_str().unwrap().contains("\"owner\" is a required property"),
+        fix["edits"] == json!([]) && fix["description"].as_str().unwrap().contains("\"owner\" is missing"),
         "{fix}"
     );
 }

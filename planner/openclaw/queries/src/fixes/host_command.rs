@@ -60,6 +60,10 @@ impl HostCommand {
     pub fn line(&self, installation: &Installation) -> Option<String> {
         match self {
             Self::Doctor => command_line(installation, &["doctor", "--fix"]),
+            // Such a release first fetches what the config asks for by itself, and then fails as the plugin is there.
+            Self::Install(package) if installation.site.release.quirks.repairs_at_start => {
+                command_line(installation, &["plugins", "install", package, "--force"])
+            }
             Self::Install(package) => command_line(installation, &["plugins", "install", package]),
             Self::Update(id) => command_line(installation, &["plugins", "update", id]),
         }

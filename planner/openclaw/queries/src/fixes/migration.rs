@@ -15,7 +15,7 @@ const MAX_KEYS_NAMED: usize = 12;
 
 /// Also gives how many of its migrations every read makes. The keys that only OpenClaw can convert are taken out first.
 fn migrated(installation: &Installation, mut config: Config) -> (Config, usize) {
-    let mut trial = config.clone();
+    let (mut trial, had_agents) = (config.clone(), config.value.get("agents").is_some());
     migrate::repair(&mut trial, &installation.site);
     for (parent, key) in trial.rewrites.inexact.iter().filter_map(|pointer| pointer.rsplit_once('/')) {
         config.value.pointer_mut(parent).and_then(Value::as_object_mut).and_then(|members| members.shift_remove(key));
@@ -24,6 +24,10 @@ fn migrated(installation: &Installation, mut config: Config) -> (Config, usize) 
     migrate::on_read(&mut config, &installation.site);
     let made_on_read = config.rewrites.migrations.len();
     migrate::repair(&mut config, &installation.site);
+    // Every read adds the main agent to a config that has none, so that need not be written.
+    if !had_agents && config.value["agents"] == json!({"entries": {"main": {}}}) {
+        config.value.as_object_mut().and_then(|members| members.shift_remove("agents"));
+    }
     (config, made_on_read)
 }
 
@@ -50,9 +54,11 @@ pub fn migration_fix(installation: &Installation) -> Option<Fix> {
     }
     let (made, kept): (Vec<_>, Vec<_>) =
         migrations.iter().partition(|it| it.to.as_ref().is_some_and(|to| goal.value.pointer(to).is_some()));
-    // An agent's `default` mark is not lost: it becomes the roles that it stood for.
+    // An agent's `default` mark becomes the roles that it stood for, and the time of the last write is not the user's.
     let is_mark = |key: &str| key.starts_with("/agents/") && key.ends_with("/default") && key.matches('/').count() == 4;
-    let mut kept = Vec::from_iter(kept.into_iter().map(|it| it.from.clone()).filter(|key| !is_mark(key)));
+    let mut kept = Vec::from_iter(
+        kept.into_iter().map(|it| it.from.clone()).filter(|key| !is_mark(key) && key != "/meta/lastTouchedAt"),
+    );
     kept.extend(inexact.iter().cloned());
 
     let (mut current, mut edits) = (written.clone(), Vec::new());
@@ -97,13 +103,15 @@ pub fn migration_fix(installation: &Installation) -> Option<Fix> {
         None => dotted(&it.from),
     });
     let more = (made.len() > MAX_KEYS_NAMED).then(|| format!("and {} more", made.len() - MAX_KEYS_NAMED));
-    let mut description =
-        format!("migrate old keys as OpenClaw does: {}", Vec::from_iter(words.chain(more)).join(", "));
+    let mut description = match Vec::from_iter(words.chain(more)).join(", ") {
+        keys if keys.is_empty() => "bring the config up to date, as the gateway's next start would".to_owned(),
+        keys => format!("migrate old keys as OpenClaw does: {keys}"),
+    };
     if !inexact.is_empty() {
         let keys = Vec::from_iter(inexact.iter().map(|key| dotted(key))).join(", ");
         description += &format!(". Only `openclaw doctor --fix` can convert {keys}");
     }
-    Some(Fix { edits, safe: true, is_private: true, ..Fix::by_hand(description.trim_end_matches([':', ' '])) })
+    Some(Fix { edits, safe: true, is_private: true, ..Fix::by_hand(description) })
 }
 
 /// Makes `pointer` name the same value after a move.

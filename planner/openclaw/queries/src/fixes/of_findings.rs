@@ -7,6 +7,7 @@ use plugplan_codes::{Code, Diagnostic, Topic};
 use plugplan_host::urgency::is_load_failure;
 use plugplan_javascript::MAX_PACKAGE_BYTES;
 use plugplan_openclaw_reader::{Plugin, backup};
+use plugplan_options::Options;
 use plugplan_protocol::{DependencyStatus, Fix, State};
 use plugplan_text::json::{self, Lenient, Syntax};
 use plugplan_text::paths;
@@ -164,16 +165,24 @@ fn by_hand(installation: &Installation, finding: &Diagnostic) -> Option<Fix> {
             fix("have OpenClaw make a token", command_line(installation, &["doctor", "--generate-gateway-token"]))
         }
         Code::ConfigTooNew | Code::StateTooNew => {
+            let copies = backup::copies_of(&installation.site, &installation.files, Path::new(&finding.path));
             let copy =
-                backup::copy_from_before_upgrade(&installation.site, &installation.files, Path::new(&finding.path))?;
+                copies.into_iter().find(|copy| finding.code == Code::StateTooNew || is_accepted(installation, copy))?;
             let (copy, file) = (copy.display(), &finding.path);
             fix(
-                &format!(
-                    "keep a copy of {file}, and replace it with OpenClaw's backup {copy}, which lacks all later changes"
-                ),
+                &format!("keep a copy of {file}, and replace it with its backup {copy}, which lacks all later changes"),
                 None,
             )
         }
         _ => None,
     }
+}
+
+/// Whether the host would take that file for its config.
+fn is_accepted(installation: &Installation, copy: &Path) -> bool {
+    let options =
+        Options { config_source: Some(copy.to_owned()), what_if: true, ..Options::clone(&installation.options) };
+    Installation::open_as_written(&options).is_ok_and(|with_copy| {
+        with_copy.admission.faults.is_empty() && with_copy.boot_faults().iter().all(|it| it.code != Code::ConfigTooNew)
+    })
 }

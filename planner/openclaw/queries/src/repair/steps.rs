@@ -134,7 +134,13 @@ pub fn upgrade_steps(today: &Installation, other: &Installation) -> Result<Vec<S
     if has_backup_step {
         let too_new = other.boot_faults().iter().filter(|it| matches!(it.code, Code::ConfigTooNew | Code::StateTooNew));
         let inquiry = Inquiry::new(other);
-        steps.extend(too_new.filter_map(|fault| by_hand(&inquiry, fault)).chain([start(today, "start")]));
+        steps.extend(too_new.filter_map(|fault| by_hand(&inquiry, fault)).chain([
+            step(
+                "see what is left, such as plugins that were updated for the later release",
+                own_command_line(today, &["fix"]),
+            ),
+            start(today, "start"),
+        ]));
         return Ok(steps);
     } else if !repair.fixes.is_empty() {
         let is_safe = repair.fixes.iter().all(|fix| fix.safe);

@@ -51,7 +51,7 @@ fn violations_of(error: &ValidationError<'_>, schema: &Value) -> Vec<Violation> 
     match error.kind() {
         ValidationErrorKind::Required { property: Value::String(key) } => {
             vec![violation(
-                "this setting is required, and is missing".into(),
+                format!("the required setting \"{key}\" is missing"),
                 Some(KeyFault::Missing(key.clone())),
                 None,
             )]
@@ -61,7 +61,11 @@ fn violations_of(error: &ValidationError<'_>, schema: &Value) -> Vec<Violation> 
             let known = &schema.pointer(holder).unwrap_or(&Value::Null)["properties"];
             let unknown = |key: &String| {
                 let near = near_matches(key, known.members().map(|(name, _)| name));
-                violation("the plugin has no such setting".into(), Some(KeyFault::Unknown(key.clone())), near.first())
+                violation(
+                    format!("the plugin has no setting \"{key}\""),
+                    Some(KeyFault::Unknown(key.clone())),
+                    near.first(),
+                )
             };
             unexpected.iter().take(MAX_REPORTED).map(unknown).collect()
         }
@@ -116,6 +120,9 @@ mod tests {
         let mut found: Vec<_> =
             found.iter().map(|violation| format!("{} {}", violation.pointer, violation.message)).collect();
         found.sort();
-        assert_eq!(found, [r#" "owner" is a required property"#, r#"/token the value is not of type "integer""#]);
+        assert_eq!(
+            found,
+            [r#" the required setting "owner" is missing"#, r#"/token the value is not of type "integer""#]
+        );
     }
 }
