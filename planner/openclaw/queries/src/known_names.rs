@@ -26,7 +26,7 @@ pub fn official_named(inquiry: &Inquiry<'_>, name: &str) -> Option<OfficialPlugi
 /// The finding with how to install a plugin for `name`, or else with what that may be a typo for.
 pub fn with_install_or_near_match(finding: Diagnostic, inquiry: &Inquiry<'_>, name: &str) -> Diagnostic {
     match official_named(inquiry, name) {
-        Some(official) => finding.with_help(HostCommand::Install(official.package()).description()),
+        Some(official) => finding.with_help(HostCommand::install(inquiry, official).description()),
         None => finding.with_near_match(similar_names(inquiry, name).first().copied()),
     }
 }

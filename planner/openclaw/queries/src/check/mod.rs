@@ -93,7 +93,7 @@ fn drop_repeated_installs(inquiry: &Inquiry<'_>, findings: &mut Vec<Diagnostic>)
     // What the config uses and lacks says more than a name in a list.
     worst.sort_by_key(|at| findings[*at].code == Code::PluginUnknown);
     for at in worst {
-        if let Some(HostCommand::Install(package)) = HostCommand::that_ends(inquiry, &findings[at])
+        if let Some(HostCommand::Install { package, .. }) = HostCommand::that_ends(inquiry, &findings[at])
             && !seen.insert(package)
         {
             repeats.insert(at);

@@ -5,6 +5,7 @@ use plugplan_host::urgency::is_load_failure;
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_release::OfficialPlugin;
 use plugplan_openclaw_release::version::HostVersion;
+use plugplan_openclaw_rules::installs::installs;
 use plugplan_openclaw_settings::load::Repair;
 use plugplan_protocol::Fix;
 
@@ -18,13 +19,22 @@ use crate::known_names::official_named;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum HostCommand {
     Doctor,
-    /// Of a package.
-    Install(&'static str),
+    Install {
+        package: &'static str,
+        /// OpenClaw first fetches what the config asks for by itself, and then fails as the plugin is there.
+        needs_force: bool,
+    },
     /// Of a plugin, by its id.
     Update(&'static str),
 }
 
 impl HostCommand {
+    pub fn install(inquiry: &Inquiry<'_>, official: OfficialPlugin) -> Self {
+        let needs_force = inquiry.catalog.release().quirks.repairs_at_start
+            && installs(inquiry.startup()).iter().any(|install| install.id == official.id());
+        Self::Install { package: official.package(), needs_force }
+    }
+
     pub fn that_ends(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Self> {
         use Code::*;
         let installation = inquiry.installation;
@@ -36,7 +46,7 @@ impl HostCommand {
             OwnerMissing | PluginUnknown | SlotUnknown | ChannelUnknown | WebSearchUnknown | HeartbeatTargetUnknown => {
                 let pointer = finding.pointer.as_deref().filter(|pointer| !pointer.starts_with("/plugins/deny"))?;
                 let key = WrittenKey::at(&installation.config, pointer)?;
-                Some(Self::Install(official_named(inquiry, key.named())?.package()))
+                Some(Self::install(inquiry, official_named(inquiry, key.named())?))
             }
             _ if is_load_failure(finding) || finding.code == OwnerOff => {
                 let plugin = inquiry.catalog.with_id(finding.plugin_id.as_deref()?)?;
@@ -52,7 +62,7 @@ impl HostCommand {
             Self::Doctor => "stop the gateway, and have OpenClaw's doctor migrate it (that also makes its other \
                 repairs, and drops the config's comments)"
                 .to_owned(),
-            Self::Install(package) => format!("install the official plugin {package}"),
+            Self::Install { package, .. } => format!("install the official plugin {package}"),
             Self::Update(id) => format!("update the official plugin `{id}`, which is older than OpenClaw"),
         }
     }
@@ -60,11 +70,10 @@ impl HostCommand {
     pub fn line(&self, installation: &Installation) -> Option<String> {
         match self {
             Self::Doctor => command_line(installation, &["doctor", "--fix"]),
-            // Such a release first fetches what the config asks for by itself, and then fails as the plugin is there.
-            Self::Install(package) if installation.site.release.quirks.repairs_at_start => {
+            Self::Install { package, needs_force: true } => {
                 command_line(installation, &["plugins", "install", package, "--force"])
             }
-            Self::Install(package) => command_line(installation, &["plugins", "install", package]),
+            Self::Install { package, .. } => command_line(installation, &["plugins", "install", package]),
             Self::Update(id) => command_line(installation, &["plugins", "update", id]),
         }
     }

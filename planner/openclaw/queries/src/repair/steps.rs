@@ -47,7 +47,7 @@ impl Remaining {
         if installation.site.release.quirks.needs_its_installs {
             let missing = installs(inquiry.startup()).into_iter().filter(|it| inquiry.catalog.with_id(it.id).is_none());
             let official = missing.filter_map(|install| installation.site.release.official_with_id(install.id));
-            remaining.commands.extend(official.map(|official| HostCommand::Install(official.package())));
+            remaining.commands.extend(official.map(|official| HostCommand::install(&inquiry, official)));
         }
         // OpenClaw's other commands refuse a config that has old keys.
         if installation.admission.was_repaired()

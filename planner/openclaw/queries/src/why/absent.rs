@@ -78,12 +78,12 @@ pub fn why_unknown(inquiry: &Inquiry<'_>, name: &str) -> WhyAnswer {
         answer.near_matches.clear();
         answer.fixes.extend(
             official_named(inquiry, name)
-                .map(|official| HostCommand::Install(official.package()).fix(inquiry.installation)),
+                .map(|official| HostCommand::install(inquiry, official).fix(inquiry.installation)),
         );
         answer.fixes.push(Fix::by_hand(help));
         Cause::new(Code::PluginMisplaced, problem).at(&plugin.folder, None)
     } else if let Some(official) = official_named(inquiry, name) {
-        answer.fixes.push(HostCommand::Install(official.package()).fix(inquiry.installation));
+        answer.fixes.push(HostCommand::install(inquiry, official).fix(inquiry.installation));
         let install = installs(inquiry.startup()).into_iter().find(|install| install.id == official.id());
         answer.chain.extend(install.map(|install| inquiry.explainer.install_cause(&install)));
         Cause::new(Code::NotInstalled, format!("the official plugin `{}` is not installed", official.id()))
