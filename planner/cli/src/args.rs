@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use plugplan_planner::{Cache, Host, Options};
+use plugplan_planner::{Cache, Deployment, Host, Options};
+
+use crate::fetched::Fetcher;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Finding the installation")]
@@ -23,7 +25,7 @@ pub struct Shared {
     home: Option<PathBuf>,
     /// The host's config file, as OPENCLAW_CONFIG_PATH
     #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// As OpenClaw's own --profile
     #[arg(long, global = true, value_name = "NAME")]
     profile: Option<String>,
@@ -48,6 +50,9 @@ pub struct Shared {
     /// Do not run the installed OpenClaw to learn a release that is not built in
     #[arg(long, global = true)]
     no_learn: bool,
+    /// Run the code of a fetched release to learn its rules, if they are not built in
+    #[arg(long, global = true, conflicts_with = "no_learn")]
+    pub learn: bool,
     /// Channek's user-level settings
     #[arg(long, global = true, value_name = "FILE")]
     settings: Option<PathBuf>,
@@ -60,6 +65,28 @@ pub struct Shared {
     /// Trust the --index file without looking at the plugin folders
     #[arg(long, global = true)]
     frozen: bool,
+    /// Take this release of OpenClaw as the host, and fetch it once. For `check PLUGIN`, also a list, a range OLD..NEW or `all`
+    #[arg(long, global = true, value_name = "VERSION", help_heading = ELSEWHERE)]
+    pub release: Option<String>,
+    /// A plugin that is installed there: an npm name with a version, a .tgz or a folder. May be repeated
+    #[arg(long = "plugin", global = true, value_name = "SPEC", help_heading = ELSEWHERE)]
+    plugin_specs: Vec<String>,
+    /// A path of that machine, and the local one that stands for it. May be repeated
+    #[arg(long = "map", global = true, value_name = "FROM=TO", value_parser = path_pair, help_heading = ELSEWHERE)]
+    mapped_paths: Vec<(String, PathBuf)>,
+    /// Take each variable that is not set here as set there, and list those that the config needs
+    #[arg(long, global = true, help_heading = ELSEWHERE)]
+    assume_env: bool,
+    /// Set by `check FILE`.
+    #[arg(skip)]
+    pub is_deployed: bool,
+}
+
+const ELSEWHERE: &str = "For a config that runs on another machine";
+
+fn path_pair(typed: &str) -> Result<(String, PathBuf), &'static str> {
+    let pair = typed.split_once('=').filter(|(from, to)| !from.is_empty() && !to.is_empty());
+    pair.map(|(from, to)| (from.to_owned(), to.into())).ok_or("it takes FROM=TO, such as /app/plugins=./plugins")
 }
 
 fn host_parser() -> impl TypedValueParser<Value = Host> {
@@ -69,7 +96,7 @@ fn host_parser() -> impl TypedValueParser<Value = Host> {
 }
 
 impl Shared {
-    pub fn options(&self) -> plugplan_planner::Result<Options> {
+    pub fn options(&self, fetcher: &Fetcher) -> plugplan_planner::Result<Options> {
         let Self {
             host,
             host_dir,
@@ -87,6 +114,12 @@ impl Shared {
             roots,
             index,
             frozen,
+            learn,
+            release,
+            plugin_specs,
+            mapped_paths,
+            assume_env,
+            is_deployed,
             json: _,
         } = self.clone();
         let cache = match (index, frozen) {
@@ -95,9 +128,24 @@ impl Shared {
             (None, true) => return Err(plugplan_planner::Error::bad_request("--frozen needs --index FILE")),
             (None, false) => Cache::User,
         };
+        if release.is_some() && host_dir.is_some() {
+            return Err(plugplan_planner::Error::bad_request(
+                "--release and --host-dir each name the host; give only one",
+            ));
+        }
+        let is_deployed = is_deployed
+            || assume_env
+            || !(plugin_specs.is_empty() && mapped_paths.is_empty())
+            || (release.is_some() && (config.is_some() || home.is_some()));
+        let plugins = plugin_specs.iter().map(|spec| fetcher.package(spec)).collect::<Result<_, _>>()?;
         Ok(Options {
-            host,
-            host_dir,
+            host: host.or((is_deployed || release.is_some()).then_some(Host::OpenClaw)),
+            host_dir: release.as_ref().map(|release| fetcher.release(release, learn)).transpose()?.or(host_dir),
+            deployment: is_deployed.then_some(Deployment {
+                assumes_variables: assume_env,
+                paths: mapped_paths,
+                plugins,
+            }),
             home,
             config,
             profile,
@@ -108,7 +156,8 @@ impl Shared {
             env_files,
             log,
             rules,
-            learn: !no_learn,
+            // Only the installed package is run unasked.
+            learn: !no_learn && (release.is_none() || learn),
             on_learning: Some(crate::progress::announce_learning),
             roots,
             cache,

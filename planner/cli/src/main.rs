@@ -2,9 +2,11 @@
 
 mod args;
 mod commands;
+mod fetched;
 mod findings;
 mod history;
 mod json;
+mod npm;
 mod page;
 mod progress;
 mod run;
@@ -43,6 +45,6 @@ fn main() -> ExitCode {
     let Cli { shared, command } = Cli::parse();
     plugplan_planner::support::parallel::start_threads();
     let run = run::Run::new(shared);
-    let command = command.unwrap_or(commands::Command::Status(commands::status::Args {}));
+    let command = command.unwrap_or(commands::Command::Status(commands::status::Args::default()));
     command.execute(&run).unwrap_or_else(|failure| run.report(&failure))
 }

@@ -1,5 +1,6 @@
 //! What every command does around its own work: open the installation, print, and fail.
 
+use std::cell::OnceCell;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
@@ -9,6 +10,7 @@ use plugplan_planner::{Code, Error, Host, Options, Planner};
 use serde::Serialize;
 
 use crate::args::Shared;
+use crate::fetched::Fetcher;
 use crate::findings::render_message;
 use crate::page::{Page, bad, dim, place, plain, short_path, warning};
 use crate::progress::Meter;
@@ -44,12 +46,15 @@ pub fn print_json<A: Serialize>(planner: &Planner, answer: &A) -> io::Result<()>
 }
 
 pub struct Run {
-    shared: Shared,
+    pub shared: Shared,
+    pub fetcher: Fetcher,
+    /// Working them out may fetch a package.
+    options: OnceCell<Options>,
 }
 
 impl Run {
     pub fn new(shared: Shared) -> Self {
-        Self { shared }
+        Self { shared, fetcher: Fetcher::default(), options: OnceCell::new() }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -57,7 +62,10 @@ impl Run {
     }
 
     pub fn options(&self) -> Result<Options, Error> {
-        self.shared.options()
+        if let Some(options) = self.options.get() {
+            return Ok(options.clone());
+        }
+        self.shared.options(&self.fetcher).inspect(|options| _ = self.options.set(options.clone()))
     }
 
     /// Opens the installation for a command that a person types, and notes its plan in the history.
@@ -76,6 +84,9 @@ impl Run {
     }
 
     fn record(&self, planner: &Planner) {
+        if self.shared.release.is_some() {
+            return;
+        }
         crate::history::record(planner).iter().for_each(|problem| self.remark(problem));
     }
 

@@ -15,8 +15,25 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
             .with_help("name another config file, or use --set, --unset, --install, --upgrade or --since"));
     }
     let other = what_if(today, request)?;
-    let mut answer = DiffAnswer::between(&today.outcome()?, &other.outcome()?);
+    let mut answer = between(today, &other)?;
     answer.other_host = request.host_dir.is_some().then(|| other.host());
+    if let (Some(_), Some(before), Some(after)) = (&request.host_dir, today.openclaw(), other.openclaw()) {
+        answer.steps = queries::upgrade_steps(before, after)?;
+        // Their commands would run the other release before it is installed.
+        answer.findings.iter_mut().flat_map(|finding| &mut finding.fixes).for_each(|fix| fix.commands.clear());
+    }
+    Ok(answer)
+}
+
+impl Planner {
+    /// What changes from this installation to `other`.
+    pub fn diff_to(&self, other: &Self) -> Result<DiffAnswer> {
+        between(self, other)
+    }
+}
+
+fn between(today: &Planner, other: &Planner) -> Result<DiffAnswer> {
+    let mut answer = DiffAnswer::between(&today.outcome()?, &other.outcome()?);
     if let Some(after) = other.openclaw() {
         queries::place_causes(after, &mut answer);
     }
@@ -25,18 +42,13 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
         answer.boot_faults =
             other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
-    let [before, after] = [today, &other].map(|side| side.openclaw().map(queries::diff_side).unwrap_or_default());
+    let [before, after] = [today, other].map(|side| side.openclaw().map(queries::diff_side).unwrap_or_default());
     add_core_tools(&before, &after, &mut answer);
     let known: foldhash::HashSet<_> = before.code_findings.iter().map(|it| (&it.plugin_id, &it.message)).collect();
     answer.breaks =
         after.code_findings.into_iter().filter(|it| !known.contains(&(&it.plugin_id, &it.message))).collect();
     answer.losses = Loss::newly_in(after.unmet_uses, &before.unmet_uses);
-    answer.findings = new_findings(today, &other, &answer)?;
-    if let (Some(_), Some(before), Some(after)) = (&request.host_dir, today.openclaw(), other.openclaw()) {
-        answer.steps = queries::upgrade_steps(before, after)?;
-        // Their commands would run the other release before it is installed.
-        answer.findings.iter_mut().flat_map(|finding| &mut finding.fixes).for_each(|fix| fix.commands.clear());
-    }
+    answer.findings = new_findings(today, other, &answer)?;
     Ok(answer)
 }
 

@@ -36,7 +36,7 @@ pub use plugplan_codes::{Code, Diagnostic, Error, Level, Result, Topic};
 pub use plugplan_files::{Environment, Files};
 pub use plugplan_index::{Cache, Opening, Progress, Staleness};
 pub use plugplan_openclaw_reader::expect_another_sqlite;
-pub use plugplan_options::{ConfigEdit, Host, Options, Origin};
+pub use plugplan_options::{ConfigEdit, Deployment, Host, Options, Origin};
 #[doc(inline)]
 pub use plugplan_protocol as protocol;
 pub use plugplan_text::json::Position;
@@ -70,5 +70,5 @@ pub mod support {
     pub use plugplan_openclaw_reader::MANIFEST_FILE;
     pub use plugplan_openclaw_reader::log::lines_about_starts;
     pub use plugplan_openclaw_reader::manifest::MAX_MANIFEST_BYTES;
-    pub use plugplan_text::{json, paths, text};
+    pub use plugplan_text::{json, paths, regex, text};
 }

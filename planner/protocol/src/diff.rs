@@ -1,4 +1,4 @@
-use plugplan_codes::Diagnostic;
+use plugplan_codes::{Diagnostic, Level};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -50,6 +50,14 @@ pub struct DiffAnswer {
     /// For an upgrade: the other side's host, and the rules by which it was planned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_host: Option<HostInfo>,
+}
+
+impl DiffAnswer {
+    /// Whether the change brings a boot fault or another error, or loses something that is in use.
+    pub fn breaks_something(&self) -> bool {
+        let has_error = self.breaks.iter().chain(&self.findings).any(|finding| finding.level == Level::Error);
+        has_error || !self.boot_faults.is_empty() || !self.losses.is_empty()
+    }
 }
 
 /// A plugin that enters or leaves the startup plan.

@@ -314,7 +314,7 @@ codes! {
         AgentUnknown: Error Boot OWN,
         /// A secret that the gateway needs at its start, such as its own token, names an unset variable, no provider,
         /// or a file or program that the gateway refuses.
-        SecretUnavailable: Error Boot OWN,
+        SecretUnavailable: Error Boot "give the gateway this secret; if it runs on another machine that has it, pass --assume-env",
         /// A heartbeat's `target` is neither a channel nor `owner`, `last` or `none`.
         HeartbeatTargetUnknown: Error Boot OWN,
         /// The config names a model that its provider's manifest lists under `modelCatalog.suppressions`.
@@ -416,6 +416,8 @@ codes! {
         /// The code registers a tool that `contracts.tools` lacks, or any tool where it declares none. OpenClaw drops it,
         /// with the other tools that the same call names.
         ToolUndeclared: Error Other OWN,
+        /// For `check PATH`: a source file has changed since the entry was built.
+        BuildStale: Warning Other "build the plugin again",
         /// `contracts.tools` declares a tool that the code never registers.
         ToolUnregistered: Note Other OWN,
         /// A hook runs only with a grant that the config lacks. A note for `check PATH`, and where the config withholds
@@ -483,6 +485,8 @@ codes! {
         SecretUnknown,
         /// In `unchecked`: the host's release is not built in and has not been learnt, so another's rules were used.
         RulesBorrowed,
+        /// In `unchecked`: there is no host, or a load path is on the deployed machine, so no name is judged unknown.
+        PluginsUnseen,
         /// In `unchecked`: a table or switch of this release could not be learnt, or it has a new check of a key in use.
         RuleNotLearnt,
         /// In `unchecked`: when this release was learnt, it planned a trial installation otherwise than plugplan does.

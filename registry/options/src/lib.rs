@@ -47,6 +47,18 @@ impl Host {
     }
 }
 
+/// What is known of the machine on which an OpenClaw config will run, where that is not this one. This machine's
+/// service, log and history then take no part. With `config` and no `home`, the config's folder is the state folder.
+#[derive(Debug, Clone, Default)]
+pub struct Deployment {
+    /// A variable that is not set counts as set, with a value that is not known.
+    pub assumes_variables: bool,
+    /// A path there, which may start with `~`, and the local one that stands for it.
+    pub paths: Vec<(String, PathBuf)>,
+    /// The folders of the plugins that count as installed there.
+    pub plugins: Vec<PathBuf>,
+}
+
 /// Which installation to open. The default is the one that the host itself would find.
 #[derive(Clone, Default)]
 pub struct Options {
@@ -92,6 +104,8 @@ pub struct Options {
     pub learn: bool,
     /// Told the host's version before it is learnt.
     pub on_learning: Option<fn(&str)>,
+    /// Set where the installation is another machine's.
+    pub deployment: Option<Deployment>,
     /// Files to pretend are on disk. With any, the index is read but not written.
     pub files: Files,
     /// The options describe something that may never be, so the index is read but not written.

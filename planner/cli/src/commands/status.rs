@@ -3,6 +3,7 @@
 use plugplan_planner::protocol::{HostInfo, StatusAnswer};
 use plugplan_planner::{Code, Diagnostic, Level};
 
+use super::check::verdict;
 use super::last_start;
 use crate::findings::{render_diagnostic, render_unchecked};
 use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong, warning};
@@ -11,20 +12,25 @@ use crate::run::{Run, Status};
 const MAX_PROBLEMS_SHOWN: usize = 10;
 const MAX_IDS_SHOWN: usize = 20;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(after_help = "Example:\n  plugplan status")]
-pub struct Args {}
+pub struct Args {
+    /// Exit with status 1 if the host will not start, or has another error
+    #[arg(long)]
+    exit_code: bool,
+}
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
         let planner = run.open_for_verdict()?;
-        run.print(&planner, &planner.ask(plugplan_planner::ask::Status)?, |answer, page| {
+        let answer = planner.ask(plugplan_planner::ask::Status)?;
+        let printed = run.print(&planner, &answer, |answer, page| {
             if planner.options().log.is_some() && answer.last_start.is_none() {
                 run.remark("the log tells of no start in its last 32 MiB; it must be UTF-8, with a message a line");
             }
             render(answer, &planner.host(), page);
-        })?;
-        Ok(std::process::ExitCode::SUCCESS)
+        });
+        verdict(printed, self.exit_code && answer.problems.iter().any(|problem| problem.level == Level::Error))
     }
 }
 

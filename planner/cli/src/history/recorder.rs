@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// Records the outcome if it is new. Gives what the user should be told, if that could not be done.
 pub fn record(planner: &Planner) -> Option<String> {
     let environment = environment_of(planner);
-    if !planner.options().roots.is_empty() || is_off(environment) {
+    if !planner.options().roots.is_empty() || planner.options().deployment.is_some() || is_off(environment) {
         return None;
     }
     let store = Store::of(planner);

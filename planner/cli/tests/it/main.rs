@@ -7,6 +7,7 @@ mod check;
 mod code_surroundings;
 mod codes;
 mod commands;
+mod deployed;
 mod diff;
 mod faults;
 mod fix;

@@ -25,10 +25,24 @@ pub fn unknown_variable(reference: &UnknownVariable<'_>, hidden: Option<&HiddenV
         None => "the gateway's login shell".to_owned(),
         Some(HiddenVariables::File(path)) => format!("{}, which cannot be read,", path.display()),
         Some(HiddenVariables::Wrapper) => "the service's own command".to_owned(),
+        Some(HiddenVariables::Assumed) => "the deployment".to_owned(),
         Some(HiddenVariables::Manager) => "the service manager".to_owned(),
     };
     let message = format!("{} needs {}, so {source} must set it", dotted(&reference.pointer), reference.name);
     Unchecked { code: Code::VariableUnknown, message }
+}
+
+/// With no `position` in `plugins.load.paths`, it is the host's own plugins that are not seen.
+pub fn unseen_plugins(position: Option<usize>) -> Unchecked {
+    let message = match position {
+        Some(at) => format!(
+            "the plugins in plugins.load.paths.{at}, which is not on this machine; --map gives a local folder for it"
+        ),
+        None => {
+            "the names of plugins, channels and providers, as there is no OpenClaw here; --release names one".to_owned()
+        }
+    };
+    Unchecked { code: Code::PluginsUnseen, message }
 }
 
 pub fn unknown_secret(pointer: &str) -> Unchecked {

@@ -15,7 +15,7 @@ mod state;
 mod tools;
 mod uses;
 
-pub use boot::{needed_install, unknown_migration, unknown_secret, unknown_variable};
+pub use boot::{needed_install, unknown_migration, unknown_secret, unknown_variable, unseen_plugins};
 pub use places::Explainer;
 pub use release::{rules_note, unchecked_rules, unknown_plugin_repair};
 pub use start_files::unchecked_file;

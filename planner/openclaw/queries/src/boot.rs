@@ -5,18 +5,19 @@ use indexmap::IndexSet;
 use plugplan_codes::{Code, Diagnostic};
 use plugplan_openclaw_explain::{
     needed_install, unchecked_file, unchecked_rules, unknown_migration, unknown_plugin_repair, unknown_secret,
-    unknown_variable,
+    unknown_variable, unseen_plugins,
 };
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_reader::start_files::Effect;
 use plugplan_openclaw_release::Fit;
-use plugplan_openclaw_rules::boot::{self, SchemaCheck};
+use plugplan_openclaw_rules::boot::{self, SchemaCheck, UnknownName};
 use plugplan_openclaw_rules::installs::installs;
 use plugplan_openclaw_rules::startup::Startup;
 use plugplan_openclaw_rules::variables::{UnknownVariable, unknown_variables};
 use plugplan_openclaw_settings::load::as_written;
 use plugplan_openclaw_settings::validate::{Fault, Problem, StartFaults, config_warnings, start_faults};
 use plugplan_protocol::Unchecked;
+use plugplan_text::json::Lenient;
 use serde_json::Value;
 
 use super::inquiry::Inquiry;
@@ -54,6 +55,21 @@ impl Installation {
         self.admission.faults.is_empty()
             && !self.has_plugin_faults()
             && boot::broken_plugins(&self.evaluate()).is_empty()
+    }
+
+    /// What may hold plugins that are not seen here: the host, and positions in `plugins.load.paths`.
+    fn unseen_plugins(&self) -> impl Iterator<Item = Option<usize>> {
+        let lacks_host =
+            self.site.host.is_none() && self.config.environment.filled("OPENCLAW_DISABLE_BUNDLED_PLUGINS").is_none();
+        let load_paths = self.config.value["plugins"]["load"]["paths"].texts().enumerate();
+        let elsewhere =
+            load_paths.filter(|(_, path)| self.site.is_deployed && self.site.is_out_of_sight(path, &self.files));
+        lacks_host.then_some(None).into_iter().chain(elsewhere.map(|(at, _)| Some(at)))
+    }
+
+    /// Whether a name that no plugin here has is sure to be unknown to the gateway.
+    pub(crate) fn sees_all_plugins(&self) -> bool {
+        self.unseen_plugins().next().is_none()
     }
 
     /// Any other release than that of the tables may know keys and choices which they lack.
@@ -123,6 +139,7 @@ pub fn unchecked(inquiry: &Inquiry<'_>) -> Vec<Unchecked> {
     let variables = login.into_iter().chain(unknown_variables(config, evaluation.process));
     let variables = variables.filter(|reference| seen.insert(reference.name));
     let mut unchecked = unchecked_rules(site, &config.value);
+    unchecked.extend(inquiry.installation.unseen_plugins().map(unseen_plugins));
     if inquiry.installation.admission.is_repair_for_plugins && site.fit() == Fit::Learnt {
         unchecked.push(unknown_plugin_repair(site));
     }
@@ -177,8 +194,16 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
     faults.extend(plugin_faults(inquiry, checks));
     let broken = boot::broken_plugins(inquiry.evaluation());
     faults.extend(broken.into_iter().map(|broken| explainer.broken_plugin_fault(broken)));
+    // A value is judged as it is written, which is wrong if the gateway has the variable in it.
+    let unknown = unknown_variables(&installation.config, inquiry.evaluation().process);
+    let unknown = HashSet::from_iter(unknown.iter().map(|reference| &reference.pointer));
     // These take the config's shape for granted.
-    if installation.admission.faults.iter().all(|fault| !installation.is_sure_of(fault)) {
+    if installation
+        .admission
+        .faults
+        .iter()
+        .all(|fault| !installation.is_sure_of(fault) || unknown.contains(&fault.pointer))
+    {
         let StartFaults { certain, of_flags, logins, .. } = faults_at_start(inquiry);
         faults.extend(as_written(certain, &installation.config).iter().map(|fault| explainer.config_fault(fault)));
         faults.extend(of_config.into_iter().filter_map(|fault| explainer.file_finding(fault)));
@@ -192,9 +217,6 @@ fn faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> 
             faults.push(explainer.service_needs_mode());
         }
     }
-    // A value is judged as it is written, which is wrong if the gateway has the variable in it.
-    let unknown = unknown_variables(&installation.config, inquiry.evaluation().process);
-    let unknown = HashSet::from_iter(unknown.iter().map(|reference| &reference.pointer));
     faults.retain(|fault| fault.pointer.as_ref().is_none_or(|pointer| !unknown.contains(pointer)));
     let mut seen = HashSet::default();
     faults.retain(|fault| seen.insert((fault.path.clone(), fault.message.clone())));
@@ -218,7 +240,8 @@ fn faults_at_start(inquiry: &Inquiry<'_>) -> StartFaults {
 
 fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagnostic> {
     let (installation, explainer) = (inquiry.installation, &inquiry.explainer);
-    let unknown = boot::unknown_names(inquiry.evaluation());
+    let mut unknown = boot::unknown_names(inquiry.evaluation());
+    unknown.retain(|name| matches!(name, UnknownName::Model(..)) || installation.sees_all_plugins());
     let mut faults: Vec<_> = unknown.into_iter().map(|unknown| explainer.unknown_name_fault(unknown)).collect();
     for (check, result) in checks.iter().zip(installation.run_schema_checks(checks)) {
         match result {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use plugplan_codes::{Code, Diagnostic, Error, Result};
-use plugplan_files::{Kind, is_absent};
+use plugplan_files::{Files, Kind, is_absent};
 use plugplan_index::{Probe, Scan, Source, owned, parallel};
 use plugplan_openclaw_release::Release;
 use plugplan_options::{Host, Options, Origin};
@@ -18,10 +18,10 @@ use super::admit::{self, FoundFolder, FoundFolders};
 use super::catalog::{self, Extras, Tables};
 use super::entry::is_code_file;
 use super::examine::{Gates, Inspection, Subject};
-use super::manifest::Named;
+use super::manifest::{MAX_MANIFEST_BYTES, Named};
 use super::row_cache::kept_rows;
 use super::state::{self, InstallRecord, State};
-use super::{Config, Folder, Site, agents, host, npm, site};
+use super::{Config, Folder, MANIFEST_FILE, Site, agents, host, npm, site};
 
 const SKIPPED_FOLDERS: [&str; 10] =
     [".git", ".hg", ".svn", ".turbo", ".yarn", ".yarn-cache", "build", "coverage", "dist", "node_modules"];
@@ -78,7 +78,9 @@ impl<'a> Discovery<'a> {
             let written = config.as_written(&format!("/plugins/load/paths/{at}")).unwrap_or(filled);
             let is_token = !written.contains(std::path::is_separator) && looks_like_secret(written);
             let shown = if is_token { HIDDEN.to_owned() } else { hide_url_credentials(written.to_owned()) };
-            if shown != filled && files.stat(&path).is_err() {
+            if site.is_out_of_sight(filled, files) {
+                unrecorded.push(path);
+            } else if shown != filled && files.stat(&path).is_err() {
                 missing_load_paths.push(shown);
                 unrecorded.push(path);
             } else {
@@ -117,12 +119,16 @@ impl<'a> Discovery<'a> {
                 }
             }
         }
+        for folder in options.deployment.iter().flat_map(|deployment| &deployment.plugins) {
+            old_records.push(record_for(&existing(folder)?, files)?);
+        }
         Ok(Self {
             site,
             options,
             gates: Gates {
                 host_version: hide_url_credentials(version.unwrap_or(site.release.version()).to_owned()),
                 release: site.release,
+                knows_user: !site.is_deployed,
                 nix: environment.get("OPENCLAW_NIX_MODE") == Some("1"),
             },
             bundled: host.and_then(|host| {
@@ -159,6 +165,19 @@ impl<'a> Discovery<'a> {
     }
 }
 
+/// The record that installing the plugin in `folder` would leave.
+fn record_for(folder: &Path, files: &Files) -> Result<InstallRecord> {
+    let manifest =
+        json::parse(&files.read(&folder.join(MANIFEST_FILE), MAX_MANIFEST_BYTES).unwrap_or_default(), Syntax::Json5);
+    let Some(id) = manifest.unwrap_or_default()["id"].text().map(str::to_owned) else {
+        let problem = format!("there is no {MANIFEST_FILE} with an `id` here");
+        return Err(Error::new(Code::NotInstallable, problem).in_file(folder));
+    };
+    let is_package = folder.ancestors().any(|above| above.ends_with("node_modules"));
+    let (source, path) = (if is_package { "npm" } else { "path" }, Some(paths::text(folder)));
+    Ok(InstallRecord { id, source: source.to_owned(), spec: None, install_path: path.clone(), source_path: path })
+}
+
 fn workspace_plugins(workspace: &Path) -> PathBuf {
     workspace.join(".openclaw/extensions")
 }
@@ -174,13 +193,14 @@ impl Source for Discovery<'_> {
         let workspace = self.workspaces.first().filter(|_| self.chosen_workspace);
         format!(
             "version {}\nrules {}\nbundled plugins {bundled:?}\nsources {sources:?}\nhome {:?}\nplugin root {:?}\nstate {:?}\n\
-             roots {roots:?}\nworkspace {workspace:?}\nnix {}",
+             roots {roots:?}\nworkspace {workspace:?}\nnix {}\nown user {}",
             gates.host_version,
             site.release.identity(),
             site.home,
             site.root,
             site.state,
-            gates.nix
+            gates.nix,
+            gates.knows_user
         )
     }
 

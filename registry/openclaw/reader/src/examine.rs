@@ -39,6 +39,8 @@ pub(super) struct Gates {
     pub release: &'static Release,
     /// Files in the Nix store may be hard links.
     pub nix: bool,
+    /// The gateway runs as this process's user, so a file's owner can be judged.
+    pub knows_user: bool,
 }
 
 #[derive(Clone)]
@@ -310,8 +312,8 @@ impl Examiner<'_, '_> {
         // OpenClaw repairs the modes of bundled files, and does not ask who owns them.
         if !self.job.is_bundled() {
             let shown_source = || shown.join(source.strip_prefix(real).unwrap_or(source));
-            let hazard = self.root.meta.and_then(|meta| hazard(&meta, || shown.clone()));
-            if let Some(hazard) = hazard.or_else(|| self::hazard(&meta?, shown_source)) {
+            let hazard = self.root.meta.and_then(|meta| hazard(&meta, gates, || shown.clone()));
+            if let Some(hazard) = hazard.or_else(|| self::hazard(&meta?, gates, shown_source)) {
                 return self.folder.refusals.push(Diagnostic { plugin_id: id, ..hazard });
             }
         }
@@ -324,14 +326,14 @@ impl Examiner<'_, '_> {
     }
 }
 
-fn hazard(meta: &Meta, path: impl FnOnce() -> PathBuf) -> Option<Diagnostic> {
+fn hazard(meta: &Meta, gates: &Gates, path: impl FnOnce() -> PathBuf) -> Option<Diagnostic> {
     if meta.mode & 0o002 != 0 {
         let message = format!("OpenClaw blocks the plugin: anyone may write here (mode {:o})", meta.mode & 0o777);
         return Some(
             Diagnostic::new(Code::WorldWritable, path(), message).with_help("take that right away with `chmod o-w`"),
         );
     }
-    let user = (meta.owner != 0).then(current_user)?.filter(|user| *user != meta.owner)?;
+    let user = (meta.owner != 0 && gates.knows_user).then(current_user)?.filter(|user| *user != meta.owner)?;
     let message =
         format!("OpenClaw blocks the plugin: this belongs to user {}, not to user {user} or root", meta.owner);
     Some(Diagnostic::new(Code::ForeignOwner, path(), message).with_help("change the owner with `chown`"))

@@ -45,11 +45,18 @@ pub struct Site {
     /// The files of variables and of the service that were looked for.
     pub inputs: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether the gateway runs on another machine, whose files are here only in part.
+    pub is_deployed: bool,
+    /// The paths of that machine and the local ones for them, the longest first.
+    mapped_paths: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Site {
     pub fn locate(options: &Options, mut environment: Environment) -> Result<Self> {
-        let files = &options.files;
+        let (files, deployment) = (&options.files, options.deployment.as_ref());
+        if deployment.is_some() && (options.home.is_some() || options.config.is_some()) {
+            keep_apart(&mut environment, options);
+        }
         for (name, path) in [("OPENCLAW_HOME", &options.home), ("OPENCLAW_CONFIG_PATH", &options.config)] {
             if let Some(path) = path {
                 environment.set(name, paths::text(&existing(path, &environment, files)?));
@@ -59,14 +66,15 @@ impl Site {
             select_profile(&mut environment, profile)?;
         }
         let mut probe = Probe::new(files, Path::new(""));
-        let service = if options.use_service { own_service(&environment, &mut probe)? } else { None };
+        let service =
+            if options.use_service && deployment.is_none() { own_service(&environment, &mut probe)? } else { None };
         let command = service.as_ref().map_or(&[][..], |service| service.command.words());
         let host = match &options.host_dir {
             Some(folder) => Some(HostPackage::at(&environment.absolute(folder), files)?),
             None => HostPackage::started_by(command, &environment, files)
                 .or_else(|| HostPackage::on_path(&environment, files)),
         };
-        if host.is_none() && options.roots.is_empty() {
+        if host.is_none() && options.roots.is_empty() && deployment.is_none() && options.rules.is_none() {
             return Err(not_found(&environment));
         }
         let version = options.rules.as_ref().or(host.as_ref().map(|host| &host.version));
@@ -83,7 +91,9 @@ impl Site {
             working_folder: environment.cwd().to_owned(),
             service: None,
             command: None,
-            hidden_variables: None,
+            hidden_variables: deployment.filter(|it| it.assumes_variables).map(|_| HiddenVariables::Assumed),
+            is_deployed: deployment.is_some(),
+            mapped_paths: Vec::new(),
             environment,
             local_variables: Vec::new(),
             home: PathBuf::new(),
@@ -114,7 +124,28 @@ impl Site {
             &mut site.diagnostics,
         );
         site.settle(probe, files);
+        if let Some(deployment) = deployment {
+            let mut mapped = vec![(site.user_path("~/.openclaw"), site.state.clone())];
+            for (from, to) in &deployment.paths {
+                mapped.insert(0, (site.user_path(from), existing(to, &site.environment, files)?));
+            }
+            mapped.sort_by_key(|(from, _)| std::cmp::Reverse(from.components().count()));
+            site.mapped_paths = mapped;
+        }
         Ok(site)
+    }
+
+    /// The local path that stands for one of the deployed machine.
+    pub(super) fn mapped(&self, path: PathBuf) -> PathBuf {
+        let local = |(from, to): &(PathBuf, PathBuf)| Some(paths::resolve(to, path.strip_prefix(from).ok()?));
+        self.mapped_paths.iter().find_map(local).unwrap_or(path)
+    }
+
+    /// Whether a path from the config is on the deployed machine, and nothing here stands for it.
+    pub fn is_out_of_sight(&self, path: &str, files: &Files) -> bool {
+        let (local, named) = (self.user_path(path), expand(&self.working_folder, &self.home, path));
+        let is_mapped = self.mapped_paths.iter().any(|(from, to)| named.starts_with(from) && *to != self.state);
+        self.is_deployed && !is_mapped && files.stat(&local).is_err()
     }
 
     /// The site to which the `env` block of the config moves the gateway, if it does (`guardGatewayRunSelectedConfig`).
@@ -163,7 +194,7 @@ impl Site {
 
     /// A path from the config: trimmed, with `~` expanded, taken from the working folder.
     pub fn user_path(&self, path: &str) -> PathBuf {
-        expand(&self.working_folder, &self.home, path)
+        self.mapped(expand(&self.working_folder, &self.home, path))
     }
 
     /// The variables, and the `--profile`, that aim OpenClaw's commands at this installation. They do so in the caller's
@@ -222,11 +253,21 @@ impl Site {
 
     /// Whether a file that is absent now may be there when the service starts the gateway.
     pub(super) fn may_get_files(&self) -> bool {
-        self.command.as_ref().is_some_and(|command| command.prepares_files)
+        self.is_deployed || self.command.as_ref().is_some_and(|command| command.prepares_files)
     }
 
     pub fn database(&self) -> PathBuf {
         self.state.join("state/openclaw.sqlite")
+    }
+}
+
+/// Leaves nothing in the environment that leads to this machine's own installation.
+fn keep_apart(environment: &mut Environment, options: &Options) {
+    let own = ["OPENCLAW_PROFILE", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_BUNDLED_PLUGINS_DIR"];
+    PLACE_VARIABLES.into_iter().chain(own).for_each(|name| environment.remove(name));
+    if let (Some(config), None) = (&options.config, &options.home) {
+        environment.set("OPENCLAW_HOME", paths::text(&environment.absolute("/nonexistent/plugplan")));
+        environment.set("OPENCLAW_STATE_DIR", paths::text(paths::parent(&environment.absolute(config))));
     }
 }
 
@@ -269,7 +310,7 @@ fn environment_of(service: &Service, shell: &Environment) -> Environment {
 fn not_found(environment: &Environment) -> Error {
     let searched = environment.filled("PATH").unwrap_or("which is empty");
     Error::new(Code::HostNotFound, format!("no OpenClaw package was found: looked for `openclaw` on PATH ({searched})"))
-        .with_help("pass --host-dir with the folder of the `openclaw` package, or --root with a plugin folder")
+        .with_help("pass --release with the version of OpenClaw, --host-dir with the folder of its package, or --root with a plugin folder")
 }
 
 fn expand(working_folder: &Path, home: &Path, path: &str) -> PathBuf {

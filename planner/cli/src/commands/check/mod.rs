@@ -3,10 +3,11 @@ mod sarif;
 mod text;
 
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::ExitCode;
 
-use plugplan_planner::protocol::CheckRequest;
-use plugplan_planner::support::paths;
+use plugplan_planner::protocol::{CheckRequest, MANIFEST_NAMES};
+use plugplan_planner::support::{paths, regex};
 use plugplan_planner::{Code, Error, Level, Planner};
 pub use text::{render_findings, render_tally};
 
@@ -16,6 +17,8 @@ use crate::run::{Run, Status};
 const EXAMPLES: &str = "\
 Examples:
   plugplan check                                 The whole installation
+  plugplan check openclaw.json --release 2026.9.6 --assume-env
+                                                 A config that runs on another machine
   plugplan check . --deny-warnings               One plugin, with no host installed
   plugplan check my-plugin.tgz --release all     A packed plugin, on every known release
   plugplan check plugins --format github --allow no-startup-hint
@@ -35,11 +38,8 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Plugins, their manifests, folders of plugins, or .tgz packages [default: the whole installation]
+    /// A config file; or plugins, their manifests, folders of plugins, or .tgz packages [default: the whole installation]
     paths: Vec<String>,
-    /// Judge the paths for these releases of OpenClaw, installed or not: a version, a list, a range as OLD..NEW, or `all`
-    #[arg(long, value_name = "VERSION", requires = "paths")]
-    release: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Leave out the findings with this code. May be repeated, or hold commas
@@ -66,7 +66,21 @@ fn finding_code(typed: &str) -> Result<Code, String> {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let (planner, request) = open(run, CheckRequest { paths: self.paths, release: self.release })?;
+        let (configs, plugins): (Vec<_>, Vec<_>) =
+            self.paths.iter().cloned().partition(|path| is_config(Path::new(path)));
+        let mut shared = run.shared.clone();
+        let mut request = CheckRequest { paths: plugins, release: None };
+        match (&configs[..], request.paths.is_empty()) {
+            ([], true) => {}
+            ([], false) => request.release = shared.release.take(),
+            ([config], true) => (shared.config, shared.is_deployed) = (Some(config.into()), true),
+            _ => return Err(Error::bad_request("a config is checked by itself, with no other path").into()),
+        }
+        self.check(&Run::new(shared), request)
+    }
+
+    fn check(self, run: &Run, request: CheckRequest) -> Status {
+        let (planner, request) = open(run, request)?;
         let mut answer = planner.ask(request)?;
         answer
             .findings
@@ -96,6 +110,12 @@ impl Args {
         };
         verdict(printed, has_failed)
     }
+}
+
+/// Any file that is not a plugin's, as a config may have any name.
+fn is_config(path: &Path) -> bool {
+    let is_code = regex!(r"\.[cm]?[jt]sx?$").is_match(paths::name(path));
+    path.is_file() && !is_code && !paths::is_archive(path) && !MANIFEST_NAMES.contains(&paths::name(path))
 }
 
 /// Folders are checked on their own: the user's config plays no part, and no index or history is written.

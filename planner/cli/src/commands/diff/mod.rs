@@ -1,13 +1,13 @@
 //! `diff`.
 
-mod release;
+mod base;
+mod markdown;
 mod text;
 
 use plugplan_planner::protocol::{DiffAnswer, DiffRequest};
 use plugplan_planner::support::json::{self, Syntax};
 use plugplan_planner::support::paths;
 use plugplan_planner::{Error, Host, Options};
-use release::Unpacked;
 use serde_json::Value;
 pub use text::render;
 
@@ -21,7 +21,16 @@ Examples:
   plugplan diff --set plugins.allow='[\"openai\"]' --unset channels.telegram
   plugplan diff --install ./my-plugin
   plugplan diff --upgrade latest --exit-code
+  plugplan diff --config openclaw.json --release 2026.9.6 --base origin/main --fail-on-breakage
   plugplan diff --since 7d";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// For a pull request's comment or a job summary
+    Markdown,
+}
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -40,15 +49,20 @@ pub struct Args {
     /// Plan with another release of the host: a version or tag (fetched with npm), a .tgz or a package folder
     #[arg(long, value_name = "RELEASE")]
     upgrade: Option<String>,
-    /// Run that release's own code to learn its rules, if they are not built in
-    #[arg(long, requires = "upgrade")]
-    learn: bool,
+    /// Compare the files of this git branch or commit with those that are there now
+    #[arg(long, value_name = "REF", conflicts_with_all = ["file", "set", "unset", "install", "upgrade", "since"])]
+    base: Option<String>,
     /// Compare an entry of the history with today: its number, `last`, an age such as 7d, or a date
     #[arg(long, value_name = "ENTRY", conflicts_with_all = ["file", "set", "unset", "install", "upgrade"])]
     since: Option<String>,
     /// Exit with status 1 if anything differs
     #[arg(long)]
     exit_code: bool,
+    /// Exit with status 1 only for a new boot fault, a new error, or the loss of something in use
+    #[arg(long)]
+    fail_on_breakage: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
     /// List every change, however many there are
     #[arg(long)]
     all: bool,
@@ -70,14 +84,16 @@ fn assignment(typed: &str) -> Result<(String, Value), Error> {
 
 impl Args {
     pub fn execute(self, run: &Run) -> Status {
-        let Self { file, set, unset, install, upgrade, learn, since, exit_code, all } = self;
+        let Self { file, set, unset, install, upgrade, base, since, exit_code, fail_on_breakage, format, all } = self;
         let set = set.iter().map(|typed| assignment(typed)).collect::<Result<_, _>>()?;
         let planner = run.open()?;
-        let on_npm = upgrade.as_deref().filter(|_| planner.host().name == Host::OpenClaw);
-        let unpacked = on_npm.map(Unpacked::of).transpose()?.flatten();
-        let host_dir = unpacked.as_ref().map(|release| paths::text(&release.folder())).or(upgrade);
-        if learn {
-            unpacked.iter().try_for_each(Unpacked::install_dependencies)?;
+        let host_dir = match upgrade {
+            Some(release) if planner.host().name == Host::OpenClaw => {
+                Some(paths::text(&run.fetcher.release(&release, run.shared.learn)?))
+            }
+            folder => folder,
+        };
+        if run.shared.learn && host_dir.is_some() {
             plugplan_planner::learn(&Options { host_dir: host_dir.clone().map(Into::into), ..run.options()? })?;
         }
         let request = DiffRequest { host_dir, config: file, unset, set, install };
@@ -90,13 +106,16 @@ impl Args {
                 answer.boot_faults = planner.boot_faults().to_vec();
                 answer
             }
+            None if let Some(base) = &base => base::planner_at(base, &planner)?.diff_to(&planner)?,
             None => planner.ask(request)?,
         };
 
         answer.other_host.iter().flat_map(|host| &host.note).for_each(|note| run.remark(note));
-        verdict(
-            run.print(&planner, &answer, |answer, page| text::render_parts(answer, all, page)),
-            exit_code && !answer.is_empty(),
-        )
+        let printed = match format {
+            Format::Text => run.print(&planner, &answer, |answer, page| text::render_parts(answer, all, page)),
+            Format::Json => crate::run::print_json(&planner, &answer),
+            Format::Markdown => markdown::page(&answer).print(),
+        };
+        verdict(printed, (exit_code && !answer.is_empty()) || (fail_on_breakage && answer.breaks_something()))
     }
 }

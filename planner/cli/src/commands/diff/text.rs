@@ -76,7 +76,7 @@ fn render_losses(losses: &[Loss], page: &mut Page) {
 }
 
 /// The message, and the config key that it is about.
-fn placed(cause: &Cause) -> String {
+pub(super) fn placed(cause: &Cause) -> String {
     let source = page::source(cause).filter(|_| cause.key.is_some()).map(|source| format!(" ({source})"));
     format!("{}{}", cause.message, source.unwrap_or_default())
 }
@@ -109,7 +109,7 @@ fn render_breaks(breaks: &[Diagnostic], page: &mut Page) {
 }
 
 /// Such as "on-demand -> disabled: the denylist names it".
-fn described(Changed { before, after, cause, .. }: &Changed) -> String {
+pub(super) fn described(Changed { before, after, cause, .. }: &Changed) -> String {
     let (before, after) = match (before, after) {
         (Some(before), Some(after)) => (before, after),
         (None, Some(after)) => return format!("new, and {}: {}", after.state.label(), cause.message),

@@ -5,6 +5,7 @@ mod findings;
 mod owners;
 mod packages;
 mod policy;
+mod sources;
 mod tools;
 
 use std::path::Path;
@@ -110,6 +111,14 @@ fn config_findings(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
     findings.extend(policy::findings(inquiry));
     findings.extend(owners::findings(inquiry));
     findings.extend(tools::findings(inquiry));
+    if !inquiry.installation.sees_all_plugins() {
+        // An official plugin comes by an install, never by a load path.
+        let has_host = inquiry.installation.site.host.is_some();
+        findings.retain(|finding| {
+            !matches!(finding.code, Code::PluginUnknown | Code::OwnerMissing | Code::ToolUnknown)
+                || (has_host && HostCommand::that_ends(inquiry, finding).is_some())
+        });
+    }
     findings
 }
 

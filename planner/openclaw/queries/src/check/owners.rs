@@ -38,7 +38,6 @@ fn is_fault<'a>(inquiry: &Inquiry<'a>, used: &Use<'a>) -> bool {
         Some(owner) => !(is_slot && inquiry.state(owner).is_on()),
         None if is_unfilled(&used.id) => false,
         None if is_slot || used.kind == UseKind::Channel => true,
-        // With no host there are no bundled plugins, and nearly every provider would seem to lack an owner.
-        None => used.kind.needs_a_plugin() && inquiry.installation.site.host.is_some(),
+        None => used.kind.needs_a_plugin(),
     }
 }

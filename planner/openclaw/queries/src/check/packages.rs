@@ -18,6 +18,7 @@ use plugplan_protocol::{CheckAnswer, CheckRequest, ReleaseVerdict};
 use plugplan_text::paths::{self, is_unpacked_folder};
 use serde_json::{Value, json};
 
+use super::sources::{point_at_sources, stale_build};
 use super::{code, discovery_findings, in_order, manifest_findings};
 use crate::inquiry::Inquiry;
 use crate::installation::Installation;
@@ -68,7 +69,11 @@ impl Packages {
         }
         let alone = holding_only(installation, self, release)?.with_code_as_packed();
         let inquiry = Inquiry::new(&alone);
-        Ok([self.refusals.clone(), folder_findings(&inquiry, &self.roots), install_findings(&inquiry, self)].concat())
+        let mut findings =
+            [self.refusals.clone(), folder_findings(&inquiry, &self.roots), install_findings(&inquiry, self)].concat();
+        point_at_sources(&mut findings, &self.files);
+        findings.extend(alone.plugins().filter(|it| !it.is_bundled()).filter_map(|it| stale_build(it, &self.files)));
+        Ok(findings)
     }
 }
 

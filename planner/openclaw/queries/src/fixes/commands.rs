@@ -25,7 +25,9 @@ pub fn command_line(installation: &Installation, words: &[&str]) -> Option<Strin
     // Another release would migrate the config and the database to its own form.
     match (&site.host, HostPackage::on_path(&options.environment(), files)) {
         (Some(host), Some(other)) if other.version != host.version => {
-            aimed_line(installation, &["node", &paths::text(&host.folder.join("openclaw.mjs"))], words)
+            // A release that was only fetched has no launcher.
+            let launcher = Some(host.folder.join("openclaw.mjs")).filter(|launcher| files.stat(launcher).is_ok())?;
+            aimed_line(installation, &["node", &paths::text(&launcher)], words)
         }
         _ => aimed_line(installation, &["openclaw"], words),
     }
@@ -39,7 +41,9 @@ pub fn own_command_line(installation: &Installation, words: &[&str]) -> Option<S
 fn aimed_line(installation: &Installation, program: &[&str], words: &[&str]) -> Option<String> {
     let Installation { options, site, files, .. } = installation;
     // OpenClaw would leave files that only the caller can read.
-    if files.stat(&site.config_file).is_ok_and(|meta| current_user().is_some_and(|user| user != meta.owner)) {
+    let is_anothers =
+        files.stat(&site.config_file).is_ok_and(|meta| current_user().is_some_and(|user| user != meta.owner));
+    if is_anothers || site.is_deployed {
         return None;
     }
     let (variables, profile) = site.selectors(&options.environment());

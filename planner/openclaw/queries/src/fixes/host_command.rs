@@ -83,6 +83,9 @@ impl HostCommand {
         let is_doctor = *self == Self::Doctor;
         let line = self.line(installation).filter(|_| is_doctor || installation.boot_faults().is_empty());
         let mut description = self.description();
+        if installation.site.is_deployed && matches!(self, Self::Install { .. }) {
+            description += " where the gateway runs, and name it here with --plugin";
+        }
         if !is_doctor && line.is_some() && installation.config.documents[0].has_comments() {
             description += " (OpenClaw's command drops the comments of the config)";
         }

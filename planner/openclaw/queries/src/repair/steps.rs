@@ -74,6 +74,10 @@ impl Remaining {
         if let Some(first) = commands.first_mut().filter(|_| caller.config.documents[0].has_comments()) {
             first.details.push("OpenClaw's commands drop the config's comments, so keep a copy of it".to_owned());
         }
+        if self.commands.iter().any(|command| *command != HostCommand::Doctor) {
+            commands
+                .push(step("check the config against the plugins that are new", own_command_line(caller, &["fix"])));
+        }
         [self.boot_faults, commands, self.others].concat()
     }
 }

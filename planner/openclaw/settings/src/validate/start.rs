@@ -245,7 +245,7 @@ impl<'a> Check<'a> {
             Some(value) if placeholders.contains(value) => {
                 self.found.certain.push(Fault::new("", &keys, Problem::Conflict("is a placeholder, not a secret")));
             }
-            None if written.is_string() && placeholders.contains("") => {
+            None if written.is_string() && written.text().is_none() && placeholders.contains("") => {
                 self.found.logins.push(Fault::new("", &keys, Problem::Conflict("is blank")));
             }
             _ => {}

@@ -86,7 +86,7 @@ impl Resolver<'_, '_> {
         for name in names.as_array().map_or(std::slice::from_ref(names), Vec::as_slice) {
             let fault = |message| fault(document, pointer, message);
             let name = name.as_str().ok_or_else(|| fault("`$include` takes a path or a list of paths".into()))?;
-            let path = paths::resolve(paths::parent(&document.path), name);
+            let path = self.site.mapped(paths::resolve(paths::parent(&document.path), name));
             let mount = format!("{}{pointer}", document.mount);
             let source = self.read(&path, &mount).map_err(|problem| {
                 let is_forbidden =

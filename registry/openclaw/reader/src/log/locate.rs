@@ -31,6 +31,9 @@ impl Subject<'_> {
             let start = search(std::slice::from_ref(&path), &Attribution::new(self, LogChoice::Named));
             return start.map_err(|error| Error::new(Code::Unreadable, error.to_string()).in_file(&path));
         }
+        if site.is_deployed {
+            return Ok(None);
+        }
         let (mut logs, choice) = match config.value["logging"]["file"].text() {
             Some(file) => (with_earlier_files(&site.user_path(file)), LogChoice::Configured),
             None => (shared_files(site), LogChoice::Shared),

@@ -30,6 +30,8 @@ pub enum HiddenVariables {
     Wrapper,
     /// The unit asks for variables of the service manager or of a login session.
     Manager,
+    /// The caller has said to take every variable as set.
+    Assumed,
 }
 
 /// How the service starts the gateway.
