@@ -91,6 +91,7 @@ fn plugins_paths_and_variables_are_those_of_the_other_machine() {
     assert_eq!(ask(&["status", "--map", "/app=app"])["boots"], false);
 
     assert_eq!(ask(&["why", "own"])["state"], "unknown");
+    sandbox.write("repo/plugins.json", "{entries: {own: {enabled: true}}, slots: {memory: 'absent'}}");
     assert_eq!(ask(&["why", "own", "--plugin", "home/.openclaw/extensions/own"])["state"], "starts");
     assert_eq!(
         sandbox.run(&["status", "--exit-code", "--config", "repo/openclaw.json", "--release", "2026.9.6"]).status,
