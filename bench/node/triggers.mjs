@@ -2,8 +2,8 @@
 // usage: HOME=<an OpenClaw home> node triggers.mjs <the openclaw package folder>
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { internals } from "../../registry/openclaw/learner/js/internals.mjs";
 import { open } from "../../planner/node/dist/index.mjs";
+import { internals } from "../../registry/openclaw/learner/js/internals.mjs";
 
 const SECONDS = 6;
 const CALLS_A_ROUND = 200;

@@ -1,9 +1,10 @@
 //! The releases and plugins that flags name. Each is fetched once, and kept in the cache folder.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 use plugplan_planner::support::own_folder::{OwnFolder, create_private, is_root_visiting};
@@ -18,11 +19,12 @@ use crate::npm::{Scratch, installed_name, style};
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 /// The number changes with the choice of files that are kept.
 const CACHE_FOLDER: &str = "fetched-1";
+const DRAFT_PREFIX: &str = ".draft-";
 
 #[derive(Default)]
 pub struct Fetcher {
-    /// It also holds what could not be kept in the cache folder, so it lasts as long as the command.
-    scratch: OnceCell<Scratch>,
+    /// These hold what could not be kept in the cache folder, so they last as long as the command.
+    scratches: RefCell<Vec<Scratch>>,
 }
 
 fn failure(path: &Path) -> impl Fn(io::Error) -> Error {
@@ -34,36 +36,29 @@ fn cache_folder() -> PathBuf {
 }
 
 impl Fetcher {
-    fn scratch(&self) -> Result<&Scratch> {
-        if let Some(scratch) = self.scratch.get() {
-            return Ok(scratch);
-        }
-        let scratch = Scratch::new().map_err(failure(&std::env::temp_dir()))?;
-        Ok(self.scratch.get_or_init(|| scratch))
-    }
-
     /// The folder with that name in the cache, which `fill` makes if it is not there. It appears whole, by a rename.
-    fn kept(&self, name: Option<&str>, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    fn kept(&self, name: Option<String>, fill: impl FnOnce(&Scratch, &Path) -> Result<()>) -> Result<PathBuf> {
         let cache = cache_folder();
         let folder = name.map(|name| cache.join(name));
         if let Some(folder) = folder.clone().filter(|folder| folder.is_dir()) {
             return Ok(folder);
         }
-        let scratch = self.scratch()?.path();
+        let scratch = Scratch::new().map_err(failure(&std::env::temp_dir()))?;
         let may_keep = folder.is_some() && !is_root_visiting(&cache) && create_private(&cache).is_ok();
-        match (folder, may_keep.then(|| TempDir::with_prefix_in(".draft-", &cache))) {
-            (Some(folder), Some(Ok(draft))) => {
-                fill(draft.path())?;
-                // Another command may have been quicker.
-                fs::rename(&draft, &folder)
-                    .or_else(|error| folder.is_dir().then_some(()).ok_or(error))
-                    .map_err(failure(&folder))?;
-                Ok(folder)
-            }
-            _ => {
-                let folder = TempDir::new_in(scratch).map_err(failure(scratch))?.keep();
-                fill(&folder).map(|()| folder)
-            }
+        let draft = may_keep.then(|| TempDir::with_prefix_in(DRAFT_PREFIX, &cache).ok()).flatten();
+        let (Some(folder), Some(draft)) = (folder, draft) else {
+            let folder = scratch.path().join("fetched");
+            fs::create_dir(&folder).map_err(failure(&folder))?;
+            fill(&scratch, &folder)?;
+            self.scratches.borrow_mut().push(scratch);
+            return Ok(folder);
+        };
+        remove_old_drafts(&cache);
+        fill(&scratch, draft.path())?;
+        match fs::rename(&draft, &folder) {
+            // Another command may have been quicker.
+            Err(error) if !folder.is_dir() => Err(failure(&folder)(error)),
+            _ => Ok(folder),
         }
     }
 
@@ -77,16 +72,17 @@ impl Fetcher {
         let version = target.strip_prefix("v2").map_or(target.into(), |rest| format!("2{rest}"));
         let package = if path.is_file() { target.to_owned() } else { format!("openclaw@{version}") };
         // A release that was learnt is known by its folder.
-        if is_to_run || (!path.is_file() && cache_folder().join(name_of(&package)?.unwrap_or(".none".into())).is_dir())
-        {
+        let is_whole_in_cache =
+            || name_of(&package).is_ok_and(|name| name.is_some_and(|it| cache_folder().join(it).is_dir()));
+        if is_to_run || is_whole_in_cache() {
             return self.package(&package);
         }
         let name = is_exact(&version).then(|| format!("release-{version}")).filter(|_| !path.is_file());
-        let unpack = |folder: &Path| {
-            let archive = if path.is_file() { path.to_owned() } else { self.scratch()?.pack(&package)? };
-            unpack_release(&archive, folder, self.scratch()?).map_err(failure(path))
+        let unpack = |scratch: &Scratch, folder: &Path| {
+            let archive = if path.is_file() { path.to_owned() } else { scratch.pack(&package)? };
+            unpack_release(&archive, folder, scratch).map_err(failure(path))
         };
-        Ok(self.kept(name.as_deref(), unpack)?.join("package"))
+        Ok(self.kept(name, unpack)?.join("package"))
     }
 
     /// The folder for a name on npm, a `.tgz` or a folder. A package gets its dependencies.
@@ -101,9 +97,18 @@ impl Fetcher {
             return Err(Error::new(Code::Unreadable, "this is no file or folder, and no name on npm").in_file(&path));
         }
         let spec = if path.is_file() { paths::text(&path) } else { spec.to_owned() };
-        let project =
-            self.kept(name_of(&spec)?.as_deref(), |folder| self.scratch()?.install(folder, &spec).map(drop))?;
+        let project = self.kept(name_of(&spec)?, |scratch, folder| scratch.install(folder, &spec).map(drop))?;
         Ok(project.join("node_modules").join(installed_name(&project).unwrap_or_default()))
+    }
+}
+
+/// Those that a killed command has left. No fetch takes as long as a day.
+fn remove_old_drafts(cache: &Path) {
+    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok());
+        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) && age > Some(Duration::from_hours(24)) {
+            drop(fs::remove_dir_all(entry.path()));
+        }
     }
 }
 

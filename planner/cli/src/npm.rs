@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -34,28 +34,37 @@ pub struct Scratch {
 }
 
 /// Holds back Ctrl-C or SIGTERM until it is dropped. A second signal ends the process at once.
-struct DeferredSignal(Arc<AtomicUsize>);
+struct DeferredSignal {
+    number: Arc<AtomicUsize>,
+    /// While this is set, a signal has its usual effect.
+    is_open: Arc<AtomicBool>,
+}
 
 impl DeferredSignal {
     fn new() -> io::Result<Self> {
-        let (number, has_come) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, Arc::clone(&has_come))?;
-            signal_hook::flag::register(signal, Arc::clone(&has_come))?;
+        // A handler stays for good, so each fetch must use the same flags.
+        static FLAGS: OnceLock<(Arc<AtomicUsize>, Arc<AtomicBool>)> = OnceLock::new();
+        let is_first = FLAGS.get().is_none();
+        let (number, is_open) = FLAGS.get_or_init(Default::default).clone();
+        is_open.store(false, Ordering::Relaxed);
+        for signal in [SIGINT, SIGTERM].into_iter().filter(|_| is_first) {
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_open))?;
+            signal_hook::flag::register(signal, Arc::clone(&is_open))?;
             signal_hook::flag::register_usize(signal, Arc::clone(&number), signal as usize)?;
         }
-        Ok(Self(number))
+        Ok(Self { number, is_open })
     }
 
     fn has_come(&self) -> bool {
-        self.0.load(Ordering::Relaxed) != 0
+        self.number.load(Ordering::Relaxed) != 0
     }
 }
 
 impl Drop for DeferredSignal {
     fn drop(&mut self) {
+        self.is_open.store(true, Ordering::Relaxed);
         if self.has_come() {
-            drop(signal_hook::low_level::emulate_default_handler(self.0.load(Ordering::Relaxed) as i32));
+            drop(signal_hook::low_level::emulate_default_handler(self.number.load(Ordering::Relaxed) as i32));
         }
     }
 }

@@ -16,7 +16,9 @@ const CAST = {
   poster: { contracts: { tools: ["post"] }, configSchema: ROOM, toolMetadata: { post: needsRoom } },
   recall: { kind: "memory" },
   shell: { cliBackends: ["shell-cli"] },
-  voice: { contracts: { speechProviders: ["voice"], realtimeVoiceProviders: ["voice"], webSearchProviders: ["voice"] } },
+  voice: {
+    contracts: { speechProviders: ["voice"], realtimeVoiceProviders: ["voice"], webSearchProviders: ["voice"] },
+  },
   watcher: { activation: { onConfigPaths: ["messages"] } },
 };
 
@@ -105,7 +107,10 @@ export const INSTALLATIONS = {
     isOn: ({ starts }) => starts.includes("memory-core"),
   },
   enablesRealtimeVoice: {
-    config: { talk: { realtime: { provider: "voice" } }, plugins: { load: { paths: ["~/.openclaw/extensions/clock"] } } },
+    config: {
+      talk: { realtime: { provider: "voice" } },
+      plugins: { load: { paths: ["~/.openclaw/extensions/clock"] } },
+    },
     isOn: ({ autoEnabled }) => autoEnabled.includes("voice"),
   },
   foldsIds: { config: { plugins: { deny: ["CLOCK"] } }, isOn: ({ enabled }) => !enabled.includes("clock") },
@@ -146,7 +151,10 @@ export const INSTALLATIONS = {
   startsLoneFiles: { ...withLoneFile, isOn: ({ starts }) => starts.includes("lone") },
 
   bundledPluginsByDefault: { config: {}, hasBundled: true },
-  bundledPluginsNotAllowed: { config: { plugins: { allow: ["clock"] }, tools: { alsoAllow: ["browser"] } }, hasBundled: true },
+  bundledPluginsNotAllowed: {
+    config: { plugins: { allow: ["clock"] }, tools: { alsoAllow: ["browser"] } },
+    hasBundled: true,
+  },
   everyPluginEnabled: { config: { plugins: enabling(...Object.keys(CAST)) } },
   pluginsOff: { config: { plugins: { enabled: false, ...enabling("clock") } } },
   allowlistAndDenylist: { config: { plugins: { allow: ["clock", "hammer", "acme"], deny: ["hammer"] } } },
@@ -178,7 +186,12 @@ export function layOut(home, { config, files, variables, hasBundled }, cast = CA
   }
   const places = { HOME: home, USERPROFILE: home, TMPDIR: home, TEMP: home };
   // The host would write its log outside the home.
-  return { ...places, OPENCLAW_LOG_LEVEL: "silent", ...(hasBundled ? {} : { OPENCLAW_DISABLE_BUNDLED_PLUGINS: "1" }), ...variables };
+  return {
+    ...places,
+    OPENCLAW_LOG_LEVEL: "silent",
+    ...(hasBundled ? {} : { OPENCLAW_DISABLE_BUNDLED_PLUGINS: "1" }),
+    ...variables,
+  };
 }
 
 /**
@@ -187,7 +200,8 @@ export function layOut(home, { config, files, variables, hasBundled }, cast = CA
  * @returns {string[]}
  */
 export const idsIn = (answer) =>
-  answer.pluginIds ?? answer.plugins.filter((/** @type {any} */ it) => it.enabled).map((/** @type {any} */ it) => it.id);
+  answer.pluginIds ??
+  answer.plugins.filter((/** @type {any} */ it) => it.enabled).map((/** @type {any} */ it) => it.id);
 
 /**
  * @param {any[] | undefined} answers To `REQUESTS`. There are none for a config that is refused.

@@ -15,7 +15,16 @@ import { loaderProbes, MARKER_SOURCES, manifestProbes, markerProbes, SWITCH_SOUR
 
 /** @import { Tables } from "./table-files.mjs" */
 
-const IMPORTED = [LIST_SOURCES, OLD_KEY_SOURCES, PLANNING_SOURCES, REGISTRATION_SOURCES, SHAPE_SOURCES, STEP_SOURCES, SWITCH_SOURCES, TOOL_SOURCES].flat();
+const IMPORTED = [
+  LIST_SOURCES,
+  OLD_KEY_SOURCES,
+  PLANNING_SOURCES,
+  REGISTRATION_SOURCES,
+  SHAPE_SOURCES,
+  STEP_SOURCES,
+  SWITCH_SOURCES,
+  TOOL_SOURCES,
+].flat();
 
 /**
  * A view of `found` that throws at a name which was expected and is gone. Such a name may only have been changed, so
@@ -35,7 +44,8 @@ const strictView = (found, expected) =>
  * @param {string} packageFolder
  */
 async function publicParts(packageFolder) {
-  const load = (/** @type {string} */ file) => import(pathToFileURL(join(packageFolder, "dist", file)).href).catch(() => ({}));
+  const load = (/** @type {string} */ file) =>
+    import(pathToFileURL(join(packageFolder, "dist", file)).href).catch(() => ({}));
   const { OpenClawSchema } = await load("plugin-sdk/config-schema.js");
   const { createPluginRuntime } = await load("plugins/runtime/index.js");
   return Object.fromEntries(Object.entries({ OpenClawSchema, createPluginRuntime }).filter(([, part]) => part));
@@ -70,7 +80,9 @@ export async function learn(packageFolder, scratch, nearest, earlier, isThorough
   const declared = declarations(packageFolder, [...IMPORTED, ...MARKER_SOURCES]);
   const imported = await importDeclared([...declared].filter(([name]) => IMPORTED.includes(name)));
   // One of the tool functions stands in for another.
-  const expected = isThorough ? [] : nearest.sources.filter((/** @type {string} */ name) => !TOOL_SOURCES.includes(name));
+  const expected = isThorough
+    ? []
+    : nearest.sources.filter((/** @type {string} */ name) => !TOOL_SOURCES.includes(name));
   const openclaw = strictView({ ...imported, ...(await publicParts(packageFolder)) }, expected);
   const textOf = strictView(Object.fromEntries([...declared].map(([name, { text }]) => [name, text])), expected);
 
@@ -92,14 +104,22 @@ export async function learn(packageFolder, scratch, nearest, earlier, isThorough
 
   const readers = { ...listReaders(openclaw, packageFolder), ...officialReaders(packageFolder) };
   const tables = each({ ...readers, sdk: () => readSdk(packageFolder), shapes: () => readShapes(openclaw) }, nearest);
-  const switches = { ...nearest.switches, ...each({ ...repairProbes(openclaw), ...markerProbes(textOf) }, nearest.switches) };
+  const switches = {
+    ...nearest.switches,
+    ...each({ ...repairProbes(openclaw), ...markerProbes(textOf) }, nearest.switches),
+  };
   const earlierShapes = earlier.map(({ shapes }) => shapes);
   const base = !isThorough && nearest.switches.repairsAtStart ? nearest : undefined;
-  const oldKeys = () => switches.repairsAtStart ? learnOldKeys(openclaw, tables.shapes, earlierShapes, switches.repairsWithPlugins, base) : {};
+  const oldKeys = () =>
+    switches.repairsAtStart
+      ? learnOldKeys(openclaw, tables.shapes, earlierShapes, switches.repairsWithPlugins, base)
+      : {};
   Object.assign(tables, each({ steps: () => findSteps(openclaw), oldKeys }, nearest));
 
   const replies = await askAboutInstallations(openclaw, scratch);
-  const byPlan = Object.entries(INSTALLATIONS).flatMap(([name, { isOn }]) => isOn ? [[name, () => isOn(seenIn(replies.get(name).answers))]] : []);
+  const byPlan = Object.entries(INSTALLATIONS).flatMap(([name, { isOn }]) =>
+    isOn ? [[name, () => isOn(seenIn(replies.get(name).answers))]] : [],
+  );
   const { checkedKeys, ...ofManifests } = manifestProbes(openclaw, scratch);
   Object.assign(tables, each({ checkedKeys }, nearest));
   const probes = { ...Object.fromEntries(byPlan), ...ofManifests, ...loaderProbes(openclaw, scratch) };
@@ -111,7 +131,11 @@ export async function learn(packageFolder, scratch, nearest, earlier, isThorough
     const rules = each(registrationLearners(openclaw, tables.chatCommands), nearest.registrationRules);
     return Object.fromEntries(Object.entries(rules).filter(([, list]) => list?.length));
   };
-  const ofApi = { registrationRules, apiMembers: () => apiMembers(openclaw), trustedMethods: () => trustedMethods(openclaw) };
+  const ofApi = {
+    registrationRules,
+    apiMembers: () => apiMembers(openclaw),
+    trustedMethods: () => trustedMethods(openclaw),
+  };
   Object.assign(tables, each(ofApi, nearest));
 
   const unasked = Object.keys(INSTALLATIONS).filter((name) => !replies.has(name));

@@ -12,7 +12,11 @@ export const PLANNING_SOURCES = [
 ];
 
 /** The first came in 2026.9, and the second replaced the last soon after. */
-export const TOOL_SOURCES = ["createPluginToolAllowlist", "resolvePluginToolPluginIds", "resolvePluginToolRuntimePluginIds"];
+export const TOOL_SOURCES = [
+  "createPluginToolAllowlist",
+  "resolvePluginToolPluginIds",
+  "resolvePluginToolRuntimePluginIds",
+];
 
 const { env } = process;
 const log = { info() {}, warn() {}, error() {}, debug() {} };

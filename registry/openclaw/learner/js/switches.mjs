@@ -54,12 +54,15 @@ export function manifestProbes(openclaw, scratch) {
     enter(layOut(home, { config: {} }, { probe: manifest }));
     return openclaw.loadPluginManifest(join(home, ".openclaw/extensions/probe")).manifest;
   };
-  const keepsContract = (/** @type {string} */ key) => () => Boolean(read({ contracts: { [key]: ["a"] } }).contracts?.[key]);
+  const keepsContract = (/** @type {string} */ key) => () =>
+    Boolean(read({ contracts: { [key]: ["a"] } }).contracts?.[key]);
   const model = { provider: "a", id: "b", name: "B", capabilities: { questionTypes: ["boolean"] } };
   const deciding = { contracts: { decisionProviders: ["a"] }, decisionModels: [model] };
   return {
-    checkedKeys: () => ["backupResources", "dashboard", "categories", "controlUi", "themes"].filter((key) => !read({ [key]: 1 })),
-    hasCliCommands: () => Boolean(read({ cliCommands: [{ name: "a", description: "A", hasSubcommands: false }] }).cliCommands),
+    checkedKeys: () =>
+      ["backupResources", "dashboard", "categories", "controlUi", "themes"].filter((key) => !read({ [key]: 1 })),
+    hasCliCommands: () =>
+      Boolean(read({ cliCommands: [{ name: "a", description: "A", hasSubcommands: false }] }).cliCommands),
     hasDecisionProviders: keepsContract("decisionProviders"),
     hasMemoryEmbeddingProviders: keepsContract("memoryEmbeddingProviders"),
     hasStorageProviders: keepsContract("storageProviders"),
@@ -83,13 +86,22 @@ export function loaderProbes(openclaw, scratch) {
   /** @type {(entry: string, more?: {files?: object, dependencies?: object}) => boolean} */
   const loads = (entry, { files = {}, dependencies } = {}) => {
     const id = `probe-${++count}`;
-    const own = { ...files, "package.json": { name: id, type: "module", dependencies, openclaw: { extensions: ["./index.js"] } } };
+    const own = {
+      ...files,
+      "package.json": { name: id, type: "module", dependencies, openclaw: { extensions: ["./index.js"] } },
+    };
     const placed = Object.entries(own).map(([name, content]) => [`extensions/${id}/${name}`, content]);
     const config = { plugins: { entries: { [id]: { enabled: true } } } };
     const all = { ...pluginFiles(`extensions/${id}`, {}, entry), ...Object.fromEntries(placed) };
     enter(layOut(join(scratch, id), { config, files: all }, {}));
     const logger = { info() {}, warn() {}, error() {}, debug() {} };
-    const { plugins } = openclaw.loadOpenClawPlugins({ config, env: process.env, logger, cache: false, activate: false });
+    const { plugins } = openclaw.loadOpenClawPlugins({
+      config,
+      env: process.env,
+      logger,
+      cache: false,
+      activate: false,
+    });
     return plugins.find((/** @type {{id: string}} */ plugin) => plugin.id === id).status === "loaded";
   };
   const SOUND = "export default { register() {} };";
@@ -99,7 +111,11 @@ export function loaderProbes(openclaw, scratch) {
     return probe();
   };
   const ownSdk = {
-    "node_modules/openclaw/package.json": { name: "openclaw", type: "module", exports: { "./plugin-sdk/gone": "./gone.js" } },
+    "node_modules/openclaw/package.json": {
+      name: "openclaw",
+      type: "module",
+      exports: { "./plugin-sdk/gone": "./gone.js" },
+    },
     "node_modules/openclaw/gone.js": "export {};",
   };
   return {
@@ -108,7 +124,9 @@ export function loaderProbes(openclaw, scratch) {
     fallsBackOnPluginsSdk: withControl(() => loads(`import "openclaw/plugin-sdk/gone";${SOUND}`, { files: ownSdk })),
     nativeLoading: withControl(() => {
       if (loads(`__dirname;${SOUND}`)) return "FirstTry";
-      return loads(`import "./other";__dirname;${SOUND}`, { files: { "other.js": "" } }) ? "UnlessUnresolved" : "Always";
+      return loads(`import "./other";__dirname;${SOUND}`, { files: { "other.js": "" } })
+        ? "UnlessUnresolved"
+        : "Always";
     }),
   };
 }

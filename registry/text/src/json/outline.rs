@@ -56,13 +56,15 @@ impl<'a> Outline<'a> {
     fn read_members(&mut self, source: &'a str, offset: usize) -> Option<Member> {
         let is_content = |(token, _): &(Token, _)| matches!(token, Token::Open | Token::Close | Token::Scalar);
         let mut tokens = tokens(source, offset).filter(is_content);
-        let (first, Range { start, mut end }) = tokens.next()?;
+        let (first, Range { start, end }) = tokens.next()?;
+        if first != Token::Open {
+            return Some(Member { start, value_start: start, end });
+        }
         self.by_key = source[start..].starts_with('{').then(HashMap::default);
-        while first == Token::Open {
+        loop {
             let mut next = tokens.next()?;
             if next.0 == Token::Close {
-                end = next.1.end;
-                break;
+                return Some(Member { start, value_start: start, end: next.1.end });
             }
             let start = next.1.start;
             if let Some(by_key) = &mut self.by_key {
@@ -71,7 +73,6 @@ impl<'a> Outline<'a> {
             }
             self.members.push(Member { start, value_start: next.1.start, end: skip_value(next, &mut tokens)? });
         }
-        Some(Member { start, value_start: start, end })
     }
 
     pub fn is_object(&self) -> bool {

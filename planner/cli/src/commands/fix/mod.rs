@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::check::verdict;
-use crate::findings::{render_message, render_steps};
+use crate::findings::{level, render_steps};
 use crate::page::{Page, plain, short_path, strong, warning};
 use crate::run::{Failure, Run, Status};
 
@@ -91,7 +91,8 @@ impl Args {
     fn repair(&self, run: &Run, planner: &Planner, config: &Path) -> Status {
         let accept = |finding: &Diagnostic, fix: &Fix| {
             let mut page = Page::for_stderr();
-            render_message(finding, &mut page);
+            // Its line is left out, as earlier edits may have moved that.
+            page.line([level(finding.level), plain(format!(": {}", finding.message))]);
             page.line([warning("  fix: "), plain(&fix.description)]);
             self.takes_unsafe || (self.may_ask(run) && ask("Include this fix?", page))
         };
