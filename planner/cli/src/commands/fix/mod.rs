@@ -132,7 +132,7 @@ impl Args {
     fn undo_last(&self, run: &Run, planner: &Planner, config: &Path) -> Status {
         let nothing = || Error::new(Code::NotRepaired, "there is no fix to undo").in_file(config);
         let journal = Journal::read(config)?.ok_or_else(nothing)?;
-        let files = Vec::from_iter(journal.files_to_restore()?.into_iter().map(|file| paths::text(file)));
+        let files = Vec::from_iter(journal.files_to_restore()?.into_iter().map(paths::text));
         let names = Vec::from_iter(files.iter().map(|file| short_path(file))).join(", ");
         let written = self.agrees(run, &format!("Restore {names}?"));
         if written {

@@ -117,7 +117,8 @@ impl Rewrite<'_> {
             Fate::Moved(to) | Fate::Merged(to) | Fate::Converted(to) => Some(found.target(to.as_str())),
         };
         // What the tables set was seen for one sample, so it holds only for a switch or a choice.
-        let is_sampled = !sets.is_empty() && !value.is_boolean() && !(value.is_string() && found.old.when.is_some());
+        let is_a_choice = value.is_boolean() || (value.is_string() && found.old.when.is_some());
+        let is_sampled = !sets.is_empty() && !is_a_choice;
         if matches!(found.old.fate, Fate::Converted(_)) || (matches!(found.old.fate, Fate::Dropped) && is_sampled) {
             self.config.rewrites.inexact.push(self.config.rewrites.written(&from));
         }
