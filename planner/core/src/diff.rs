@@ -18,7 +18,7 @@ pub(crate) fn answer(today: &Planner, request: &DiffRequest) -> Result<DiffAnswe
     let mut answer = between(today, &other)?;
     answer.other_host = request.host_dir.is_some().then(|| other.host());
     if let (Some(_), Some(before), Some(after)) = (&request.host_dir, today.openclaw(), other.openclaw()) {
-        answer.steps = queries::upgrade_steps(before, after)?;
+        answer.steps = queries::upgrade_steps(before, after);
         // Their commands would run the other release before it is installed.
         answer.findings.iter_mut().flat_map(|finding| &mut finding.fixes).for_each(|fix| fix.commands.clear());
     }

@@ -164,3 +164,19 @@ fn a_missing_official_plugin_is_one_problem_and_one_step() {
     assert_eq!(answer["fixes"], json!([]));
     assert_eq!(answer["steps"][0]["commands"], json!(["openclaw plugins install @openclaw/discord --force"]));
 }
+
+#[test]
+fn an_upgrade_ends_with_steps_and_a_rollback_names_a_backup_that_the_release_accepts() {
+    let sandbox = with_config("{gateway: {mode: 'local'}, messages: {tts: {provider: 'elevenlabs'}}}");
+    sandbox.write("old/package.json", json!({"name": "openclaw", "version": "2026.7.35"}).to_string());
+    let steps = sandbox.json(&["diff", "--host-dir", "old", "--upgrade", "host"])["steps"].take();
+    let commands = Vec::from_iter(steps.as_array().unwrap().iter().filter_map(|step| step["commands"][0].as_str()));
+    assert_eq!(commands, ["npm install --global openclaw@2026.9.6", "plugplan fix --yes"]);
+    assert!(steps[2]["details"][0].as_str().unwrap().ends_with("messages.tts to tts"));
+
+    sandbox.write(&format!("{CONFIG}.bak.1"), read(&sandbox, CONFIG));
+    sandbox.write(&format!("{CONFIG}.bak"), "{tts: {}}");
+    sandbox.write(CONFIG, "{meta: {lastTouchedVersion: '2026.9.6'}, gateway: {mode: 'local'}, tts: {}}");
+    let restoring = sandbox.json(&["diff", "--upgrade", "old"])["steps"][2]["details"][0].to_string();
+    assert!(restoring.contains("openclaw.json.bak.1,"), "{restoring}");
+}

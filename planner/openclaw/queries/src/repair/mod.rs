@@ -37,6 +37,9 @@ pub fn repair(installation: &Installation, accept: Accept<'_>) -> Result<Repair>
 
 /// The repair without its steps, and the installation that it leads to.
 fn rounds(installation: &Installation, accept: Accept<'_>) -> Result<(Repair, Installation)> {
+    if installation.config.is_from_memory() {
+        return Err(Error::new(Code::NotRepaired, "the config was given as a value, so there is no file to repair"));
+    }
     let options = Options { what_if: true, ..Options::clone(&installation.options) };
     // The file itself is repaired, even where the gateway would put its backup in its place.
     let first = Installation::open_as_written(&options)?;

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use plugplan_codes::{Code, Diagnostic, Level, Result};
+use plugplan_codes::{Code, Diagnostic, Level};
 use plugplan_host::urgency::worst_first;
 use plugplan_openclaw_reader::config::dotted;
-use plugplan_openclaw_release::Release;
 use plugplan_openclaw_rules::installs::installs;
 use plugplan_protocol::{Fix, Step};
 
@@ -17,6 +16,8 @@ use crate::inquiry::Inquiry;
 use crate::installation::Installation;
 
 const MAX_BY_HAND: usize = 10;
+const RUN_DOCTOR: &str = "with the gateway stopped, have OpenClaw's doctor migrate the state and any old keys that are \
+    left. An earlier release cannot read a migrated database";
 
 fn step(description: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Step {
     Step { description: description.into(), details: Vec::new(), commands: commands.into_iter().collect() }
@@ -29,6 +30,8 @@ struct Remaining {
     boot_faults: Vec<Step>,
     commands: BTreeSet<HostCommand>,
     others: Vec<Step>,
+    /// What the doctor does with each old key that is left.
+    old_keys: Vec<String>,
 }
 
 impl Remaining {
@@ -49,11 +52,14 @@ impl Remaining {
             let official = missing.filter_map(|install| installation.site.release.official_with_id(install.id));
             remaining.commands.extend(official.map(|official| HostCommand::install(&inquiry, official)));
         }
+        if installation.admission.was_repaired() {
+            remaining.old_keys.extend(installation.config.rewrites.migrations.iter().map(|it| match &it.to {
+                Some(to) => format!("it takes {} to {}", dotted(&it.from), dotted(to)),
+                None => format!("it drops {}", dotted(&it.from)),
+            }));
+        }
         // OpenClaw's other commands refuse a config that has old keys.
-        if installation.admission.was_repaired()
-            && installation.boot_faults().is_empty()
-            && !remaining.commands.is_empty()
-        {
+        if !remaining.old_keys.is_empty() && !remaining.commands.is_empty() {
             remaining.commands.insert(HostCommand::Doctor);
         }
         remaining
@@ -61,14 +67,9 @@ impl Remaining {
 
     /// `caller` is the installation as the user's shell finds it.
     fn into_steps(self, caller: &Installation) -> Vec<Step> {
-        let run = |command: &HostCommand| {
-            let description = match command {
-                HostCommand::Doctor => "with the gateway stopped, have OpenClaw's doctor migrate the state and the \
-                    remaining old keys. An earlier release cannot read a migrated database"
-                    .to_owned(),
-                _ => command.description(),
-            };
-            step(description, command.line(caller))
+        let run = |command: &HostCommand| match command {
+            HostCommand::Doctor => Step { details: self.old_keys.clone(), ..step(RUN_DOCTOR, command.line(caller)) },
+            _ => step(command.description(), command.line(caller)),
         };
         let mut commands = Vec::from_iter(self.commands.iter().map(run));
         if let Some(first) = commands.first_mut().filter(|_| caller.config.documents[0].has_comments()) {
@@ -113,62 +114,58 @@ pub(super) fn after_repair(after: &Installation, is_changed: bool) -> Vec<Step> 
 }
 
 /// From `today` to the release of `other`. Empty where both are the same release.
-pub fn upgrade_steps(today: &Installation, other: &Installation) -> Result<Vec<Step>> {
+pub fn upgrade_steps(today: &Installation, other: &Installation) -> Vec<Step> {
     let (old, new) = (today.site.host_version(), other.site.host_version());
     if old == new {
-        return Ok(Vec::new());
+        return Vec::new();
     }
-    let is_rollback = Release::is_config_too_new(new, old);
-    // A rollback restores a backup, and edits to today's config would be lost with that.
-    let has_backup_step = other.boot_faults().iter().any(|fault| fault.code == Code::ConfigTooNew);
-    let (repair, after) = super::rounds(other, &mut |finding, _| finding.level == Level::Error && !has_backup_step)?;
-    let mut remaining = Remaining::of(&after);
-
-    let mut steps = vec![start(today, "stop")];
     let schemas = |it: &Installation| (it.site.release.tables.state_schema, it.site.release.tables.agent_schema);
-    let has_database = today.files.stat(&today.site.database()).is_ok();
-    if has_database && !is_rollback && schemas(today) != schemas(other) {
+    let migrates_state = schemas(today) < schemas(other) && today.files.stat(&today.site.database()).is_ok();
+    let mut steps = vec![start(today, "stop")];
+    if migrates_state {
         let description =
             format!("back up the state, as {new} migrates its databases and {old} cannot read them after that");
         steps.push(step(description, command_line(today, &["backup", "create"]).filter(|_| today.has_valid_config())));
-        remaining.commands.insert(HostCommand::Doctor);
     }
     let install = shell_line(["npm", "install", "--global", &format!("openclaw@{new}")]);
     steps.push(step(format!("install OpenClaw {new} in the way that {old} was installed, such as"), install));
-    if has_backup_step {
-        let too_new = other.boot_faults().iter().filter(|it| matches!(it.code, Code::ConfigTooNew | Code::StateTooNew));
-        let inquiry = Inquiry::new(other);
-        steps.extend(too_new.filter_map(|fault| by_hand(&inquiry, fault)).chain([
-            step(
-                "see what is left, such as plugins that were updated for the later release",
-                own_command_line(today, &["fix"]),
-            ),
-            start(today, "start"),
-        ]));
-        return Ok(steps);
-    } else if !repair.fixes.is_empty() {
-        let is_safe = repair.fixes.iter().all(|fix| fix.safe);
-        let line = own_command_line(today, if is_safe { &["fix", "--yes"] } else { &["fix"] });
-        let details = repair.fixes.into_iter().map(|fix| fix.description).collect();
-        steps.push(Step { details, ..step(format!("edit the config for {new}"), line) });
+    if other.boot_faults().iter().any(|fault| fault.code == Code::ConfigTooNew) {
+        steps.extend(restoring_backups(today, other));
+    } else {
+        steps.extend(migrating(today, other, migrates_state));
     }
-    let left_to_doctor = after.config.rewrites.migrations.iter().filter(|_| after.admission.was_repaired());
-    let left_to_doctor = Vec::from_iter(left_to_doctor.map(|it| match &it.to {
-        Some(to) => format!("it takes {} to {}", dotted(&it.from), dotted(to)),
-        None => format!("it drops {}", dotted(&it.from)),
-    }));
-    if !left_to_doctor.is_empty() {
+    steps.push(start(today, "start"));
+    steps
+}
+
+/// A rollback puts a backup in the config's place, so edits to today's config would be lost.
+fn restoring_backups(today: &Installation, other: &Installation) -> Vec<Step> {
+    let too_new = other.boot_faults().iter().filter(|it| matches!(it.code, Code::ConfigTooNew | Code::StateTooNew));
+    let inquiry = Inquiry::new(other);
+    let rest = "see what is left, such as plugins that were updated for the later release";
+    too_new
+        .filter_map(|fault| by_hand(&inquiry, fault))
+        .chain([step(rest, own_command_line(today, &["fix"]))])
+        .collect()
+}
+
+fn migrating(today: &Installation, other: &Installation, migrates_state: bool) -> Vec<Step> {
+    // Where the config cannot be edited, its faults are left to be fixed by hand.
+    let repaired = super::rounds(other, &mut |finding, _| finding.level == Level::Error).ok();
+    let (fixes, after) = repaired.as_ref().map_or((&[][..], other), |(repair, after)| (&repair.fixes, after));
+    let mut steps = Vec::new();
+    if !fixes.is_empty() {
+        let line = own_command_line(today, if fixes.iter().all(|fix| fix.safe) { &["fix", "--yes"] } else { &["fix"] });
+        let details = fixes.iter().map(|fix| fix.description.clone()).collect();
+        steps.push(Step { details, ..step(format!("edit the config for {}", other.site.host_version()), line) });
+    }
+    let mut remaining = Remaining::of(after);
+    if migrates_state || !remaining.old_keys.is_empty() {
         remaining.commands.insert(HostCommand::Doctor);
     }
-    let outdated = after.plugins().filter_map(|plugin| outdated_official(&after, plugin));
+    let outdated = after.plugins().filter_map(|plugin| outdated_official(after, plugin));
     remaining.commands.extend(outdated.map(|official| HostCommand::Update(official.id())));
     // Their commands are those of the release that was fetched.
     remaining.boot_faults.iter_mut().chain(&mut remaining.others).for_each(|step| step.commands.clear());
-    let doctor_at = steps.len() + remaining.boot_faults.len();
-    steps.extend(remaining.into_steps(today));
-    if let Some(doctor) = steps.get_mut(doctor_at) {
-        doctor.details.extend(left_to_doctor);
-    }
-    steps.push(start(today, "start"));
-    Ok(steps)
+    [steps, remaining.into_steps(today)].concat()
 }

@@ -101,6 +101,11 @@ impl Config {
         &self.documents[0].path
     }
 
+    /// Whether a value stands in for the main file.
+    pub fn is_from_memory(&self) -> bool {
+        self.exists && self.documents[0].source.is_empty()
+    }
+
     /// The string at `pointer` as it is written, if the value of a variable went into it.
     pub fn as_written(&self, pointer: &str) -> Option<&str> {
         self.filled.get(pointer).map(String::as_str)
