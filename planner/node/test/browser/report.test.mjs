@@ -25,6 +25,7 @@ async function openReport(t, prepare = () => {}, settings = {}, host = "openclaw
   const args = ["--host-dir", "host", ...flags, "report", "--output", file];
   execFileSync(binary, args, { env, cwd: box.root, stdio: "pipe" });
   const page = await browser.newPage({ offline: true, ...settings });
+  page.setDefaultTimeout(10_000);
   const [url, trouble] = [pathToFileURL(file).href, []];
   page.on("pageerror", (error) => trouble.push(error.message));
   page.on("console", (message) => trouble.push(message.text()));
@@ -159,7 +160,7 @@ test("many plugins come a page at a time, and a phone needs no sideways scrollin
   assert.equal((await ids()).length, 200);
   const opened = await focused(page);
   await page.reload();
-  assert.deepEqual([await focused(page), (await ids()).length], [opened, 100]);
+  assert.deepEqual([await focused(page), (await ids()).length], [opened, 200]);
   for (const view of ["Plugins", "Findings", "Picture"]) {
     await tab(page, view).click();
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, view);
@@ -241,8 +242,14 @@ test("a finding explains itself and leads to its plugin, whose fix names its fil
     await button.filter({ hasText: "Copied" }).waitFor();
     return page.evaluate(() => navigator.clipboard.readText());
   };
-  assert.match(await copied(0), /^openclaw config set plugins\.entries\.spend-guard\..* --strict-json$/);
-  assert.match(await copied(1), /onStartup.*\nin ~\/\.openclaw\/extensions\/spend-guard\/openclaw\.plugin\.json$/);
+  assert.match(await copied(0), /onStartup.*\nin ~\/\.openclaw\/extensions\/spend-guard\/openclaw\.plugin\.json$/);
+  assert.match(await copied(1), /^openclaw config set plugins\.entries\.spend-guard\..* --strict-json$/);
+  await page.getByRole("button", { name: "Copied" }).first().waitFor({ state: "detached" });
+  const between = await page
+    .locator(".choices > li + li")
+    .evaluate((item) => getComputedStyle(item, "::before").content);
+  assert.equal(between, '"or"');
+  assert.match(await page.getByRole("link", { name: "Link to this plugin" }).getAttribute("href"), /open=spend-guard/);
   await page.goBack();
   assert.equal(await tab(page, "Findings").getAttribute("aria-selected"), "true");
 });
@@ -266,4 +273,66 @@ test("a tool that cannot be used says so, and the search finds a blocked plugin'
   assert.ok(mentions.includes("Tools that cannot be used") && !mentions.includes("Loads for"), mentions.join());
   await tab(page, "Picture").click();
   assert.doesNotMatch(await page.getByRole("tabpanel").textContent(), /weather_forecast/);
+});
+
+const addIdlePlugins = ({ addPlugin }) => {
+  for (let at = 0; at < 250; at++)
+    addPlugin(`home/.openclaw/extensions/p${at}`, { id: `p${at}`, activation: { x: 1 } });
+};
+const isOnScreen = (locator) =>
+  locator.evaluate((part) => {
+    const { left, top, width, height } = part.getBoundingClientRect();
+    return part.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+  });
+
+test("Back and a reload bring back the open groups, the rows and the place", async (t) => {
+  const { page } = await openReport(t, addIdlePlugins);
+  await tab(page, "Findings").click();
+  const group = page.locator("details.group").first();
+  await group.locator("summary").click();
+  await group.getByRole("button", { name: /Show more/ }).click();
+  const link = group.getByRole("link").nth(30);
+  await link.click();
+  await page.locator(".why").waitFor();
+  await page.goBack();
+  assert.ok(await isOnScreen(link));
+
+  await tab(page, "Plugins").click();
+  await page.getByRole("button", { name: /Show more/ }).click();
+  const row = page.locator(".toggle").nth(150);
+  await row.click();
+  await page.reload();
+  assert.deepEqual([await row.getAttribute("aria-expanded"), await isOnScreen(row)], ["true", true]);
+  await page.getByRole("searchbox").fill("p");
+  assert.ok(await isOnScreen(page.locator(".toggle").first()));
+});
+
+test("on a phone the banner has the first boot fault and its fix, and nothing is green", async (t) => {
+  const breakIt = ({ write }) => write(CONFIG, { plugins: { alow: ["weather"] } });
+  const { page } = await openReport(t, breakIt, { viewport: { width: 390, height: 720 } });
+  assert.match(await page.locator(".alert.error").innerText(), /plugins\.alow.*rename plugins\.alow/s);
+  assert.match(await page.locator(".card").first().innerText(), /Once fixed/);
+  await page.getByRole("button", { name: "See the findings" }).click();
+  assert.ok(await isOnScreen(page.locator("details.group summary").first()));
+});
+
+test("a host that starts with errors has no red banner, and Back keeps the theme", async (t) => {
+  const { page } = await openReport(t, ({ write }) => write("home/.openclaw/extensions/bad/openclaw.plugin.json", "{"));
+  assert.match(await page.locator(".alert.warning").innerText(), /^OpenClaw would start.*error/);
+  await tab(page, "Findings").click();
+  await page.getByLabel("Theme").selectOption("Dark");
+  await page.goBack();
+  assert.equal(await page.getByLabel("Theme").inputValue(), "dark");
+});
+
+test("the search finds a key that a row shows, and puts the owner of a name first", async (t) => {
+  const { page, ids } = await openReport(t, ({ addPlugin }) =>
+    addPlugin("home/.openclaw/workspace/.openclaw/extensions/a", { id: "a", description: "Works with claude-cli." }),
+  );
+  await page.getByRole("searchbox").fill("plugins.deny");
+  assert.deepEqual(await ids(), ["canvas"]);
+  await page.getByRole("button", { name: "Plugin", exact: true }).click();
+  await page.getByRole("searchbox").fill("claude-cli");
+  assert.deepEqual(await ids(), ["anthropic", "a"]);
+  assert.match(await page.locator("tr.plugin").first().innerText(), /owns this provider/);
 });

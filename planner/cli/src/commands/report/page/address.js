@@ -47,7 +47,20 @@ const NO_FILTERS = { q: "", origin: "", state: [] };
 function setAddress(changes, step = "pushState") {
   const before = hashOf(address);
   address = { ...address, ...changes };
-  if (hashOf(address) !== before) history[step](null, "", hashOf(address));
+  if (hashOf(address) !== before) history[step](spot, "", hashOf(address));
+}
+
+/**
+ * Where the reader is in the view. Each step of the history has its own, and a link has none.
+ * @returns {Spot}
+ */
+const startingSpot = () => ({ scrolled: null, groups: {}, shown: {} });
+
+const spot = startingSpot();
+
+function saveSpot() {
+  spot.scrolled = scrollY;
+  history.replaceState(spot, "");
 }
 
 /** @type {(list: string[], item: string) => string[]} */

@@ -70,14 +70,19 @@ const stateBadge = (state) => element(`span.badge.${state}`, STATES.find((known)
 /**
  * Draws the first `step` items, and as many more on each request: ten thousand at once would stall the browser.
  * @template Item
+ * @param {string} name Tells the list from the others in its view.
  * @param {Item[]} items
  * @param {number} step
  * @param {(page: Item[]) => HTMLElement} draw
  * @param {HTMLElement} pages Takes what `draw` gives.
  */
-function paged(items, step, draw, pages = element("div")) {
+function paged(name, items, step, draw, pages = element("div")) {
   let shown = 0;
-  const more = button("more", () => /** @type {HTMLElement | null} */ (addPage().querySelector("button, a"))?.focus());
+  const more = button("more", () => {
+    /** @type {HTMLElement | null} */ (addPage().querySelector("button, a"))?.focus();
+    spot.shown[name] = shown;
+    saveSpot();
+  });
   function addPage() {
     const page = pages.appendChild(draw(items.slice(shown, shown + step)));
     shown += step;
@@ -85,7 +90,8 @@ function paged(items, step, draw, pages = element("div")) {
     more.textContent = `Show more (${digits(shown)} of ${digits(items.length)} shown)`;
     return page;
   }
-  addPage();
+  do addPage();
+  while (shown < Math.min(spot.shown[name] ?? 0, items.length));
   return element("div", pages, more);
 }
 
@@ -100,6 +106,7 @@ function copyButton(text) {
       getSelection()?.selectAllChildren(copy.previousElementSibling ?? copy);
       copy.textContent = "Selected";
     }
+    setTimeout(() => Object.assign(copy, { textContent: "Copy" }), 1500);
   });
   copy.textContent = "Copy";
   return copy;

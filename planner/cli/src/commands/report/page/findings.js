@@ -45,8 +45,16 @@ function findingsView(findings) {
   const groups = alike.map((group) => {
     const { level, code, message } = group[0];
     const title = element("summary", ...levelBadges(group), element("code", code), prose("span.faint.sample", message));
-    const open = findings.length <= FINDINGS_A_PAGE || (level === "error" && group.length <= 3);
-    return Object.assign(element("details.group", title, paged(group, FINDINGS_A_PAGE, findingList)), { open });
+    const name = `${level} ${code}`;
+    const open = spot.groups[name] ?? (findings.length <= FINDINGS_A_PAGE || (level === "error" && group.length <= 3));
+    const details = Object.assign(element("details.group", title, paged(name, group, FINDINGS_A_PAGE, findingList)), {
+      open,
+    });
+    title.onclick = () => {
+      spot.groups[name] = !details.open;
+      saveSpot();
+    };
+    return details;
   });
   const nothing = report.findings.length > 0 ? "No finding matches." : "Nothing is wrong that the files can show.";
   return groups.length > 0 ? element("div.panel", ...groups) : element("p.empty", nothing);

@@ -15,11 +15,15 @@ function showVerdict() {
   const { hostName, host, boots, findings, offeredToTurn } = report;
   const errors = findings.filter(({ level }) => level === "error").length;
   const verdict = element("strong", boots ? `${hostName} would start. ` : `${hostName} would refuse to start. `);
-  const alert = element(boots && errors === 0 ? "p.alert.starts" : "p.alert.error", verdict);
+  const toneOfStart = errors > 0 ? "warning" : "starts";
+  const tone = boots ? toneOfStart : "error";
+  const alert = element(`div.alert.${tone}`, verdict);
   if (offeredToTurn !== null) alert.append(`A turn is offered ${count(offeredToTurn, "plugin")}. `);
   if (errors > 0) alert.append(`The files have ${count(errors, "error")}. `);
-  if (errors > 0 || !boots)
-    alert.append(button("link", () => go({ ...NO_FILTERS, view: "Findings" }), "See the findings"));
+  if (errors > 0 || !boots) alert.append(button("link", showFindings, "See the findings"));
+  // The faults that stop the host come first.
+  if (!boots) alert.append(element("ul.plain", ...findings.slice(0, 1).map(findingItem)));
+  document.body.classList.toggle("will-not-start", !boots);
   byId("alerts").append(alert);
   if (host.note) byId("alerts").append(element("p.alert.warning", host.note));
 }

@@ -27,10 +27,20 @@ function show() {
   byId("view").replaceChildren(views[VIEWS.indexOf(address.view)]());
 }
 
+/** How far the page is scrolled when the controls reach the top. */
+const topOfView = () => byId("shares").getBoundingClientRect().bottom + scrollY;
+
 /** @type {typeof setAddress} */
 function go(changes, step) {
+  Object.assign(spot, startingSpot());
   setAddress(changes, step);
   show();
+  scrollTo(0, Math.min(scrollY, topOfView()));
+}
+
+function showFindings() {
+  go({ ...NO_FILTERS, view: "Findings" });
+  scrollTo(0, topOfView());
 }
 
 function clearFilters() {
@@ -40,14 +50,23 @@ function clearFilters() {
 
 /** For an address that the browser chose: on loading, by Back, or by a link. */
 function followAddress() {
-  address = parseAddress(location.hash);
+  // The theme is the reader's, so it outlasts Back.
+  address = { ...parseAddress(location.hash), theme: address.theme };
+  Object.assign(spot, history.state ?? startingSpot());
+  history.replaceState(spot, "", location.hash && hashOf(address));
   show();
-  /** @type {HTMLElement | null} */ (document.querySelector('.toggle[aria-expanded="true"]'))?.focus();
+  scrollTo(0, spot.scrolled ?? Math.min(scrollY, topOfView()));
+  const opened = /** @type {HTMLElement | null} */ (document.querySelector('.toggle[aria-expanded="true"]'));
+  opened?.focus({ preventScroll: spot.scrolled !== null });
 }
 
 const cards = STATES.map(({ state, label, meaning }) => {
   const number = report.plugins.filter((plugin) => plugin.state === state).length;
-  const parts = [element("span.number", digits(number)), element("strong", label), element("span.faint", meaning)];
+  const parts = [
+    element("span.number", digits(number)),
+    element("strong", state === "starts" && !report.boots ? "Once fixed" : label),
+    element("span.faint", meaning),
+  ];
   const card = button(`card.${state}`, () => go({ state: toggled(address.state, state) }), ...parts);
   card.classList.toggle("none", number === 0);
   const share = element(`span.${state}`);
@@ -82,7 +101,14 @@ for (const { key } of COLUMNS)
 search.oninput = () => go({ q: search.value }, address.q === "" ? "pushState" : "replaceState");
 originChoice.onchange = () => go({ origin: originChoice.value });
 sortChoice.onchange = () => go({ sort: sortChoice.value });
-themeChoice.onchange = () => go({ theme: themeChoice.value }, "replaceState");
+themeChoice.onchange = () => {
+  setAddress({ theme: themeChoice.value }, "replaceState");
+  showControls();
+};
+history.scrollRestoration = "manual";
+window.addEventListener("scrollend", saveSpot);
+// A link may be followed before the scrolling has ended.
+document.addEventListener("click", saveSpot, { capture: true });
 window.addEventListener("popstate", followAddress);
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === search) return;

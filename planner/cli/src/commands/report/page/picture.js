@@ -108,7 +108,7 @@ function pictureSection(title, caption, plugins, isDrawn) {
     return picture([...grouped.values()].flat(), leads);
   };
   const heading = element("h2", `${title} `, element("span.faint", caption));
-  return element("section.panel.padded", heading, paged(reached, PLUGINS_A_PICTURE, draw));
+  return element("section.panel.padded", heading, paged("picture", reached, PLUGINS_A_PICTURE, draw));
 }
 
 /** @param {Source} source */

@@ -55,4 +55,12 @@ interface Address {
   open: string[];
 }
 
+interface Spot {
+  scrolled: number | null;
+  /** Whether each group of findings that the reader has toggled is open. */
+  groups: Record<string, boolean>;
+  /** How many items of each list are drawn. */
+  shown: Record<string, number>;
+}
+
 type Child = Node | string | false | null | undefined;

@@ -9,7 +9,18 @@ function wordsOfPlugin(plugin) {
   const events = why.events.map(({ kind, key }) => `${kind} ${key}`);
   const tools = plugin.doubtfulTools.map((tool) => `tool ${tool.name}`);
   const findings = (findingsByPlugin.get(id) ?? []).flatMap(wordsOfFinding);
-  return [id, name, description, version, origin, state, code, message, reasons, keys, events, tools, findings].flat();
+  const causes = why.chain.map((cause) => cause.key);
+  const facts = [id, name, description, version, origin, state, code, message];
+  return [facts, reasons, keys, causes, events, tools, findings].flat();
+}
+
+/**
+ * What the search names, such as "tool", if the plugin owns that.
+ * @param {Explained} plugin
+ */
+function ownedKind({ why, doubtfulTools }) {
+  const owned = [...why.events, ...doubtfulTools.map(({ name }) => ({ kind: "tool", key: name }))];
+  return owned.find(({ key }) => key.toLowerCase() === address.q.trim().toLowerCase())?.kind;
 }
 
 /** @type {(words: (string | null | undefined)[]) => string} */

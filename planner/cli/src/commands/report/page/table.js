@@ -22,11 +22,17 @@ function pluginRows(plugin) {
   const detail = element("tr.detail", cell);
   const toggle = element("button.toggle", plugin.id);
   const findings = (findingsByPlugin.get(plugin.id) ?? []).filter(({ level }) => level !== "note");
+  const owned = ownedKind(plugin);
   const row = element(
     "tr.plugin",
     Object.assign(element("th", toggle), { scope: "row" }),
     element("td", stateBadge(plugin.state)),
-    element("td", prose("span", `${plugin.message} `), ...levelBadges(findings)),
+    element(
+      "td",
+      owned && element("span.badge.note", `owns this ${owned}`),
+      prose("span", ` ${plugin.message} `),
+      ...levelBadges(findings),
+    ),
     element("td.faint", plugin.origin),
     element("td.faint", plugin.version),
   );
@@ -62,8 +68,9 @@ function inOrder(plugins) {
   const sorted = plugins.toSorted((left, right) => sign * collator.compare(sortKey(left), sortKey(right)));
   // A plugin that is asked for by its id must not be lost among those that mention it, nor an open row on a later page.
   const named = sorted.filter(({ id }) => id.toLowerCase() === address.q.trim().toLowerCase());
-  const openLater = sorted.slice(ROWS_A_PAGE).filter(({ id }) => address.open.includes(id));
-  return [...new Set([...named, ...openLater, ...sorted])];
+  const owners = sorted.filter(ownedKind);
+  const openLater = sorted.slice(spot.shown.plugins ?? ROWS_A_PAGE).filter(({ id }) => address.open.includes(id));
+  return [...new Set([...named, ...owners, ...openLater, ...sorted])];
 }
 
 /** @param {Explained[]} plugins */
@@ -71,7 +78,7 @@ function tableView(plugins) {
   if (plugins.length === 0) return element("p.empty", "No plugin matches.");
   const table = element("table", element("thead", element("tr", ...COLUMNS.map(heading))));
   const draw = (/** @type {Explained[]} */ page) => element("tbody", ...page.flatMap(pluginRows));
-  const whole = paged(inOrder(plugins), ROWS_A_PAGE, draw, table);
+  const whole = paged("plugins", inOrder(plugins), ROWS_A_PAGE, draw, table);
   whole.prepend(element("div.panel", table));
   return whole;
 }

@@ -67,13 +67,13 @@ function whyPanel(plugin) {
     ),
     element(
       "div",
-      section(state === "blocked" ? "To fix it" : "To start it", fixes, hasAllFixes ? "ol" : "ul.plain"),
+      section(state === "blocked" ? "To fix it" : "To start it", fixes, "ul.plain.choices"),
       section(state === "disabled" ? "Once enabled, loads for" : "Loads for", eventItems(plugin)),
       section("Tools that cannot be used", toolItems(doubtfulTools.filter((tool) => tool.isUnusable))),
       section("Tools that may not be usable", toolItems(doubtfulTools.filter((tool) => !tool.isUnusable))),
       section("Requires", needs),
       section("Findings", findings.map(findingItem)),
     ),
-    element("p.blurb.faint", why.caveats.join(" ")),
+    element("p.blurb.faint", `${why.caveats.join(" ")} `, pluginLink("link", id, "Link to this plugin")),
   );
 }
