@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use plugplan_index::parallel;
 use plugplan_openclaw_reader::Plugin;
+use plugplan_openclaw_release::Fit;
 use plugplan_openclaw_rules::boot::{self, SchemaCheck, SchemaFault};
-use plugplan_openclaw_settings::load::{Repair, blocker};
+use plugplan_openclaw_settings::load::blocker;
 use plugplan_text::json::{self, Lenient, Parts, Syntax};
 use plugplan_text::regex;
 
@@ -40,8 +41,9 @@ impl Installation {
             files.any(|(name, _)| regex!(r"^(doctor-)?contract-api\.[cm]?[jt]s$").is_match(&name))
         };
         let is_third_party = !check.plugin.is_bundled() && !self.catalog.is_official(check.plugin);
-        let is_repaired = matches!(self.admission.repair, Repair::Made)
-            || (self.site.release.quirks.repairs_plugin_faults && blocker(&self.config).is_none());
+        // No probe shows whether a release that is not built in does so.
+        let may_repair = self.site.release.quirks.repairs_plugin_faults || self.site.fit() != Fit::Exact;
+        let is_repaired = self.admission.was_repaired() || (may_repair && blocker(&self.config).is_none());
         // QQ Bot's old keys depend too much on each other to be learnt one at a time.
         is_repaired && (check.channel == Some("qqbot") || (is_third_party && has_contract()))
     }
