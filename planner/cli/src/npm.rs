@@ -112,7 +112,7 @@ impl Scratch {
         // This makes the folder a project of its own, so that npm reads the settings of no other.
         fs::write(folder.join("package.json"), "{}")?;
         let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        npm.args(words).args(NPM_FLAGS).current_dir(folder);
+        npm.arg(words[0]).args(NPM_FLAGS).args(&words[1..]).current_dir(folder);
         // `npm run --workspace` hands this down, and no flag takes it back.
         npm.env_remove("npm_config_workspace").env_remove("NPM_CONFIG_WORKSPACE");
         let mut npm = npm.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&errors)?).spawn()?;
