@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 use plugplan_codes::{Code, Diagnostic, Error, Level, Result};
 use plugplan_host::urgency::worst_first;
-use plugplan_openclaw_reader::config::MAX_CONFIG_BYTES;
+use plugplan_openclaw_reader::config::{Config, MAX_CONFIG_BYTES};
 use plugplan_openclaw_settings::load;
 use plugplan_options::Options;
 use plugplan_protocol::{FileChange, Fix, Repair};
@@ -22,8 +22,8 @@ use crate::installation::Installation;
 use crate::secret_values::Masker;
 use crate::{boot, check, is_config_file, outcome};
 
-/// Each takes a plan of its own. A further run goes on from there.
-const MAX_FIXES: usize = 500;
+/// How many fixes one run works out, as each takes several plans. A further run goes on from there.
+const MAX_FIXES: usize = 100;
 
 /// Says whether to make a fix that is not safe.
 pub type Accept<'a> = &'a mut dyn FnMut(&Diagnostic, &Fix) -> bool;
@@ -45,7 +45,14 @@ fn rounds(installation: &Installation, accept: Accept<'_>) -> Result<(Repair, In
     let first = Installation::open_as_written(&options)?;
     let mut masker = Masker::default();
     masker.add_values_of(&first);
-    let mut work = Work { options, current: first, texts: IndexMap::new(), made: Vec::new(), declined: Vec::new() };
+    let mut work = Work {
+        options,
+        current: first,
+        texts: IndexMap::new(),
+        made: Vec::new(),
+        declined: Vec::new(),
+        tried: HashSet::default(),
+    };
     // A safe fix may end a problem for which the user would otherwise be asked.
     while work.pass(None)? || work.pass(Some(accept))? {}
 
@@ -81,6 +88,8 @@ struct Work {
     texts: IndexMap<PathBuf, [String; 2]>,
     made: Vec<Fix>,
     declined: Vec<Fix>,
+    /// The messages of the findings for which an edit was found.
+    tried: HashSet<String>,
 }
 
 impl Work {
@@ -112,7 +121,11 @@ impl Work {
             {
                 continue;
             }
+            if self.tried.len() >= MAX_FIXES && !self.tried.contains(&finding.message) {
+                return None;
+            }
             let Some(fix) = best_edit(&inquiry, finding, is_old_key) else { continue };
+            self.tried.insert(finding.message.clone());
             let is_new = |known: &[Fix]| known.iter().all(|other| other.description != fix.description);
             if fix.safe {
                 return Some(fix);
@@ -143,7 +156,14 @@ impl Work {
                 json::edited(text, &edit.patch).ok_or_else(|| failure("the edit did not read back as it was meant"))?;
             options.files.pretend(path, text.as_str());
         }
-        let edited = Installation::open_as_written(&options)?;
+        let edited = if fix.edits.iter().all(|edit| is_config_file(&self.current, Path::new(&edit.path))) {
+            // The plugins have not changed, so what was read of them still holds.
+            let mut edited = self.current.with_config(Config::open(&self.current.site, &options)?)?;
+            edited.files = options.files.clone();
+            edited
+        } else {
+            Installation::open_as_written(&options)?
+        };
         // Some releases migrate a plugin's old keys only beside old keys of the core.
         if self.made.contains(&fix) || (self.current.boot_faults().is_empty() && !edited.boot_faults().is_empty()) {
             return Ok(false);
