@@ -180,3 +180,15 @@ fn an_upgrade_ends_with_steps_and_a_rollback_names_a_backup_that_the_release_acc
     let restoring = sandbox.json(&["diff", "--upgrade", "old"])["steps"][2]["details"][0].to_string();
     assert!(restoring.contains("openclaw.json.bak.1,"), "{restoring}");
 }
+
+#[test]
+fn a_file_that_changes_while_a_question_is_open_is_refused() {
+    let sandbox = with_config("{gateway: {mode: 'local'}, notes: 'a'}");
+    let environment = Some(plugplan_planner::Environment::new(sandbox.environment.clone(), sandbox.path("")));
+    let planner = plugplan_planner::Planner::open(&plugplan_planner::Options { environment, ..Default::default() });
+    let outcome = planner.unwrap().repair(|_, _| {
+        sandbox.write(CONFIG, "{gateway: {mode: 'local'}, notes: 'b'}");
+        true
+    });
+    assert!(outcome.is_err_and(|error| error.message().contains("has changed")));
+}

@@ -71,10 +71,12 @@ impl Args {
         let Some(unfinished) = Journal::read(config)?.filter(Journal::is_unfinished) else {
             return self.repair(run, &located, config);
         };
-        run.remark("the last fix was interrupted between two files");
-        if !self.agrees(run, "Finish it?") {
-            run.remark("`plugplan fix --yes` finishes it, and `plugplan fix --undo` takes it back");
-            return Ok(ExitCode::FAILURE);
+        if !self.agrees(run, "The last fix was interrupted. Finish it?") {
+            let help = "`plugplan fix --yes` finishes it, and `plugplan fix --undo` takes it back";
+            return Err(Error::new(Code::NotRepaired, "the last fix was interrupted")
+                .in_file(config)
+                .with_help(help)
+                .into());
         }
         unfinished.finish(config)?;
         self.repair(run, &located.refresh()?, config)

@@ -149,6 +149,11 @@ impl Work {
             if !texts.contains_key(path) {
                 let bytes = options.files.read(path, MAX_CONFIG_BYTES).map_err(|error| failure(&error.to_string()))?;
                 let text = String::from_utf8(bytes).map_err(|_| failure("the file is not UTF-8; save it as UTF-8"))?;
+                // The user may have edited it while a question was open.
+                let document = self.current.config.documents.iter().find(|document| document.path == path);
+                if document.is_some_and(|document| !document.has_text(&text)) {
+                    return Err(failure("the file has changed since it was read"));
+                }
                 texts.insert(path.to_owned(), [text.clone(), text]);
             }
             let [_, text] = &mut texts[path];

@@ -40,6 +40,10 @@ impl Document {
         self.value.get_or_init(|| json::parse(self.source.as_bytes(), Syntax::Json5).unwrap_or_default())
     }
 
+    pub fn has_text(&self, text: &str) -> bool {
+        *self.source == *text
+    }
+
     pub fn has_comments(&self) -> bool {
         json::tokens(&self.source, 0).any(|(token, _)| token == json::Token::Comment)
     }
