@@ -43,8 +43,11 @@ function complaint(id: string, why: Why, problems: Problem[], isRequired: boolea
   if (logged) return `${id} did not load: ${logged.message}. Fix: ${logged.help}`;
   if (why.state === "starts") return;
   if (!isRequired && !DEAD_STATES.includes(why.state) && !own.some(({ code }) => UNMET_WISHES.includes(code))) return;
-  const [fix] = why.fixes;
-  const remedy = fix ? `. Fix: ${fix.commands.join(" && ") || fix.description}` : "";
+  // The best fix may have no command, and a log is read far from the files.
+  const [best, ...others] = why.fixes;
+  const byCommand = best?.commands.length ? undefined : others.find((fix) => fix.commands.length > 0);
+  const workaround = byCommand ? `. Or run: ${byCommand.commands.join(" && ")}` : "";
+  const remedy = best ? `. Fix: ${best.commands.join(" && ") || best.description}${workaround}` : "";
   return `${id} does not start: ${why.cause.message}${remedy}`;
 }
 

@@ -103,7 +103,7 @@ test("the packed plugin installs, reports at the start, and answers whatever is 
   let log = "";
   for (const stream of [gateway.stdout, gateway.stderr]) stream.on("data", (text) => (log += text));
   try {
-    const line = /plugplan: the required plugin guard does not start: .* Fix: openclaw config set/;
+    const line = /plugplan: the required plugin guard does not start: .* Or run: openclaw config set/;
     await eventually("the startup line", () => log, line);
     const health = () => JSON.stringify(JSON.parse(openclaw("gateway", "call", "health", "--json")).plugins.errors);
     if (!isBefore2026_8) await eventually("the health check", health, /the required plugin guard/);

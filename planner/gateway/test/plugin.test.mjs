@@ -54,7 +54,7 @@ test("a start logs one line for each plugin that should run and does not", async
   const { seen, start } = load(t);
   assert.equal(await start(), undefined);
   assert.equal(seen.lines.length, 1, seen.lines.join("\n"));
-  assert.match(seen.lines[0], /^warn plugplan: spend-guard does not start: .* Fix: openclaw config set plugins/);
+  assert.match(seen.lines[0], /^warn plugplan: spend-guard does not start: .* Or run: openclaw config set plugins/);
 });
 
 test("a required plugin that does not start fails the health check", async (t) => {
