@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use plugplan_planner::protocol::{Cause, State};
+use plugplan_planner::support::paths;
 use plugplan_planner::support::text::{is_printable, steers_terminal};
 use unicode_width::UnicodeWidthStr;
 
@@ -71,10 +72,11 @@ pub fn joined(names: &[impl AsRef<str>], most: usize) -> String {
 
 /// The path from the working folder or from `~`, where it lies below one of them.
 pub fn short_path(path: &str) -> String {
-    static BASES: LazyLock<[(Option<PathBuf>, &str); 2]> =
-        LazyLock::new(|| [(std::env::current_dir().ok(), ""), (std::env::home_dir(), "~/")]);
+    static BASES: LazyLock<[(Option<PathBuf>, &str); 2]> = LazyLock::new(|| {
+        [(std::env::current_dir().ok(), ""), (std::env::home_dir(), if cfg!(windows) { r"~\" } else { "~/" })]
+    });
     let below = |(base, sign): &(Option<PathBuf>, &str)| {
-        let rest = Path::new(path).strip_prefix(base.as_ref().filter(|base| base.parent().is_some())?).ok()?;
+        let rest = paths::below(path.as_ref(), base.as_ref().filter(|base| base.parent().is_some())?)?;
         Some(format!("{sign}{}", if rest.as_os_str().is_empty() { ".".as_ref() } else { rest }.display()))
     };
     BASES.iter().find_map(below).unwrap_or_else(|| path.to_owned())

@@ -53,7 +53,8 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-#[cfg(test)]
+// Windows does not tell `http_proxy` from `HTTP_PROXY`.
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

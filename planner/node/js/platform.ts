@@ -20,7 +20,9 @@ function nativeFolder(): string {
 
 /** The error for native files that are missing, or that this system cannot run. */
 export function unusable(cause: unknown): PlugplanError {
-  const help = `install @plugplan/${PLATFORM} beside it, or run \`npm pack\` in planner/node on this kind of machine`;
+  const help =
+    `install @plugplan/${PLATFORM} beside it, or run \`npm pack\` in planner/node on this kind of machine. ` +
+    "On Alpine, the released command runs, but the library needs such a build";
   return new PlugplanError({ code: "addon-unloadable", message: `no usable build for ${PLATFORM}`, help }, { cause });
 }
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** Each has a row in .github/workflows/release.yml. */
-const PLATFORMS = ["darwin-arm64", "linux-arm64", "linux-x64", "win32-x64"];
+const PLATFORMS = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64", "win32-x64"];
 
 const source = fileURLToPath(new URL("..", import.meta.url));
 const destination = process.argv[2];
@@ -47,7 +47,6 @@ const native = startPackage("native", {
   license,
   os: [process.platform],
   cpu: [process.arch],
-  libc: process.platform === "linux" ? ["glibc"] : undefined,
   preferUnplugged: true,
 });
 cpSync(nativeFiles, native, { recursive: true });

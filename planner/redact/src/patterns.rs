@@ -16,11 +16,11 @@ fn compile(pattern: &str) -> Regex {
 }
 
 // Users paste passwords with a `/`, `#` or space left unencoded. What starts with a digit, though, may be a port.
-// A URL that went into a path has lost one of its slashes.
-static PASSWORD: Pattern = LazyLock::new(|| compile(r"://?[^\s/:\[]*:([^\s/?#]+|[^\d@\n][^@\n]*)@"));
+// A URL that went into a path has lost one of its slashes, and on Windows the other is a backslash.
+static PASSWORD: Pattern = LazyLock::new(|| compile(r":(?://?|\\)[^\s/\\:\[]*:([^\s/?#]+|[^\d@\n][^@\n]*)@"));
 static ENCODED_PASSWORD: Pattern = LazyLock::new(|| compile(r"(?i)%3A%2F%2F(?:[\w.~-]|%25|%40|%2B)*%3A([\w.~%-]+)%40"));
-static USER: Pattern = LazyLock::new(|| compile(r"\w\w://?([^\s/:@\[]+)(?::[^@\n]*[^\d\s/][^@\n]*)?@"));
-static QUERY: Pattern = LazyLock::new(|| compile(r#"\w\w:/[^\s?#]*[?#]([^\s`'"]+)"#));
+static USER: Pattern = LazyLock::new(|| compile(r"\w\w:(?://?|\\)([^\s/\\:@\[]+)(?::[^@\n]*[^\d\s/][^@\n]*)?@"));
+static QUERY: Pattern = LazyLock::new(|| compile(r#"\w\w:[/\\][^\s?#]*[?#]([^\s`'"]+)"#));
 static AFTER_A_SECRETS_NAME: Pattern = LazyLock::new(|| {
     compile(
         r#"(?i)(?:(?:key|token|secret|password|passwd|pwd|cookie)\\?["']?\s*[:=]\s*\\?["']?|\b(?:bearer|basic) )([^\s"'&,;\\]+)"#,
@@ -39,10 +39,14 @@ fn mixes_letters_and_digits(word: &str) -> bool {
     word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic)
 }
 
+fn may_hold_url(text: &str) -> bool {
+    text.contains(":/") || text.contains(":\\")
+}
+
 pub(crate) fn url_passwords(text: &str) -> Vec<Range<usize>> {
     // These tests spare most commands the time that compiling a pattern takes.
     let mut found = Vec::new();
-    if text.contains(":/") && text.contains('@') {
+    if may_hold_url(text) && text.contains('@') {
         found.extend(groups(&PASSWORD, text));
     }
     if text.contains("%40") {
@@ -53,7 +57,7 @@ pub(crate) fn url_passwords(text: &str) -> Vec<Range<usize>> {
 
 fn url_credentials(text: &str) -> Vec<Range<usize>> {
     let mut found = url_passwords(text);
-    if text.contains(":/") && text.contains(['@', '?', '#']) {
+    if may_hold_url(text) && text.contains(['@', '?', '#']) {
         found.extend(groups(&USER, text));
         found.extend(groups(&QUERY, text));
     }
@@ -115,13 +119,20 @@ mod tests {
             ("redis://:12@34@a, https://b:pw@c", "redis://:***@a, https://b:***@c"),
             ("https://ann@a.example:p/w #@b", "https://ann@a.example:***@b"),
             ("/tmp/https:/ann:pw@a/key", "/tmp/https:/ann:***@a/key"),
+            (r"C:\a\https:\ann:pw@a\key", r"C:\a\https:\ann:***@a\key"),
             ("https://a/?to=http%3A%2F%2Fann%3Ap%2Fw%40b", "https://a/?to=http%3A%2F%2Fann%3A***%40b"),
         ];
         for (text, shown) in hidden {
             assert_eq!(hide_url_passwords(text), shown);
         }
-        for text in ["https://a:8080/@ann", "http://[::1]:80/a@b", "ssh://git@a:22/b", "mailto:ann@a", "http://a/b:c@d"]
-        {
+        for text in [
+            "https://a:8080/@ann",
+            "http://[::1]:80/a@b",
+            "ssh://git@a:22/b",
+            "mailto:ann@a",
+            "http://a/b:c@d",
+            r"C:\a\b.js:1 in @c/d",
+        ] {
             assert_eq!(hide_url_passwords(text), text);
         }
     }

@@ -73,6 +73,38 @@ impl From<fs::Metadata> for Meta {
     }
 }
 
+/// Adds what `fs::Metadata` does not give on Windows: a file's number, its hard links, and the time of its last change,
+/// which a copy that keeps the file's date still moves.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn with_identity(meta: Meta, path: &Path) -> Meta {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Storage::FileSystem as system;
+    /// Windows counts in steps of 100 ns from the year 1601.
+    const UNIX_EPOCH: i64 = 116_444_736_000_000_000;
+
+    let opened = (meta.kind == Kind::File).then(|| fs::File::options().access_mode(0).open(path));
+    let Some(Ok(file)) = opened else { return meta };
+    let (mut about, mut times) = (system::BY_HANDLE_FILE_INFORMATION::default(), system::FILE_BASIC_INFO::default());
+    let (handle, size) = (file.as_raw_handle(), size_of_val(&times) as u32);
+    // SAFETY: the handle is open, and each call gets the structure that it fills. One that fails leaves zeros.
+    unsafe {
+        system::GetFileInformationByHandle(handle, &mut about);
+        system::GetFileInformationByHandleEx(handle, system::FileBasicInfo, (&raw mut times).cast(), size);
+    }
+    Meta {
+        inode: u64::from(about.nFileIndexHigh) << 32 | u64::from(about.nFileIndexLow),
+        links: about.nNumberOfLinks.into(),
+        changed: match u64::try_from(times.ChangeTime - UNIX_EPOCH) {
+            Ok(steps) => Duration::from_nanos(steps.saturating_mul(100)),
+            Err(_) => meta.modified,
+        },
+        ..meta
+    }
+}
+
 /// The user whose ownership of a file counts, on systems that have one.
 pub fn current_user() -> Option<u32> {
     #[cfg(unix)]
@@ -129,6 +161,8 @@ impl Files {
 
     fn or_pretended(&self, path: &Path, on_disk: io::Result<fs::Metadata>) -> io::Result<Meta> {
         let on_disk = on_disk.map(Meta::from);
+        #[cfg(windows)]
+        let on_disk = on_disk.map(|meta| with_identity(meta, path));
         match self.pretended.get(path) {
             Some(contents) => Ok(Meta { size: contents.len() as u64, ..on_disk.unwrap_or_default() }),
             None if on_disk.is_err() && self.pretends_in(path) => Ok(Meta { kind: Kind::Folder, ..Meta::default() }),

@@ -125,7 +125,8 @@ impl<'a> Probe<'a> {
     fn push(&mut self, path: &Path, question: Question, answer: u64, recent: bool) {
         let whole = path.to_string_lossy();
         let below = whole.strip_prefix(self.seen.base.as_str()).filter(|_| !self.seen.base.is_empty());
-        let below = below.and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') });
+        let below = below
+            .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix(std::path::MAIN_SEPARATOR) });
         self.seen.stamps.push(Stamp { path: below.unwrap_or(&whole).to_owned(), question, answer, recent });
     }
 
@@ -293,7 +294,7 @@ fn join_in<'a>(buffer: &'a mut String, base: &'a str, path: &'a str) -> &'a str 
         return path;
     }
     buffer.clear();
-    buffer.extend([base, "/", path]);
+    buffer.extend([base, std::path::MAIN_SEPARATOR_STR, path]);
     buffer
 }
 

@@ -1,6 +1,6 @@
 //! Path arithmetic that touches no file.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use path_clean::PathClean;
 
@@ -12,6 +12,31 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
 /// The path as it appears in the index and in answers.
 pub fn text(path: &Path) -> String {
     path.to_str().map_or_else(|| path.to_string_lossy().into_owned(), str::to_owned)
+}
+
+/// The rest of `path` after `folder`, if it lies there. Windows ignores the letter case of names.
+///
+/// Paths whose links are resolved have the letter case of the disk, so `Path::strip_prefix` serves for two of those.
+pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    if !cfg!(windows) {
+        return path.strip_prefix(folder).ok();
+    }
+    let folded = |part: Component<'_>| part.as_os_str().to_string_lossy().to_lowercase();
+    let mut rest = path.components();
+    folder.components().all(|part| rest.next().map(folded) == Some(folded(part))).then_some(rest.as_path())
+}
+
+pub fn is_inside(path: &Path, folder: &Path) -> bool {
+    below(path, folder).is_some()
+}
+
+pub fn is_same(left: &Path, right: &Path) -> bool {
+    below(left, right).is_some_and(|rest| rest.as_os_str().is_empty())
+}
+
+/// The path with `/` between its parts on every system, as packages, git and our patterns write it.
+pub fn with_slashes(path: &Path) -> String {
+    text(path).replace(MAIN_SEPARATOR, "/")
 }
 
 /// Whether [`text`] may have made `name` of one that is not UTF-8.

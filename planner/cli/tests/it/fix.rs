@@ -154,6 +154,7 @@ fn a_withdrawn_model_gets_its_successor_and_a_missing_setting_is_named() {
 
 #[test]
 fn a_missing_official_plugin_is_one_problem_and_one_step() {
+    let package = if cfg!(windows) { "'@openclaw/discord'" } else { "@openclaw/discord" };
     let sandbox = with_config("");
     let plugins = json!({"allow": ["discord"], "entries": {"discord": {"enabled": true}}});
     sandbox.set_config(
@@ -162,7 +163,7 @@ fn a_missing_official_plugin_is_one_problem_and_one_step() {
     assert_eq!(sandbox.json(&["status"])["problems"].as_array().unwrap().len(), 1);
     let answer = sandbox.json(&["fix", "--yes", "--unsafe"]);
     assert_eq!(answer["fixes"], json!([]));
-    assert_eq!(answer["steps"][0]["commands"], json!(["openclaw plugins install @openclaw/discord --force"]));
+    assert_eq!(answer["steps"][0]["commands"], json!([format!("openclaw plugins install {package} --force")]));
 }
 
 #[test]

@@ -288,7 +288,7 @@ fn a_locked_history_fails_no_plan_and_catches_up() {
     lock.lock().unwrap();
     deny(&sandbox, &[]);
     assert_eq!(sandbox.run(&["plan", "startup"]).status, Some(0));
-    lock.unlock().unwrap();
+    drop(lock);
     assert_eq!(column(&sandbox, "number"), json!([1, 2, 3, 4]));
 }
 

@@ -25,3 +25,4 @@ mod support;
 mod upgrade;
 mod watch;
 mod why;
+mod windows;

@@ -1,9 +1,8 @@
 //! Runs the examples of the README and of the page for authors, so that they stay true.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, as_on_unix};
 
 const README: &str = include_str!("../../../../README.md");
-const AUTHORS: &str = include_str!("../../../../docs/authors.md");
 
 fn blocks(language: &str) -> impl Iterator<Item = &str> {
     README.split("```").filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
@@ -24,7 +23,8 @@ fn the_transcripts_are_what_the_demo_prints() {
     assert!(!examples.is_empty());
     for example in examples {
         let (line, expected) = example.split_once('\n').unwrap();
-        let printed = sandbox.run(&line.split(' ').collect::<Vec<_>>()).stdout.replace("home/.", "~/.");
+        let printed = sandbox.run(&line.split(' ').collect::<Vec<_>>()).stdout;
+        let printed = as_on_unix(&printed).replace("home/.", "~/.");
         assert!(printed.starts_with(expected.trim_end()), "plugplan {line}\n{printed}");
     }
 }
@@ -32,6 +32,7 @@ fn the_transcripts_are_what_the_demo_prints() {
 #[cfg(unix)]
 #[test]
 fn the_commands_for_authors_pass_on_a_correct_plugin_with_no_openclaw() {
+    const AUTHORS: &str = include_str!("../../../../docs/authors.md");
     let sandbox = Sandbox::empty();
     let manifest = serde_json::json!({
         "id": "my-plugin",

@@ -35,6 +35,7 @@ fn a_fault_that_stops_the_boot_comes_first_and_bars_commands() {
     assert_eq!(sandbox.json(&["why", "telegram"])["fixes"][0]["commands"], json!([]));
 }
 
+#[cfg(unix)]
 #[test]
 fn commands_quote_what_the_shell_would_read() {
     let sandbox = with_config(json!({"plugins": {"allow": ["it's; $x"], "entries": {"acme.io": {"enabled": false}}}}));

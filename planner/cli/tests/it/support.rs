@@ -5,6 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use plugplan_planner::support::paths;
+use plugplan_text::{regex, regex_lite};
 use serde_json::Value;
 
 pub struct Sandbox {
@@ -33,10 +35,11 @@ impl Sandbox {
     /// Holds nothing. `home` is the user's home, and `own` holds plugplan's cache and history.
     pub fn empty() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        let variables =
-            [("HOME", "home"), ("XDG_CACHE_HOME", "own/cache"), ("XDG_STATE_HOME", "own/state"), ("PATH", "bin")];
-        let environment = variables.map(|(name, path)| (name.to_owned(), root.join(path).display().to_string())).into();
+        let root = plugplan_planner::Files::default().real(folder.path()).unwrap();
+        let homes = [("HOME", "home"), ("USERPROFILE", "home")];
+        let others = [("XDG_CACHE_HOME", "own/cache"), ("XDG_STATE_HOME", "own/state"), ("PATH", "bin")];
+        let whole = |(name, path): (&str, &str)| (name.to_owned(), paths::text(&paths::resolve(&root, path)));
+        let environment = homes.into_iter().chain(others).map(whole).collect();
         Self { _folder: folder, root, environment }
     }
 
@@ -53,11 +56,13 @@ impl Sandbox {
         sandbox.write("bin/openclaw", "#!/bin/sh\nexec node \"$basedir/../host/openclaw.mjs\"\n");
         #[cfg(unix)]
         sandbox.chmod("bin/openclaw", 0o755);
+        #[cfg(windows)]
+        sandbox.write("bin/openclaw.cmd", "@SET dp0=%~dp0\r\n\"%_prog%\"  \"%dp0%\\..\\host\\openclaw.mjs\" %*\r\n");
         sandbox
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative)
+        paths::resolve(&self.root, relative)
     }
 
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
@@ -122,6 +127,20 @@ impl Sandbox {
         let Output { status, stdout, stderr } = self.run(args);
         let stderr = if stderr.is_empty() { stderr } else { format!("--- stderr\n{stderr}") };
         let text = format!("$ plugplan {}\n{stdout}{stderr}--- exit {}\n", args.join(" "), status.unwrap_or(-1));
-        text.replace(&self.root.display().to_string(), "[sandbox]")
+        as_on_unix(&text.replace(&self.root.display().to_string(), "[sandbox]"))
     }
+}
+
+/// Gives Windows' paths, quotes and system errors the form that they have on Unix, so that one snapshot serves both.
+pub fn as_on_unix(text: &str) -> String {
+    if cfg!(unix) {
+        return text.to_owned();
+    }
+    let text = regex!(r"[\w .]+ \(os error [23]\)").replace_all(text, " No such file or directory (os error 2)");
+    let with_json = |found: &regex_lite::Captures<'_>| format!("{} --strict-json", found[0].replace("''", "\""));
+    let text = regex!(r"config set \S+ '\[''.*'").replace_all(&text, with_json);
+    // A backslash between quotes is an escape.
+    regex!(r#"("[^"\n]*")|\\"#)
+        .replace_all(&text, |found: &regex_lite::Captures<'_>| found.get(1).map_or("/", |it| it.as_str()).to_owned())
+        .into_owned()
 }

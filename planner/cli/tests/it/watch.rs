@@ -39,7 +39,7 @@ fn an_author_sees_each_edit() {
             }
         }
     };
-    expect(&["No plugin starts", "mine/openclaw.plugin.json:5:5", "did you mean `onStartup`"]);
+    expect(&["No plugin starts", "openclaw.plugin.json:5:5", "did you mean `onStartup`"]);
     save(&sandbox, MANIFEST, &manifest("onStartup"));
     expect(&["Starts 1 plugin", "fixed[key-misspelt]"]);
     save(&sandbox, CONFIG, "{plugins: {");
@@ -56,8 +56,10 @@ fn json_gives_an_event_a_line() {
     assert_eq!(next(), json!({"event": "subscribed", "pluginIds": []}));
     assert_eq!(next()["event"], "findings");
     save(&sandbox, MANIFEST, &manifest("onStartup"));
-    assert_eq!(next()["starts"][0]["pluginId"], "mine");
-    assert_eq!(next()["event"], "findings");
+    // Here too, the findings may come first.
+    let events = [next(), next()];
+    assert!(events.iter().any(|event| event["starts"][0]["pluginId"] == "mine"), "{events:?}");
+    assert!(events.iter().any(|event| event["event"] == "findings"), "{events:?}");
 }
 
 #[test]

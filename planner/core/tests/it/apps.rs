@@ -82,7 +82,7 @@ pub fn say() -> Value {
 impl App {
     pub fn new(host: Host) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = plugplan_planner::Files::default().real(folder.path()).unwrap();
         ["host", "home", "work", "tmp"].iter().for_each(|name| std::fs::create_dir(root.join(name)).unwrap());
         let variables = [("HOME", root.join("home")), ("TMPDIR", root.join("tmp")), ("PATH", "/usr/bin:/bin".into())];
         let options = Options {

@@ -215,7 +215,8 @@ fn signs_a_folder_by_paths_times_and_sizes() {
     }
     switch_off(&app, &["a"], &[]);
     let answer = app.ask(json!({"op": "fingerprint", "savedSettings": {"a": "f1"}}));
-    let signature = "index.ts:1000:10|lib.ts:3000:30|lib/x.ts:2000.5:20|plugin.json:500:80";
+    let signature = &"index.ts:1000:10|lib.ts:3000:30|lib/x.ts:2000.5:20|plugin.json:500:80"
+        .replace('/', std::path::MAIN_SEPARATOR_STR);
     assert_eq!(each(&answer["plugins"], "signature"), [signature]);
     assert_eq!(each(&answer["plugins"], "moduleSignature"), ["x.ts:2000.5:20"]);
     assert_eq!(each(&answer["contexts"], "fingerprint"), [&format!("a|0|{signature}|f1"), "", ""]);

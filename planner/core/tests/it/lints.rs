@@ -1,5 +1,7 @@
 //! Each lint, on an installation that has its fault and on the nearest one that has not.
 
+use std::path::MAIN_SEPARATOR;
+
 use plugplan_cases::codes::noted;
 use plugplan_planner::protocol::{CheckAnswer, CheckRequest};
 use plugplan_planner::testing::InMemory;
@@ -55,7 +57,9 @@ fn lint(level: Level, code: &str, words: &str, faulty: InMemory, sound: InMemory
     assert_eq!((answer.boots, answer.findings, answer.releases), (true, Vec::new(), Vec::new()));
     let CheckAnswer { findings, .. } = check(&faulty);
     assert!(findings.iter().all(|finding| finding.help.is_some()), "{findings:#?}");
-    let says_it = |finding: &Diagnostic| format!("{} {:?}", finding.message, finding.help).contains(words);
+    let says_it = |finding: &Diagnostic| {
+        format!("{} {:?}", finding.message, finding.help).replace(MAIN_SEPARATOR, "/").contains(words)
+    };
     let found =
         findings.iter().find(|finding| finding.code.as_str() == code && finding.level == level && says_it(finding));
     found.unwrap_or_else(|| panic!("{findings:#?}")).clone()

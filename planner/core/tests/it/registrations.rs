@@ -131,7 +131,10 @@ fn a_misplaced_plugin_is_found_and_its_settings_are_kept() {
     for folder in [".openclaw/node_modules/@shelf/a", ".openclaw-shop/extensions/a"] {
         let installation = enabling(&["a"]).file(format!("{folder}/openclaw.plugin.json"), r#"{"id": "a"}"#);
         let (answer, found) = (why(&installation, "a"), findings(&installation));
-        assert!(answer.cause.code == Code::PluginMisplaced && answer.cause.message.contains(folder), "{answer:?}");
+        assert!(
+            answer.cause.code == Code::PluginMisplaced && answer.cause.message.replace('\\', "/").contains(folder),
+            "{answer:?}"
+        );
         assert!(
             matches!(&found[..], [only] if only.code == Code::PluginMisplaced && only.fixes.is_empty()),
             "{found:?}"

@@ -1,6 +1,7 @@
 //! Which of an installation's values must not show in text from its log or its config: all but those that are known to be names.
 
 use std::ops::Range;
+use std::path::{Path, is_separator};
 
 use foldhash::HashSet;
 use plugplan_openclaw_reader::log::written_variables;
@@ -60,12 +61,12 @@ impl<'a> LogRedactor<'a> {
     fn names_in(&self, text: &str) -> Vec<Range<usize>> {
         let Installation { catalog, site, files, .. } = self.installation;
         let mut names = Vec::new();
-        for found in regex!(r"[\w@~/+.-]*\w").find_iter(text) {
+        for found in regex!(r"(?:\b[A-Za-z]:\\)?[\w@~/\\+.-]*\w").find_iter(text) {
             let mut word = found.as_str();
             let is_declared = |field| !catalog.postings(field, word).is_empty();
-            if word.starts_with('/') || word.starts_with("~/") {
+            if Path::new(word.trim_start_matches('~')).has_root() {
                 while !word.is_empty() && files.stat(&site.user_path(word)).is_err() {
-                    word = word.rsplit_once('/').map_or("", |(parent, _)| parent);
+                    word = word.rsplit_once(is_separator).map_or("", |(parent, _)| parent);
                 }
             } else if catalog.with_id(word).is_none()
                 && ![Field::Channels, Field::Providers, Field::Tools].into_iter().any(is_declared)

@@ -170,7 +170,7 @@ impl<'a> Search<'a, '_> {
         (self.likeliest(NameKind::Command, declaring.collect()))
             .or_else(|| self.by_registered_command())
             .or_else(|| self.by_skill())
-            .or_else(|| self.in_any_folder(NameKind::Folder, |folder| folder.root.strip_prefix('/') == Some(self.name)))
+            .or_else(|| self.in_any_folder(NameKind::Folder, |folder| folder.root.trim_start_matches('/') == self.name))
     }
 
     fn by_model(&self) -> Option<Subject<'a>> {

@@ -66,7 +66,8 @@ impl Lesson<'_> {
     pub fn run(&self) -> io::Result<Findings> {
         let (main, errors) = (self.unpack()?, self.scratch.join("errors"));
         let mut node = Command::new(self.node);
-        node.env_clear().env("HOME", self.scratch).env("TMPDIR", self.scratch).current_dir(self.scratch);
+        let places = ["HOME", "TMPDIR", "USERPROFILE", "TEMP"];
+        node.env_clear().envs(places.map(|name| (name, self.scratch))).current_dir(self.scratch);
         // Node cannot start on Windows without it.
         node.envs(std::env::var_os("SYSTEMROOT").map(|folder| ("SYSTEMROOT", folder)));
         // Node then writes only there, and starts no program, thread or addon. Reading stays open, as the host's loader

@@ -9,7 +9,7 @@ use plugplan_codes::{Code, Diagnostic, Level};
 use plugplan_index::{Scan, owned};
 use plugplan_openclaw_release::Quirks;
 use plugplan_options::Origin;
-use plugplan_text::text;
+use plugplan_text::{paths, text};
 use rkyv::{Archive, Serialize};
 
 use super::folder::ArchivedEntry;
@@ -134,7 +134,11 @@ fn rejected(found: &FoundFolder, cause: Diagnostic) -> Rejected {
 
 impl Candidate<'_> {
     fn manifest_or_folder(&self) -> String {
-        let manifest_file = self.folder.manifest_file.as_ref().map(|file| format!("{}/{file}", self.folder.path));
+        let manifest_file = self
+            .folder
+            .manifest_file
+            .as_ref()
+            .map(|file| paths::text(&paths::resolve(self.folder.path.as_str().as_ref(), file.as_str())));
         manifest_file.filter(|file| file.ends_with(MANIFEST_FILE)).unwrap_or_else(|| self.folder.path.to_string())
     }
 

@@ -8,6 +8,7 @@ use plugplan_javascript::MAX_PACKAGE_BYTES;
 use plugplan_text::json::{self, Lenient, Parts, Syntax};
 use plugplan_text::{paths, regex, text};
 
+const COMMAND: &str = if cfg!(windows) { "openclaw.cmd" } else { "openclaw" };
 const LAUNCHER: &str = "openclaw.mjs";
 /// Nix's wrappers may be small programs.
 const MAX_WRAPPER_BYTES: u64 = 256 << 10;
@@ -38,7 +39,7 @@ impl HostPackage {
     /// The package behind the first `openclaw` on `PATH`.
     pub fn on_path(environment: &Environment, files: &Files) -> Option<Self> {
         let bins = std::env::split_paths(environment.get("PATH")?).map(|bin| environment.absolute(bin));
-        let command = bins.map(|bin| bin.join("openclaw")).find(|path| files.stat(path).is_ok_and(is_program))?;
+        let command = bins.map(|bin| bin.join(COMMAND)).find(|path| files.stat(path).is_ok_and(is_program))?;
         let near =
             ["node_modules/openclaw", "../lib/node_modules/openclaw"].map(|near| paths::parent(&command).join(near));
         let found = package_behind(&command, environment, files, MAX_WRAPPERS_IN_A_ROW)
@@ -97,7 +98,8 @@ pub(super) fn is_program(meta: plugplan_files::Meta) -> bool {
 }
 
 pub(super) fn is_launcher(path: &str) -> bool {
-    regex!(r"/(openclaw\.mjs|dist/(entry|index)\.m?js|\.?openclaw(-wrapped_*)?)$").is_match(path)
+    regex!(r"/(openclaw\.(mjs|cmd)|dist/(entry|index)\.m?js|\.?openclaw(-wrapped_*)?)$")
+        .is_match(&paths::with_slashes(path.as_ref()))
 }
 
 fn holds_package(files: &Files, folder: &Path) -> bool {
@@ -127,13 +129,14 @@ fn package_behind(program: &Path, environment: &Environment, files: &Files, wrap
 fn expanded(word: &str, environment: &Environment) -> String {
     let home = paths::text(&environment.home());
     let word = word.strip_prefix("~/").map_or_else(|| word.to_owned(), |rest| format!("{home}/{rest}"));
-    let value = |found: &regex_lite::Captures<'_>| match found.get(1).or(found.get(2)).map_or("", |name| name.as_str())
-    {
-        "basedir" => ".".to_owned(),
-        "HOME" => home.clone(),
-        name => environment.get(name).unwrap_or_default().to_owned(),
-    };
-    regex!(r"\$(\w+)|\$\{(\w+)\}").replace_all(&word, value).into_owned()
+    let value =
+        |found: &regex_lite::Captures<'_>| match found.iter().skip(1).flatten().next().map_or("", |name| name.as_str())
+        {
+            "basedir" | "dp0" => "./".to_owned(),
+            "HOME" => home.clone(),
+            name => environment.get(name).unwrap_or_default().to_owned(),
+        };
+    regex!(r"\$(\w+)|\$\{(\w+)\}|%~(dp0)|%(\w+)%").replace_all(&word, value).into_owned()
 }
 
 fn member(files: &Files, path: &Path, key: &str) -> Option<String> {

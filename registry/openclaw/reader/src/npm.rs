@@ -120,8 +120,11 @@ pub(super) fn recover(
 }
 
 fn has_gone(record: &InstallRecord, install: &NpmInstall, npm: &Path, probe: &mut Probe<'_>) -> bool {
-    let Some(path) = record.install_path.as_deref().filter(|path| *path != install.folder) else { return false };
-    let below = Path::new(path).strip_prefix(npm).map(paths::text).unwrap_or_default();
+    let Some(path) = record.install_path.as_deref().map(Path::new) else { return false };
+    if paths::is_same(path, install.folder.as_ref()) {
+        return false;
+    }
+    let below = paths::below(path, npm).map(paths::with_slashes).unwrap_or_default();
     let package = regex!("^(?:projects/[^/]+/)?node_modules/(.+)$").captures(&below);
-    package.is_some_and(|package| package[1] == install.package) && probe.kind(path.as_ref()).ok() != Some(Kind::Folder)
+    package.is_some_and(|package| package[1] == install.package) && probe.kind(path).ok() != Some(Kind::Folder)
 }

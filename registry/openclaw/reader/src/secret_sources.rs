@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use plugplan_files::{Files, Kind, Meta, current_user, is_absent};
 use plugplan_text::json::{self, Lenient, Syntax};
-use plugplan_text::text;
+use plugplan_text::{paths, text};
 use serde_json::Value;
 
 use super::Site;
@@ -78,7 +78,10 @@ fn examine(site: &Site, provider: &Value, path: &Path, files: &Files) -> io::Res
     let checks = [
         (meta.kind == Kind::Link, SourceFault::Link),
         (meta.kind != Kind::File, SourceFault::NotAFile),
-        (!trusted.is_empty() && !trusted.iter().any(|it| path.starts_with(it)), SourceFault::OutsideTrustedFolders),
+        (
+            !trusted.is_empty() && !trusted.iter().any(|it| paths::is_inside(&path, it)),
+            SourceFault::OutsideTrustedFolders,
+        ),
         (checks_access && meta.mode & 0o022 != 0, SourceFault::OthersCanWrite),
         (checks_access && !is_program && meta.mode & 0o044 != 0, SourceFault::OthersCanRead),
         (checks_access && has_other_owner(site, &meta, files), SourceFault::OtherOwner),

@@ -13,7 +13,7 @@ use super::service::{HiddenVariables, Service, ServiceCommand};
 use super::{HostPackage, dotenv, host, learnt};
 
 /// The variables that say where the config and the state are.
-const PLACE_VARIABLES: [&str; 3] = ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"];
+pub(super) const PLACE_VARIABLES: [&str; 3] = ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"];
 
 #[derive(Debug, Clone)]
 pub struct Site {
@@ -137,14 +137,14 @@ impl Site {
 
     /// The local path that stands for one of the deployed machine.
     pub(super) fn mapped(&self, path: PathBuf) -> PathBuf {
-        let local = |(from, to): &(PathBuf, PathBuf)| Some(paths::resolve(to, path.strip_prefix(from).ok()?));
+        let local = |(from, to): &(PathBuf, PathBuf)| Some(paths::resolve(to, paths::below(&path, from)?));
         self.mapped_paths.iter().find_map(local).unwrap_or(path)
     }
 
     /// Whether a path from the config is on the deployed machine, and nothing here stands for it.
     pub fn is_out_of_sight(&self, path: &str, files: &Files) -> bool {
         let (local, named) = (self.user_path(path), expand(&self.working_folder, &self.home, path));
-        let is_mapped = self.mapped_paths.iter().any(|(from, to)| named.starts_with(from) && *to != self.state);
+        let is_mapped = self.mapped_paths.iter().any(|(from, to)| paths::is_inside(&named, from) && *to != self.state);
         self.is_deployed && !is_mapped && files.stat(&local).is_err()
     }
 
@@ -240,7 +240,7 @@ impl Site {
 
     /// The Node that the service runs, or else the first on the caller's `PATH`.
     pub fn node(&self, caller: &Environment, files: &Files) -> Option<PathBuf> {
-        let of_service = self.command.iter().flat_map(ServiceCommand::programs).filter(|it| paths::name(it) == "node");
+        let of_service = self.command.iter().flat_map(ServiceCommand::programs).filter(|it| paths::stem(it) == "node");
         let folders = std::env::split_paths(caller.get("PATH").unwrap_or_default()).filter(|it| it.is_absolute());
         let on_path = folders.map(|folder| folder.join(format!("node{}", std::env::consts::EXE_SUFFIX)));
         of_service.map(Path::to_owned).chain(on_path).find(|path| files.stat(path).is_ok_and(host::is_program))
@@ -284,12 +284,15 @@ fn own_service(shell: &Environment, probe: &mut Probe<'_>) -> Result<Option<Serv
     let is_pointed = PLACE_VARIABLES[1..].iter().any(|name| shell.filled(name).is_some());
     let is_own = |service: &Service| {
         if is_pointed || service.is_another_users {
-            config_of(&environment_of(service, shell)) == config_of(shell)
+            paths::is_same(&config_of(&environment_of(service, shell)), &config_of(shell))
         } else {
             true
         }
     };
     let profile = shell.filled("OPENCLAW_PROFILE").filter(|name| !name.eq_ignore_ascii_case("default"));
+    if cfg!(windows) {
+        return Service::of_scheduled_task(shell, profile, probe).map(|service| service.filter(is_own));
+    }
     let mut services = Service::find(shell, profile, &home(shell), probe)?;
     // A service with the usual name may choose the profile on its command line.
     if services.is_empty() && profile.is_some() && is_pointed {
@@ -373,7 +376,7 @@ fn select_profile(environment: &mut Environment, profile: &str) -> Result<()> {
         return Err(Error::bad_request("a profile name has 1 to 64 letters, digits, dashes and underscores"));
     }
     let inherited = profile_folder(environment, environment.filled("OPENCLAW_PROFILE").unwrap_or("default"));
-    let custom = |name, usual: &Path| path_variable(environment, name).filter(|path| path != usual);
+    let custom = |name, usual: &Path| path_variable(environment, name).filter(|path| !paths::is_same(path, usual));
     let state = custom("OPENCLAW_STATE_DIR", &inherited).unwrap_or_else(|| profile_folder(environment, profile));
     let config = custom("OPENCLAW_CONFIG_PATH", &inherited.join("openclaw.json"));
     environment.set("OPENCLAW_CONFIG_PATH", paths::text(&config.unwrap_or_else(|| state.join("openclaw.json"))));

@@ -28,7 +28,7 @@ pub(super) fn render(findings: &[Diagnostic], caveats: &[String], base: &Path, p
             Level::Note => "notice",
         };
         let path = Path::new(&finding.path);
-        let file = paths::text(path.strip_prefix(base).unwrap_or(path));
+        let file = paths::with_slashes(paths::below(path, base).unwrap_or(path));
         let mut properties = format!("title={},file={}", finding.code, as_property(&file));
         for (name, number) in [("line", finding.line), ("col", finding.column)] {
             number.iter().for_each(|number| _ = write!(properties, ",{name}={number}"));

@@ -37,7 +37,7 @@ pub fn planner_at(base: &str, today: &Planner) -> Result<Planner> {
     let changed = git(&top, &["diff", "--name-only", "--no-renames", "--diff-filter=MD", "-z", commit, "--"])?;
     for name in String::from_utf8_lossy(&changed).split_terminator('\0') {
         let path = paths::resolve(&top, name);
-        if folders.iter().any(|folder| path.starts_with(folder)) {
+        if folders.iter().any(|folder| paths::is_inside(&path, folder)) {
             options.files.pretend(path, git(&top, &["cat-file", "blob", &format!("{commit}:{name}")])?);
         }
     }

@@ -1,4 +1,5 @@
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
@@ -39,6 +40,7 @@ fn files_as_editors_save_them() {
     assert!(home.why("c")["cause"]["message"].as_str().unwrap().contains("byte order mark"));
 }
 
+#[cfg(unix)]
 #[test]
 fn unsafe_files_are_refused_by_name() {
     let home = Home::new();

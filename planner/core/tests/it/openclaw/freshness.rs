@@ -1,4 +1,5 @@
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ enum Step {
     /// Keeps the file's size and modification time.
     EditInDisguise,
     BreakManifest,
+    #[cfg_attr(not(unix), allow(dead_code))]
     Chmod(&'static str, u32),
     RemoveEntry,
     NameTypeScriptEntry,
@@ -65,6 +67,7 @@ fn take(home: &Home, step: &Step, parent: &str, id: &str) -> std::io::Result<()>
             fs::File::options().write(true).open(manifest)?.set_modified(modified)?;
         }
         Step::BreakManifest => fs::write(manifest, "{")?,
+        #[cfg(unix)]
         Step::Chmod(file, mode) => fs::set_permissions(folder.join(file), fs::Permissions::from_mode(*mode))?,
         Step::RemoveEntry => fs::remove_file(folder.join("index.js"))?,
         Step::NameTypeScriptEntry => {
@@ -75,11 +78,14 @@ fn take(home: &Home, step: &Step, parent: &str, id: &str) -> std::io::Result<()>
         Step::HardLinkManifest => {
             fs::hard_link(manifest, home.path("linked.json")).or_else(|_| fs::remove_file(home.path("linked.json")))?
         }
+        #[cfg(unix)]
         Step::LinkFolder => symlink(folder, home.path(GLOBAL).join(format!("link-{id}")))?,
         Step::MakeBundle => {
             home.write(&format!("{parent}/{id}/.claude-plugin/plugin.json"), json!({"name": id}).to_string())
         }
         Step::SetLoadPath(is_set) => set_config(home, *is_set),
+        #[cfg(not(unix))]
+        _ => {}
     }
     Ok(())
 }
@@ -126,7 +132,10 @@ fn only_what_changed_is_read_again_and_the_file_is_named() {
     settle(&home);
     home.write(&format!("{GLOBAL}/b/openclaw.plugin.json"), r#"{"id": "b2", "configSchema": {}}"#);
     let index = home.ask(json!({"op": "index"}));
-    assert_eq!(index["stale"], json!({"code": "changed", "paths": [home.path(GLOBAL).join("b/openclaw.plugin.json")]}));
+    assert_eq!(
+        index["stale"],
+        json!({"code": "changed", "paths": [home.path(GLOBAL).join("b").join("openclaw.plugin.json")]})
+    );
     assert_eq!((&index["examined"], &index["reused"]), (&json!(1), &json!(2)));
 }
 
@@ -154,6 +163,7 @@ fn a_file_that_changes_during_the_scan_is_seen_by_the_next_open() {
     assert_eq!(rows(&home.list()["plugins"], &["id"]), ["z"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_root_that_moves_behind_its_link_is_noticed() {
     let home = Home::new();

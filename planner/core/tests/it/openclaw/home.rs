@@ -37,7 +37,7 @@ pub fn rows(list: &Value, keys: &[&str]) -> Vec<String> {
 impl Home {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = plugplan_planner::Files::default().real(folder.path()).unwrap();
         let variables = [("HOME", root.join("home")), ("XDG_CACHE_HOME", root.join("cache"))];
         let environment = Environment::new(variables.map(|(name, path)| (name, path.display().to_string())), &root);
         let options =
@@ -49,7 +49,7 @@ impl Home {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative)
+        plugplan_planner::support::paths::resolve(&self.root, relative)
     }
 
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {

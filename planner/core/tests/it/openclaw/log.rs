@@ -89,7 +89,7 @@ fn a_start_that_failed_comes_first() {
 #[test]
 fn a_change_to_the_variables_or_to_any_file_of_the_plugin_counts() {
     let (entry, imported) = (format!("{GLOBAL}/radio/index.js"), format!("{GLOBAL}/radio/lib/b.js"));
-    for (file, changed) in [("home/.openclaw/.env", "/.env"), (&*imported, "/radio")] {
+    for (file, changed) in [("home/.openclaw/.env", ".env"), (&*imported, "radio")] {
         let home = home();
         home.write(&entry, "import './lib/b.js'; export default { register() {} }");
         home.write(file, "");
@@ -103,7 +103,9 @@ fn a_change_to_the_variables_or_to_any_file_of_the_plugin_counts() {
         home.write(file, "\n");
         let status = status_after(&home, &time, &messages);
         assert_eq!(rows(&status["problems"], &["level"]), ["warning"]);
-        assert!(matches!(strings(&status["lastStart"]["changedSince"])[..], [path] if path.ends_with(changed)));
+        assert!(
+            matches!(strings(&status["lastStart"]["changedSince"])[..], [path] if std::path::Path::new(path).ends_with(changed))
+        );
     }
 }
 

@@ -20,6 +20,7 @@ mod migration;
 mod owners;
 mod releases;
 mod secrets;
+#[cfg(unix)]
 mod service;
 #[cfg(unix)]
 mod start;

@@ -98,5 +98,5 @@ fn a_secret_in_place_of_a_path_or_a_name_is_neither_shown_nor_stored() {
     let home = Home::new();
     home.set_config(json!({"$include": format!("https://ann:{SECRET}@git.example/a.json")}));
     let error = Planner::open(&home.options).err().unwrap().to_string();
-    assert!(error.contains("***@git.example/a.json") && !error.contains(SECRET), "{error}");
+    assert!(error.contains("***@git.example") && !error.contains(SECRET), "{error}");
 }

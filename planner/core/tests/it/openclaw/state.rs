@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+#[cfg(unix)]
 use plugplan_planner::Planner;
 use rusqlite::Connection;
 use serde_json::{Value, json};

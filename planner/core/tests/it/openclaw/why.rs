@@ -158,6 +158,7 @@ fn a_config_path_does_not_enable_a_plugin_that_is_off_by_default() {
 
 #[test]
 fn it_knows_models_slash_commands_and_skills() {
+    let package = if cfg!(windows) { "'@openclaw/mistral-provider'" } else { "@openclaw/mistral-provider" };
     let home = Home::new();
     home.add(BUNDLED, "acme", json!({"providers": ["acme"], "modelSupport": {"modelPrefixes": ["acm-"]}}));
     let pairing = json!({"commandAliases": [{"name": "pair", "kind": "runtime-slash"}], "skills": ["./guides"]});
@@ -177,7 +178,7 @@ fn it_knows_models_slash_commands_and_skills() {
         ["model acme", "model acme", "model acme", "model null"]
     );
     assert_eq!(answers[3]["cause"]["code"], "described-provider");
-    assert_eq!(answers[4]["fixes"][0]["commands"], json!(["openclaw plugins install @openclaw/mistral-provider"]));
+    assert_eq!(answers[4]["fixes"][0]["commands"], json!([format!("openclaw plugins install {package}")]));
     assert_eq!(
         rows(&json!(answers[5..]), &["tookFor", "pluginId"]),
         ["command pairing", "core command null", "skill pairing", "skill null"]

@@ -8,16 +8,11 @@ use plugplan_openclaw_settings::load::blocker;
 use plugplan_protocol::Edit;
 use plugplan_redact::looks_like_secret;
 use plugplan_text::json::{self, Lenient, pointer_segments};
-use plugplan_text::{paths, text};
+use plugplan_text::paths;
 use serde_json::Value;
 
+use super::shell::Shell;
 use crate::installation::Installation;
-
-/// The words as a line for the shell. `None` if one has a character that a terminal could not show as it is.
-pub fn shell_line<'w>(words: impl IntoIterator<Item = &'w str> + Clone) -> Option<String> {
-    let is_printable = words.clone().into_iter().all(text::is_printable);
-    shlex::try_join(words).ok().filter(|_| is_printable)
-}
 
 /// `openclaw` with `words`, aimed at this installation. `None` where no line would be safe to paste.
 pub fn command_line(installation: &Installation, words: &[&str]) -> Option<String> {
@@ -47,12 +42,8 @@ fn aimed_line(installation: &Installation, program: &[&str], words: &[&str]) -> 
         return None;
     }
     let (variables, profile) = site.selectors(&options.environment());
-    let mut line = String::new();
-    for (name, value) in variables {
-        line += &format!("{name}={} ", shell_line([value.as_str()])?);
-    }
     let profile = profile.map_or(Vec::new(), |profile| vec!["--profile", profile]);
-    Some(line + &shell_line([program, &profile, words].concat())?)
+    Shell::OWN.line(&variables, &[program, &profile, words].concat())
 }
 
 /// Whether OpenClaw's commands may change the config. They refuse one that has faults or old keys, or is read-only, and
@@ -95,7 +86,10 @@ pub fn config_commands(installation: &Installation, edits: &[Edit]) -> Option<Ve
         }
     }
     let set = |(pointer, value): (String, &Value)| {
-        command_line(installation, &["config", "set", &key_of(&pointer), &value.to_string(), "--strict-json"])
+        let (key, json) = (key_of(&pointer), value.to_string());
+        let quoted = Shell::OWN.json5(&json);
+        let words = ["config", "set", &key, &quoted, "--strict-json"];
+        command_line(installation, if quoted == json { &words } else { &words[..4] })
     };
     let unset = |pointer| command_line(installation, &["config", "unset", &key_of(pointer)]);
     settings.into_iter().map(set).chain(removals.into_iter().map(unset)).collect()
@@ -129,7 +123,7 @@ fn key_of(pointer: &str) -> String {
         match (is_plain, key.is_empty()) {
             (true, true) => key += &segment,
             (true, false) => key += &format!(".{segment}"),
-            (false, _) => key += &format!("[{}]", Value::from(&*segment)),
+            (false, _) => key += &format!("[{}]", Shell::OWN.json5(&Value::from(&*segment).to_string())),
         }
     }
     key

@@ -9,6 +9,7 @@ mod of_keys;
 mod patch;
 pub mod remedies;
 mod search;
+pub mod shell;
 mod written_key;
 
 pub use migration::migration_fix;

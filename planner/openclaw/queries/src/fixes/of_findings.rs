@@ -13,12 +13,13 @@ use plugplan_text::json::{self, Lenient, Syntax};
 use plugplan_text::paths;
 use serde_json::Value;
 
-use super::commands::{command_line, shell_line, takes_commands};
+use super::commands::{command_line, takes_commands};
 use super::host_command::HostCommand;
 use super::of_keys::{self, is_missing_setting};
 use super::patch::Change;
 use super::remedies::set;
 use super::search::{Goal, find, try_one};
+use super::shell::shell_line;
 use super::written_key::WrittenKey;
 use crate::inquiry::Inquiry;
 use crate::installation::Installation;
@@ -148,7 +149,7 @@ fn npm_install_line(installation: &Installation, plugin: Plugin<'_>) -> Option<S
         .members()
         .any(|(name, _)| installation.files.stat(&plugin.root().join("node_modules").join(name)).is_ok());
     let omitted = if has_tools { "--include=dev" } else { "--omit=dev" };
-    let folder = shell_line([paths::text(plugin.root()).as_str()])?;
+    let folder = shell_line(&[paths::text(plugin.root()).as_str()])?;
     Some(format!("npm install {omitted} --ignore-scripts --legacy-peer-deps --no-save --prefix {folder}"))
 }
 
@@ -156,9 +157,11 @@ fn npm_install_line(installation: &Installation, plugin: Plugin<'_>) -> Option<S
 fn by_hand(installation: &Installation, finding: &Diagnostic) -> Option<Fix> {
     let fix = |description: &str, line: Option<String>| Some(Fix::by_hand(description).with_commands(line));
     match finding.code {
-        Code::WorldWritable => fix("let only its owner write there", shell_line(["chmod", "-R", "o-w", &finding.path])),
+        Code::WorldWritable => {
+            fix("let only its owner write there", shell_line(&["chmod", "-R", "o-w", &finding.path]))
+        }
         Code::ForeignOwner => {
-            let line = shell_line([finding.path.as_str()]).map(|path| format!("sudo chown -R \"$(id -u)\" {path}"));
+            let line = shell_line(&[finding.path.as_str()]).map(|path| format!("sudo chown -R \"$(id -u)\" {path}"));
             fix("make it yours, if you trust it", line)
         }
         Code::GatewayLoginMissing | Code::ServiceNeedsLogin if takes_commands(installation) => {

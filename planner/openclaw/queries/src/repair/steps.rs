@@ -9,9 +9,10 @@ use plugplan_openclaw_rules::installs::installs;
 use plugplan_protocol::{Fix, Step};
 
 use crate::check;
-use crate::fixes::commands::{command_line, own_command_line, shell_line};
+use crate::fixes::commands::{command_line, own_command_line};
 use crate::fixes::fixes_of;
 use crate::fixes::host_command::{HostCommand, outdated_official};
+use crate::fixes::shell::shell_line;
 use crate::inquiry::Inquiry;
 use crate::installation::Installation;
 
@@ -127,7 +128,7 @@ pub fn upgrade_steps(today: &Installation, other: &Installation) -> Vec<Step> {
             format!("back up the state, as {new} migrates its databases and {old} cannot read them after that");
         steps.push(step(description, command_line(today, &["backup", "create"]).filter(|_| today.has_valid_config())));
     }
-    let install = shell_line(["npm", "install", "--global", &format!("openclaw@{new}")]);
+    let install = shell_line(&["npm", "install", "--global", &format!("openclaw@{new}")]);
     steps.push(step(format!("install OpenClaw {new} in the way that {old} was installed, such as"), install));
     if other.boot_faults().iter().any(|fault| fault.code == Code::ConfigTooNew) {
         steps.extend(restoring_backups(today, other));

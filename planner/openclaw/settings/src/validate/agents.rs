@@ -126,7 +126,7 @@ impl<'a> Check<'a> {
             let folder = workspace(self.site, self.config, &self.agents, agent);
             if avatar.starts_with('~')
                 || has_scheme(avatar)
-                || !paths::resolve(&folder, Path::new(avatar)).starts_with(&folder)
+                || !paths::is_inside(&paths::resolve(&folder, Path::new(avatar)), &folder)
             {
                 let format = "an HTTP or data URL, or a path inside the agent's workspace";
                 self.agent_fault(key, &["identity", "avatar"], Problem::WrongFormat(format));

@@ -10,7 +10,7 @@ use std::{fs, io};
 use jiff::{SignedDuration, Timestamp};
 use plugplan_options::Options;
 use plugplan_text::json::Lenient;
-use plugplan_text::text;
+use plugplan_text::{paths, text};
 
 use super::boots::{self, Boot};
 use super::message::{file_named_in, invalid_config};
@@ -172,7 +172,7 @@ impl<'a> Attribution<'a> {
         let cron_store = launch.cron_store.as_deref().filter(|_| config.value["cron"]["store"].is_null());
         let path = site.user_path(launch.error().and_then(file_named_in).or(cron_store)?);
         let is_within =
-            |own: &Path| path.starts_with(own) || options.files.real(own).is_ok_and(|own| path.starts_with(own));
+            |own: &Path| paths::is_inside(&path, own) || options.files.real(own).is_ok_and(|own| path.starts_with(own));
         Some(is_within(&site.state) || config.documents.iter().any(|document| is_within(&document.path)))
     }
 
@@ -239,7 +239,8 @@ impl<'a> Attribution<'a> {
         let Subject { catalog, options, .. } = self.subject;
         let (Some(id), Some(source)) = (&fault.owner, fault.source.as_deref().map(Path::new)) else { return false };
         let Some(plugin) = catalog.with_folded_id(&text::fold(id)) else { return true };
-        let is_own = source.starts_with(plugin.root()) || source.starts_with(plugin.folder().path.as_str());
+        let is_own =
+            [plugin.root(), Path::new(plugin.folder().path.as_str())].iter().any(|own| paths::is_inside(source, own));
         // A chosen log may come from a container, whose paths do not exist here.
         !is_own && (self.choice == LogChoice::Shared || options.files.stat(source).is_ok())
     }

@@ -114,7 +114,9 @@ fn dated_files(folder: &Path, prefix: &str) -> Vec<PathBuf> {
 /// so it must be closed to others, and belong to the gateway's user.
 fn shared_files(site: &Site) -> Vec<PathBuf> {
     let Ok(owner) = fs::metadata(&site.state).map(|meta| Meta::from(meta).owner) else { return Vec::new() };
-    let named = ["TMPDIR", "TMP", "TEMP"].into_iter().find_map(|name| site.environment.filled(name));
+    // The order of Node's `os.tmpdir`.
+    let variables = if cfg!(windows) { &["TEMP", "TMP"][..] } else { &["TMPDIR", "TMP", "TEMP"] };
+    let named = variables.iter().find_map(|name| site.environment.filled(name));
     let temporary = Path::new(named.unwrap_or("/tmp"));
     let folders = match current_user() {
         Some(_) => vec![PathBuf::from("/tmp/openclaw"), temporary.join(format!("openclaw-{owner}"))],

@@ -1,7 +1,10 @@
 //! What one message of the log means.
 
+use std::path::Path;
+
 use super::line::Line;
 use super::start::{Ending, FaultKind, LoggedFault};
+use plugplan_text::paths;
 
 const LISTENS: &str = "listening (";
 const TRACE: &str = "startup trace: plugins.gateway-load.plugin.";
@@ -122,9 +125,10 @@ pub(super) fn file_named_in(error: &str) -> Option<&str> {
         return rest.split(": ").next()?.split(". ").next().map(|path| path.trim_end_matches([':', '.']));
     }
     let words = error.split(|c: char| c.is_whitespace() || "'\"()".contains(c));
-    let mut paths =
-        words.filter(|word| word.starts_with(['/', '~'])).map(|word| word.trim_end_matches([':', '.', ',']));
-    paths.find(|path| path.ends_with("/openclaw.json") || path.ends_with("/openclaw.sqlite"))
+    let mut paths = words
+        .filter(|word| word.starts_with('~') || Path::new(word).has_root())
+        .map(|word| word.trim_end_matches([':', '.', ',']));
+    paths.find(|path| ["openclaw.json", "openclaw.sqlite"].contains(&paths::name(path.as_ref())))
 }
 
 /// The rest of the line, if the error says that the config is invalid.

@@ -1,9 +1,10 @@
-//! The gateway's service: a systemd unit or a launchd agent.
+//! The gateway's service: a systemd unit, a launchd agent or a scheduled task.
 //!
-//! A service starts with the variables that its files give it, and none of the user's shell.
+//! The first two start with the variables that their files give them, and none of the user's shell.
 
 mod command;
 mod launchd;
+mod scheduled_task;
 mod systemd;
 mod systemd_syntax;
 
@@ -19,7 +20,7 @@ use plugplan_text::paths;
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The programs that start the gateway with the variables which they were given.
-const PLAIN_PROGRAMS: [&str; 5] = ["node", "nodejs", "bun", "openclaw", "openclaw.mjs"];
+const PLAIN_PROGRAMS: [&str; 4] = ["node", "nodejs", "bun", "openclaw"];
 
 /// Something that gives the service variables which we cannot read.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,7 +38,7 @@ pub enum HiddenVariables {
 /// How the service starts the gateway.
 #[derive(Default)]
 pub(super) struct Service {
-    /// The unit, or the property list.
+    /// The unit, the property list or the script.
     pub file: PathBuf,
     /// `HOME` is always among them.
     pub variables: IndexMap<String, String>,
@@ -74,7 +75,7 @@ impl Service {
                 rest = &rest[1..];
             }
         }
-        let is_plain = rest.first().is_none_or(|program| PLAIN_PROGRAMS.contains(&paths::name(Path::new(program))));
+        let is_plain = rest.first().is_none_or(|program| is_plain_program(program));
         if !is_plain || rest.iter().any(|word| word.starts_with("--env-file")) {
             self.hidden_variables = Some(HiddenVariables::Wrapper);
         }
@@ -103,6 +104,11 @@ impl Service {
         }
         profile
     }
+}
+
+fn is_plain_program(program: &str) -> bool {
+    let name = paths::name(Path::new(program)).to_ascii_lowercase();
+    PLAIN_PROGRAMS.contains(&name.trim_end_matches(".mjs").trim_end_matches(".exe").trim_end_matches(".cmd"))
 }
 
 /// `None` where there is no such file.

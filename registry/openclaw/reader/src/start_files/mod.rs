@@ -108,7 +108,7 @@ impl Search<'_> {
         for program in command.programs() {
             if self.is_gone(program) {
                 self.add(program, FileProblem::ProgramGone, stops_if(!self.site.may_get_files()));
-            } else if paths::name(program) == "node"
+            } else if paths::stem(program) == "node"
                 && let Some(version) = self.node_version(program)
                 && let Some(supported) = self.site.host.as_ref().and_then(|host| host.node_range(files))
                 && host::is_out_of_range(&version, &supported)
@@ -122,8 +122,8 @@ impl Search<'_> {
     /// Version managers and Homebrew name the folder by the version, and other installations ship a header with it.
     fn node_version(&mut self, node: &Path) -> Option<String> {
         let real = self.probe.real(node).ok()?;
-        let in_path = regex!(r"[/-]v?(\d+\.\d+\.\d+)(?:_\d+|/installation)?/bin/node$");
-        if let Some(found) = in_path.captures(&paths::text(&real)) {
+        let in_path = regex!(r"[/-]v?(\d+\.\d+\.\d+)(?:_\d+|/installation)?/(?:bin/node|node\.exe)$");
+        if let Some(found) = in_path.captures(&paths::with_slashes(&real)) {
             return Some(found[1].to_owned());
         }
         let header = self.probe.read(&paths::resolve(&real, "../../include/node/node_version.h"), MAX_BYTES).ok()?;

@@ -63,7 +63,7 @@ impl Search<'_> {
         let Some(path) = written.text().map(|path| paths::resolve(folder, path)) else { return folder.to_owned() };
         let real = path.ancestors().find_map(|existing| self.probe.real(existing).ok());
         let follows_link_out = self.probe.real(folder).ok().zip(real).is_some_and(|(own, real)| !real.starts_with(own));
-        if !path.starts_with(folder) || follows_link_out {
+        if !paths::is_inside(&path, folder) || follows_link_out {
             self.add_at_key(pointer, &path, FileProblem::Outside(folder.to_owned()), Effect::Stops);
         }
         path
