@@ -13,34 +13,45 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest Ubuntu, as a build runs on no older glibc than its own.
-          - { platform: linux-x64, runner: ubuntu-22.04 }
-          - { platform: linux-arm64, runner: ubuntu-22.04-arm }
-          - { platform: darwin-arm64, runner: macos-14 }
-          - { platform: win32-x64, runner: windows-2022 }
+          - { platform: linux-x64, runner: ubuntu-24.04 }
+          - { platform: linux-arm64, runner: ubuntu-24.04-arm }
+          - { platform: darwin-arm64, runner: macos-26 }
+          - { platform: darwin-x64, runner: macos-26-intel }
+          - { platform: win32-x64, runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
         shell: bash
     env:
       RUSTUP_TOOLCHAIN: 1.95.0
+      PLUGPLAN_BINARY: ${{ github.workspace }}/target/npm/native/plugplan${{ matrix.platform == 'win32-x64' && '.exe' || '' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
+          node-version: 24
+          package-manager-cache: false
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./planner/node/package.json").version')"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: Install what links Linux programs without the runner's C library
+        if: runner.os == 'Linux'
+        run: |
+          rustup target add "$(uname -m)-unknown-linux-musl"
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install --requirement .ci/zig.txt
+          echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
       - name: Build
         working-directory: planner/node
         run: |
           npm ci --ignore-scripts
-          npm run build -- --release --locked
+          npm run build -- --release --locked --portable
           node scripts/split.mjs ../../target/npm
+      - name: Check the recorded cases with the command that was built
+        run: cargo run --locked --package plugplan-cases -- check "$PLUGPLAN_BINARY"
       - name: Pack
         working-directory: target/npm
         run: npm pack ./plugplan ./native
@@ -57,13 +68,13 @@ jobs:
         run: |
           npm ci --ignore-scripts
           mv "$(npm pack --silent | tail -n 1)" ../../target/npm/plugplan-${{ matrix.platform }}-openclaw-plugin.tgz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: target/npm/plugplan-${{ matrix.platform }}-*.tgz
           if-no-files-found: error
       # The JavaScript is the same everywhere, so one platform hands it in.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: matrix.platform == 'linux-x64'
         with:
           name: plugplan

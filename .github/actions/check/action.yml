@@ -16,7 +16,7 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ~/.cache/plugplan/fetched-*
         key: plugplan-${{ runner.os }}-${{ inputs.release }}-${{ hashFiles(inputs.path) }}

@@ -120,7 +120,7 @@ impl Resolver<'_, '_> {
         let real = files.real(path).map_err(|error| error.to_string())?;
         let folders = self.allowed_folders();
         let really_inside = |folder: &PathBuf| files.real(folder).is_ok_and(|folder| real.starts_with(folder));
-        if !folders.iter().any(|folder| paths::is_inside(&path, folder)) || !folders.iter().any(really_inside) {
+        if !folders.iter().any(|folder| paths::is_inside(path, folder)) || !folders.iter().any(really_inside) {
             return Err("it lies outside the config folder and OPENCLAW_INCLUDE_ROOTS".into());
         }
         let source = files.read_known(path, &meta, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
