@@ -55,6 +55,7 @@ pub fn time(peer: &Peer, installed: usize) -> io::Result<BootTimes> {
         std::hint::black_box(imported(&options)?);
         plans.push(began.elapsed());
     }
-    let command = whole_command(plugplan(&peer.package, &scratch.path).args(["plan", "startup", "--json"]), RUNS)?;
+    let command =
+        whole_command(plugplan(&peer.package, &scratch.path).args(["plan", "startup", "--json"]), &scratch.path, RUNS)?;
     Ok(BootTimes { gateway: median(starts), library: median(plans), command: command.median })
 }

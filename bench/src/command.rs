@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::{median, workspace_root};
+use crate::{edit_config, median, workspace_root};
 
 pub struct Measured {
     pub median: Duration,
@@ -13,7 +13,14 @@ pub struct Measured {
 }
 
 pub fn cargo(args: &[&str]) -> io::Result<()> {
-    let status = Command::new(env!("CARGO")).args(args).current_dir(workspace_root()).stdout(Stdio::null()).status()?;
+    let mut cargo = Command::new(env!("CARGO"));
+    // `cargo run` sets these for the benchmark itself, and some dependencies are built again when they change.
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        cargo.env_remove(name);
+    }
+    let status = cargo.args(args).current_dir(workspace_root()).stdout(Stdio::null()).status()?;
     if status.success() { Ok(()) } else { Err(io::Error::other(format!("cargo {} failed", args.join(" ")))) }
 }
 
@@ -28,8 +35,9 @@ pub fn plugplan(host: &Path, home: &Path) -> Command {
     command
 }
 
-/// Runs the command once. Gives its peak memory in bytes, where the system reports that.
-fn run_once(command: &mut Command) -> io::Result<Option<u64>> {
+/// Runs the command once. Gives its time, and its peak memory in bytes where the system reports that.
+pub fn timed_run(command: &mut Command) -> io::Result<(Duration, Option<u64>)> {
+    let start = Instant::now();
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     #[cfg(unix)]
     let (status, peak) = wait4::Wait4::wait4(&mut child).map(|usage| (usage.status, Some(usage.rusage.maxrss)))?;
@@ -37,20 +45,21 @@ fn run_once(command: &mut Command) -> io::Result<Option<u64>> {
     let (status, peak) = (child.wait()?, None);
     // 1 means that `check` or `assert` found something.
     if matches!(status.code(), Some(0 | 1)) {
-        Ok(peak)
+        Ok((start.elapsed(), peak))
     } else {
         Err(io::Error::other(format!("{command:?} ended with {status}")))
     }
 }
 
-/// The first run fills caches and is not counted.
-pub fn whole_command(command: &mut Command, runs: usize) -> io::Result<Measured> {
-    run_once(command)?;
+/// Each run follows an edit of the config in `home`. The first fills caches and is not counted.
+pub fn whole_command(command: &mut Command, home: &Path, runs: usize) -> io::Result<Measured> {
+    timed_run(command)?;
     let (mut times, mut peak) = (Vec::new(), None);
     for _ in 0..runs {
-        let start = Instant::now();
-        peak = peak.max(run_once(command)?);
-        times.push(start.elapsed());
+        edit_config(home)?;
+        let (time, bytes) = timed_run(command)?;
+        times.push(time);
+        peak = peak.max(bytes);
     }
     Ok(Measured { median: median(times), peak_mebibytes: peak.map(|bytes| bytes as f64 / f64::from(1 << 20)) })
 }

@@ -79,10 +79,24 @@ pub fn lay_out(home: &Path, installed: usize) -> io::Result<()> {
             entries.insert(id, json!({"enabled": true}));
         }
     }
-    let config = json!({
+    let mut config = config();
+    config["plugins"]["entries"] = entries.into();
+    fs::write(home.join(".openclaw/openclaw.json"), config.to_string())
+}
+
+pub fn config() -> Value {
+    json!({
+        "gateway": {"mode": "local"},
         "agents": {"defaults": {"model": "anthropic/claude-sonnet-4-6"}},
         "channels": {"telegram": {"enabled": true, "botToken": "1:sample"}},
-        "plugins": {"entries": entries, "deny": ["canvas"]},
-    });
-    fs::write(home.join(".openclaw/openclaw.json"), config.to_string())
+        "plugins": {"deny": ["canvas"]},
+    })
+}
+
+/// Changes the gateway's port, so that no command has seen this config.
+pub fn edit_config(home: &Path) -> io::Result<()> {
+    let file = home.join(".openclaw/openclaw.json");
+    let mut config: Value = serde_json::from_slice(&fs::read(&file)?)?;
+    config["gateway"]["port"] = fastrand::u16(1024..).into();
+    fs::write(file, config.to_string())
 }

@@ -3,11 +3,13 @@
 pub mod boot;
 pub mod command;
 mod home;
+pub mod published;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use home::edit_config;
 pub use plugplan_cases::{Peer, REFERENCE_RELEASE};
 use plugplan_planner::{Cache, Environment, Options};
 

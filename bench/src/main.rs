@@ -4,14 +4,12 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use plugplan_bench::boot::{self, BootTimes};
 use plugplan_bench::command::{Measured, cargo, plugplan, target_folder, whole_command};
 use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE, workspace_root};
-use plugplan_planner::ask::List;
-use plugplan_planner::{Code, Planner};
 use serde_json::Value;
 
 /// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
@@ -24,19 +22,7 @@ const ROWS: [(&str, &str, &str, u32); 6] = [
     ("Tool discovery", "tools", "tools", 20),
 ];
 
-const LIST_TARGETS: [(usize, &str); 3] = [(83, "700×"), (1_063, "350×"), (10_063, "200×")];
-
-/// `IDLE` stands for a plugin that does not start, and whose fixes take an edit of its manifest.
-const BESIDE_LIST: [(&str, &str); 8] = [
-    ("status", "At most 1.5×"),
-    ("plan startup", "At most 1.5×"),
-    ("why canvas", "At most 1.5×"),
-    ("why IDLE", "At most 1.5×"),
-    ("tools", "At most 1.5×"),
-    ("check", "At most 1.5×"),
-    ("check --json", "At most 1.5×"),
-    ("report", "At most 10×"),
-];
+const LIST_TARGETS: [(usize, &str); 2] = [(83, "300×"), (1_063, "200×")];
 
 fn criterion_median(plugins: usize, name: &str) -> io::Result<Duration> {
     let estimates = std::fs::read(target_folder().join(format!("criterion/{plugins}/{name}/new/estimates.json")))?;
@@ -75,14 +61,7 @@ fn ratio(slower: Duration, faster: Duration) -> f64 {
 }
 
 fn their_command(peer: &Peer, home: &Path, args: &[&str], runs: usize) -> io::Result<Measured> {
-    whole_command(peer.offline_command(home).arg(peer.package.join("openclaw.mjs")).args(args), runs)
-}
-
-fn plugin_with_no_hint(peer: &Peer, home: &Path) -> io::Result<String> {
-    let listed = Planner::open(&plugplan_bench::options(peer, home)).and_then(|planner| planner.ask(List));
-    let mut plugins = listed.map_err(|error| io::Error::other(error.to_string()))?.plugins.into_iter();
-    let found = plugins.find(|plugin| plugin.origin == "global" && plugin.reason == Code::NoStartupHint);
-    found.map(|plugin| plugin.id).ok_or_else(|| io::Error::other("every installed plugin has a startup hint"))
+    whole_command(peer.offline_command(home).arg(peer.package.join("openclaw.mjs")).args(args), home, runs)
 }
 
 fn compare_boot(peer: &Peer, installed: usize) -> io::Result<()> {
@@ -94,21 +73,15 @@ fn compare_boot(peer: &Peer, installed: usize) -> io::Result<()> {
     Ok(())
 }
 
-/// Whole processes: `list` and `check` beside OpenClaw's, and the others beside our `list`.
+/// Whole processes: `list` and `check` beside OpenClaw's.
 fn compare_commands(peer: &Peer, home: &Path, plugins: usize, their_list: &Measured) -> io::Result<()> {
-    let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), (30_000 / plugins).max(9));
+    let ours = |args: &[&str]| whole_command(plugplan(&peer.package, home).args(args), home, (30_000 / plugins).max(9));
     let row = |work: &str, other: &Measured, own: &Measured, ratio: String, target: &str| {
         println!("| {plugins} | {work} | {other} | {own} | {ratio}× | {target} |");
     };
     let list = ours(&["list", "--json"])?;
     let target = LIST_TARGETS.iter().find(|(size, _)| *size == plugins).map_or("", |(_, target)| target);
     row("`list --json`", their_list, &list, format!("{:.0}", ratio(their_list.median, list.median)), target);
-    let idle = plugin_with_no_hint(peer, home)?;
-    for (line, target) in BESIDE_LIST {
-        let own = ours(&Vec::from_iter(line.replace("IDLE", &idle).split(' ')))?;
-        let work = format!("`{line}`, beside our `list --json`");
-        row(&work, &list, &own, format!("{:.1}", ratio(own.median, list.median)), target);
-    }
     // Each of these takes minutes on a large installation.
     if plugins < 100 {
         let check = ours(&["check"])?;
@@ -117,9 +90,6 @@ fn compare_commands(peer: &Peer, home: &Path, plugins: usize, their_list: &Measu
             let work = format!("`check`, beside `openclaw {}`", args.join(" "));
             row(&work, &theirs, &check, format!("{:.0}", ratio(theirs.median, check.median)), "");
         }
-        let (nothing, version) = (whole_command(&mut Command::new("true"), 300)?, ours(&["--version"])?);
-        let times = format!("{:.1}", ratio(version.median, nothing.median));
-        row("`--version`, beside `true`", &nothing, &version, times, "At most 2×");
     }
     Ok(())
 }

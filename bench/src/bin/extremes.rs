@@ -121,7 +121,7 @@ impl Extreme {
             self.lay_out(home, *size)?;
         }
         for line in COMMANDS {
-            let time = |home| whole_command(plugplan(&host, home).args(line.split(' ')), 3);
+            let time = |home| whole_command(plugplan(&host, home).args(line.split(' ')), home, 3);
             let (small, large) = (time(&homes[0].0)?, time(&homes[1].0)?);
             let growth = large.median.as_secs_f64() / small.median.as_secs_f64();
             println!("| {} {} | `{line}` | {large} | {growth:.1}× |", self.size, self.name);
