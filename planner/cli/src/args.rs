@@ -11,7 +11,7 @@ use crate::fetched::Fetcher;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Finding the installation")]
 pub struct Shared {
-    /// Print the protocol's answer as JSON
+    /// Print the answer as JSON
     #[arg(long, global = true, help_heading = None)]
     pub json: bool,
     /// The host [default: the one that is installed; openclaw where several are]
@@ -23,28 +23,28 @@ pub struct Shared {
     /// The home folder of the host's user
     #[arg(long, global = true, value_name = "DIR")]
     home: Option<PathBuf>,
-    /// The host's config file, as OPENCLAW_CONFIG_PATH
+    /// The host's config file, like OPENCLAW_CONFIG_PATH
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// As OpenClaw's own --profile
+    /// The OpenClaw profile, like `openclaw --profile`
     #[arg(long, global = true, value_name = "NAME")]
     profile: Option<String>,
     /// OpenClaw's agent workspace, a Fizz project or a Channek channel
     #[arg(long, global = true, value_name = "DIR")]
     workspace: Option<PathBuf>,
-    /// As the gateway's flag: a token in the environment is enough to start a channel
+    /// The gateway runs with this flag, so a token in its environment is enough to start a channel
     #[arg(long, global = true)]
     ambient_channels: bool,
-    /// Take this shell's variables for the gateway's, even where it is installed as a service
+    /// Use this shell's environment variables, even if the gateway is installed as a service
     #[arg(long, global = true)]
     shell_env: bool,
-    /// Further variables of the gateway, in the form of a .env file. May be repeated
+    /// A .env file with more environment variables of the gateway. May be repeated
     #[arg(long = "env-file", global = true, value_name = "FILE")]
     env_files: Vec<PathBuf>,
     /// The gateway's log, in place of the one that its config names
     #[arg(long, global = true, value_name = "FILE")]
     log: Option<PathBuf>,
-    /// Apply the rules of this release of OpenClaw, in place of those that suit the host
+    /// Use the rules of this OpenClaw release, in place of those of the installed one
     #[arg(long, global = true, value_name = "RELEASE")]
     rules: Option<String>,
     /// Do not run the installed OpenClaw to learn a release that is not built in
@@ -56,7 +56,7 @@ pub struct Shared {
     /// Channek's user-level settings
     #[arg(long, global = true, value_name = "FILE")]
     settings: Option<PathBuf>,
-    /// A further plugin, or folder of plugins. Works with no host installed. May be repeated
+    /// An extra plugin, or folder of plugins. Works with no host installed. May be repeated
     #[arg(long = "root", global = true, value_name = "DIR")]
     roots: Vec<PathBuf>,
     /// Keep the index in this file, not in the user's cache folder
@@ -65,16 +65,16 @@ pub struct Shared {
     /// Trust the --index file without looking at the plugin folders
     #[arg(long, global = true)]
     frozen: bool,
-    /// Take this release of OpenClaw as the host, and fetch it once. For `check PLUGIN`, also a list, a range OLD..NEW or `all`
+    /// Use this OpenClaw release, which is downloaded once. `check PLUGIN` also takes a list, a range OLD..NEW or `all`
     #[arg(long, global = true, value_name = "VERSION", help_heading = ELSEWHERE)]
     pub release: Option<String>,
-    /// A plugin that is installed there: an npm name with a version, a .tgz or a folder. May be repeated
+    /// A plugin that is installed on that machine: an npm name with a version, a .tgz or a folder. May be repeated
     #[arg(long = "plugin", global = true, value_name = "SPEC", help_heading = ELSEWHERE)]
     plugin_specs: Vec<String>,
-    /// A path of that machine, and the local one that stands for it. May be repeated
+    /// A path on that machine, and the local path to read in its place. May be repeated
     #[arg(long = "map", global = true, value_name = "FROM=TO", value_parser = path_pair, help_heading = ELSEWHERE)]
     mapped_paths: Vec<(String, PathBuf)>,
-    /// Take each variable that is not set here as set there, and list those that the config needs
+    /// Assume that the environment variables which the config needs are set on that machine, and list them
     #[arg(long, global = true, help_heading = ELSEWHERE)]
     assume_env: bool,
     /// Set by `check FILE`.

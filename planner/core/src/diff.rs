@@ -42,21 +42,33 @@ fn between(today: &Planner, other: &Planner) -> Result<DiffAnswer> {
         answer.boot_faults =
             other.boot_faults().iter().filter(|fault| !known.contains(&fault.message)).cloned().collect();
     }
-    let [before, after] = [today, other].map(|side| side.openclaw().map(queries::diff_side).unwrap_or_default());
+    let (before, after) = (side(today)?, side(other)?);
     add_core_tools(&before, &after, &mut answer);
     let known: foldhash::HashSet<_> = before.code_findings.iter().map(|it| (&it.plugin_id, &it.message)).collect();
     answer.breaks =
         after.code_findings.into_iter().filter(|it| !known.contains(&(&it.plugin_id, &it.message))).collect();
     answer.losses = Loss::newly_in(after.unmet_uses, &before.unmet_uses);
-    answer.findings = new_findings(today, other, &answer)?;
+    answer.findings = new_findings(&before.findings, after.findings, other, &answer);
+    if let Some(openclaw) = other.openclaw() {
+        queries::add_fixes(openclaw, &mut answer.findings);
+    }
     Ok(answer)
 }
 
-/// Those that no other part of `answer` tells of.
-fn new_findings(today: &Planner, other: &Planner, answer: &DiffAnswer) -> Result<Vec<Diagnostic>> {
-    let (known, mut findings) =
-        (today.ask(CheckRequest::default())?.findings, other.ask(CheckRequest::default())?.findings);
+fn side(planner: &Planner) -> Result<DiffSide> {
+    Ok(match planner.openclaw() {
+        Some(openclaw) => queries::diff_side(openclaw),
+        None => DiffSide { findings: planner.ask(CheckRequest::default())?.findings, ..DiffSide::default() },
+    })
+}
 
+/// Those of `findings` that are not `known`, and that no other part of `answer` tells of.
+fn new_findings(
+    known: &[Diagnostic],
+    mut findings: Vec<Diagnostic>,
+    other: &Planner,
+    answer: &DiffAnswer,
+) -> Vec<Diagnostic> {
     let identity = |finding: &Diagnostic| (finding.code, finding.plugin_id.clone(), finding.message.clone());
     let told: foldhash::HashSet<_> =
         known.iter().chain(other.boot_faults()).chain(&answer.breaks).map(identity).collect();
@@ -67,7 +79,7 @@ fn new_findings(today: &Planner, other: &Planner, answer: &DiffAnswer) -> Result
     };
     findings
         .retain(|finding| finding.level != Level::Note && !told.contains(&identity(finding)) && !is_a_loss(finding));
-    Ok(findings)
+    findings
 }
 
 /// A tool that only one of two releases has is left out, as it has often just been renamed.

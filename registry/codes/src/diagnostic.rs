@@ -92,6 +92,14 @@ impl Diagnostic {
     pub fn about(self, plugin_id: impl Into<String>) -> Self {
         Self { plugin_id: Some(plugin_id.into()), ..self }
     }
+
+    /// The message, led by the plugin's id where it does not name the plugin. Findings about code leave that to their path.
+    pub fn message_with_plugin(&self) -> String {
+        match &self.plugin_id {
+            Some(id) if !self.message.contains(id.as_str()) => format!("{id}: {}", self.message),
+            _ => self.message.clone(),
+        }
+    }
 }
 
 impl From<&ArchivedDiagnostic> for Diagnostic {

@@ -153,7 +153,7 @@ codes! {
 
     /// The first steps in the `chain` of `why`.
     Enabled "Why a plugin is enabled" {
-        /// Discovery admits it.
+        /// OpenClaw finds the plugin, and accepts its manifest.
         Admitted,
         /// Its entry switches it on.
         EnabledInConfig,
@@ -167,7 +167,7 @@ codes! {
         AutoEnabled,
         /// It is bundled, and its manifest has `enabledByDefault`.
         BundledOnByDefault,
-        /// It is installed, and the config says nothing of it.
+        /// It is installed, and the config does not mention it.
         InstalledOnByDefault,
     }
 
@@ -185,9 +185,9 @@ codes! {
         NotInAllowlist,
         /// It is bundled and off by default, and nothing has switched it on.
         BundledOffByDefault,
-        /// It lies in a workspace, and the config neither enables nor allows it.
+        /// It is in a workspace, and the config neither enables nor allows it.
         WorkspaceOffByDefault,
-        /// It has a reason to start, or declares a contract, for which the config itself must enable it.
+        /// It would start or supply a contract, but only if the config enables it by name.
         NotExplicitlyEnabled,
         /// `activation.onStartup` is misspelt or has the wrong type.
         StartupHintDropped,
@@ -195,7 +195,7 @@ codes! {
         StartupHintFalse,
         /// It is a memory plugin or context engine, and the slot names another.
         SlotNotHeld,
-        /// It is a bundle: planned, with no code to import.
+        /// It is a bundle, so it is in the plan but has no code to import.
         NoCode,
         /// None of its channels is set up.
         ChannelNotConfigured,
@@ -224,7 +224,7 @@ codes! {
 
     /// A tool whose plugin is off has the plugin's code.
     Tools "Whether a tool is usable" {
-        /// Nothing stands in its way.
+        /// The agent can use the tool.
         Usable,
         /// `tools.profile` does not include it.
         HiddenByProfile,
@@ -242,7 +242,7 @@ codes! {
         OptionalNotRequested,
         /// None of its config or auth signals is met. The message names the keys and variables that would do.
         NotSetUp,
-        /// The same, but a login outside the files could meet one.
+        /// The files do not set the tool up, but a login that plugplan cannot see may do so.
         LoginUnknown,
     }
 
@@ -250,7 +250,7 @@ codes! {
     Owners "Why a plugin does not own a contract" {
         /// The contract accepts one value, and this is another.
         IllegalValue,
-        /// The id is only an alias here, and is another plugin's own.
+        /// This plugin has the id only as an alias, and another plugin has it as its own.
         AliasOutranked,
     }
 
@@ -280,7 +280,7 @@ codes! {
         ConfigUnknownKey: Error Boot "remove this key, or correct its spelling",
         /// An object of the config lacks a key that it needs.
         ConfigMissingKey: Error Boot OWN,
-        /// A value is none of its choices, is out of its bounds, or does not have its format.
+        /// A value is not one of the allowed choices, is out of range, or has the wrong format.
         ConfigValue: Error Boot OWN,
         /// Keys that are each valid break a rule together, such as `allow` beside `alsoAllow`.
         ConfigConflict: Error Boot OWN,
@@ -348,7 +348,7 @@ codes! {
         ValueDropped: Warning Other "give it that form, or remove it",
         /// An unknown key that is close to a known one.
         KeyMisspelt: Warning Other OWN,
-        /// A key that belongs at the top, in `activation` or in `contracts`, and stands in another of the three.
+        /// A key is in the wrong place: the top level, `activation` or `contracts`.
         KeyMisplaced: Warning Other OWN,
         /// `providerAuthEnvVars`, `providerDiscoveryEntry`, `channelEnvVars` or `contracts.memoryEmbeddingProviders`.
         KeyRetired: Warning Other OWN,
@@ -384,7 +384,7 @@ codes! {
     /// What [a plugin's code](plugin-code.md) shows. Up to `load-throws`, the plugin does not load, and its state is
     /// `fails`. For a plugin that is disabled, each of these is a note.
     PluginCode "Plugin code" {
-        /// Reached code imports a path of the `openclaw` package, such as `plugin-sdk/x`, that this host does not export.
+        /// The plugin's code imports a path of the `openclaw` package, such as `plugin-sdk/x`, that this host does not export.
         SdkImportMissing: Error Other OWN,
         /// It imports a name that the host's module does not export. A warning where the plugin loads all the same, as
         /// TypeScript does until it uses the name.
@@ -393,7 +393,7 @@ codes! {
         DependencyMissing: Error Other OWN,
         /// An import names no file, a package that is no dependency, or something that its module does not export.
         ImportMissing: Error Other OWN,
-        /// A reached file does not parse.
+        /// A file that the plugin loads has a syntax error.
         CodeSyntax: Error Other OWN,
         /// A file mixes ES modules and CommonJS, imports JSON without saying so, or awaits at its top level.
         ModuleForm: Error Other OWN,
@@ -438,11 +438,11 @@ codes! {
 
     /// What `check` finds between an OpenClaw config and the plugins.
     Installations "Installations" {
-        /// A name in `allow`, `deny` or `entries` is no plugin's id. For the first 50, the help says what it is
+        /// A name in `allow`, `deny` or `entries` is not the id of any plugin. For the first 50, the help says what it is
         /// instead, such as a command or a package. An entry of just `{"enabled": false}` passes, and so
         /// does one that only switches `config.sessionCatalog` off.
         PluginUnknown: Warning Typo "remove the name, or install that plugin",
-        /// The config names a plugin that lies where this gateway does not look: in another profile, or in the state
+        /// The config names a plugin that is installed where this gateway does not look: in another profile, or in the state
         /// folder's `node_modules`.
         PluginMisplaced: Warning Typo OWN,
         /// A folder is both a bundle and a native plugin. OpenClaw takes the plugin, and does not read `.mcp.json`. A
@@ -452,7 +452,7 @@ codes! {
         SlotWrongKind: Warning Typo "name an installed plugin of that `kind`, or remove the slot",
         /// No installed plugin declares a configured channel, provider, runtime or slot holder.
         OwnerMissing: Warning InUse "install a plugin that provides it, or remove the setting",
-        /// Some plugins declare it, and none of them will load.
+        /// A channel, provider, runtime or slot that the config uses has plugins, but none of them will load.
         OwnerOff: Warning InUse OWN,
         /// An unset `${VAR}` in the plugin or tool policy, a workspace, or the name of a model or provider.
         VariableUnset: Warning Typo "set the variable where the gateway reads it, such as in .env beside the config",
@@ -475,7 +475,7 @@ codes! {
         /// The config has lost its `meta`, its `gateway.mode` or half its size, so the gateway's next start puts
         /// `openclaw.json.bak` in its place. The answer is for that backup.
         ConfigReplaced: Error Boot OWN,
-        /// The tables have no such key or choice, and the host is not exactly the release that they are from.
+        /// plugplan does not know this key or choice, but its rules are for another release, so the host may accept it.
         ConfigUnchecked: Warning Other OWN,
         /// In `unchecked`: no file that was read sets this variable, and the gateway may get it from its login shell, a
         /// wrapper, or a file that only its service manager can read.
@@ -489,7 +489,7 @@ codes! {
         PluginsUnseen,
         /// In `unchecked`: a table or switch of this release could not be learnt, or it has a new check of a key in use.
         RuleNotLearnt,
-        /// In `unchecked`: when this release was learnt, it planned a trial installation otherwise than plugplan does.
+        /// In `unchecked`: while this release was being learnt, it and plugplan gave different plans for a test installation.
         RuleDiffers,
         /// In `unchecked`: this release stops if it cannot install an official plugin that the config asks for.
         InstallNeeded,
@@ -502,13 +502,13 @@ codes! {
         StateUnusable: Warning InUse OWN,
         /// A channel's `dmPolicy` and `allowFrom` together let no direct message through.
         DirectMessagesDropped: Warning InUse OWN,
-        /// There are several agents and the config gives none the heartbeat, so it never runs.
+        /// There are several agents and the config does not say which runs the heartbeat, so it never runs.
         HeartbeatOwnerMissing: Warning Other OWN,
         /// The gateway moves, rewrites or drops this old key as it reads the config.
         KeyMigrated: Note Other OWN,
         /// The next start stores a setting that makes the one after it enable more plugins.
         LaterStartDiffers: Note Other OWN,
-        /// A name in a tool policy is no tool, plugin or group, and is close to one.
+        /// A name in a tool policy looks like a typo of a tool, plugin or group.
         ToolUnknown: Warning Typo OWN,
         /// A channel's plugin starts, and its credentials are absent or name an unset variable.
         ChannelNotReady: Warning InUse OWN,
@@ -539,7 +539,7 @@ codes! {
     Discovery "Discovery" {
         /// A path given to `check` holds no plugin.
         NoPlugin: Error Other OWN,
-        /// The folder has no manifest. Fizz and Channek pass over such a folder, with a warning.
+        /// The folder has no manifest. Fizz and Channek skip such a folder, with a warning.
         ManifestMissing: Error Other r#"add an openclaw.plugin.json, such as {"id": "my-plugin", "configSchema": {"type": "object"}}"#,
         /// The manifest is a link, is not a regular file, or is larger than 256 KiB.
         ManifestUnsafe: Error Other "make the manifest a readable, regular file of at most 256 KiB, and no link",
@@ -567,7 +567,7 @@ codes! {
         EntryMissing: Error Other "build the plugin, or correct the path in package.json",
         /// An installed plugin has a TypeScript entry and no compiled file.
         EntryNotBuilt: Warning Other "build the plugin, or correct the path in package.json",
-        /// An entry lies outside the plugin, or is a link that OpenClaw refuses.
+        /// An entry is outside the plugin, or is a link that OpenClaw refuses.
         EntryUnsafe: Error Other "put a regular file or folder there, inside the package",
         /// `index.js` or the like is a link out of the plugin.
         EntryEscapes: Warning Other "put a regular file or folder there, inside the package",

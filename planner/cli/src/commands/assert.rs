@@ -43,10 +43,10 @@ pub struct Args {
     /// This tool is not usable
     #[arg(long, value_name = "TOOL", value_delimiter = ',')]
     not_usable: Vec<String>,
-    /// Whose tool policy counts [default: the default agent]
+    /// The agent whose tool policy applies [default: the default agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
-    /// The gateway imported what the plan says, by the last start in this log; - is stdin
+    /// The last start in this log loaded the plugins that the plan lists. Use - for stdin
     #[arg(long, value_name = "FILE")]
     boot_log: Option<PathBuf>,
 }

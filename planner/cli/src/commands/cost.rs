@@ -12,7 +12,7 @@ const SHOWN_FROM_MS: u32 = 250;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plugplan cost --log gateway.log")]
 pub struct Args {
-    /// Give the cheap plugins a row each too
+    /// Also list the plugins that add little time
     #[arg(long)]
     all: bool,
 }

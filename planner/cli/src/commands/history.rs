@@ -40,7 +40,7 @@ pub struct Args {
 enum Action {
     /// Print every entry in full, as one line of JSON each
     Export,
-    /// Add the entries of an export. Those that the history has already stay, once
+    /// Add the entries of an export, and skip those that the history already has
     Import {
         /// What `history export` printed. By default, or for -, standard input
         file: Option<PathBuf>,

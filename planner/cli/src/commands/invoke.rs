@@ -25,7 +25,7 @@ pub struct Args {
     /// Let this plugin run. Only built-in ones run without it. May be repeated
     #[arg(long, value_name = "PLUGIN")]
     trust: Vec<String>,
-    /// Run each provider's command probes first, and pass over one that needs setup
+    /// Run each provider's command probes first, and skip a provider that needs setup
     #[arg(long)]
     probe: bool,
     /// Show the calls as `resolve` does, and run nothing

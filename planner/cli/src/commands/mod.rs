@@ -54,31 +54,31 @@ macro_rules! commands {
 
 commands! {
     "What is wrong" {
-        Status status "Say whether the host starts, and what is wrong, with the fixes. The default",
+        Status status "Say whether the host will start, what is wrong and how to fix it (the default command)",
         Fix fix "Repair the config in place, and list the commands that are left to run",
-        Why why "Explain why something is there or missing, and how to change that",
-        Check check "Find faults in plugin folders or in the whole installation",
-        Cost cost "Rank the plugins by what they add to a start of OpenClaw",
+        Why why "Explain why a plugin, tool or channel is available or missing, and how to change that",
+        Check check "Find problems in a config file, a plugin or the whole installation",
+        Cost cost "Rank the plugins by the time that they add to OpenClaw's startup",
     }
     "What loads" {
-        List list "List the plugins, and what becomes of each",
+        List list "List the plugins, and whether each one loads",
         Plan plan "Say which plugins load for an event, with the reasons",
         Tools tools "List the tools that an agent can use",
-        Owners owners "Say which plugins own a contract",
+        Owners owners "Say which plugins supply a tool, provider, channel or other contract",
         Show show "Show one plugin as its host reads it",
-        Graph graph "Print what leads to each plugin, as DOT or Mermaid",
+        Graph graph "Draw what makes each plugin load, as a DOT or Mermaid graph",
         Report report "Write the whole plan as one HTML page",
     }
     "What changes" {
         Diff diff "Show what an edit, a new plugin or an upgrade would start and stop",
-        Allowlist allowlist "Print the smallest plugins.allow that keeps all that the config uses",
+        Allowlist allowlist "Print the smallest plugins.allow that keeps everything the config uses",
         History history "List, export, import or prune the recorded plans",
         Watch watch "Print findings and plan differences as files change",
     }
     "For tests and programs" {
         Assert assert "Fail unless the plan is as expected",
         Batch batch "Answer JSON requests from stdin, one a line",
-        Serve serve "Answer JSON requests on a Unix socket, and keep up with the files",
+        Serve serve "Answer JSON requests on a Unix socket, and reload when files change",
         Index index "Bring the index up to date, and say what had changed",
         Learn learn "Learn the rules of an installed OpenClaw that is newer than plugplan",
         Completions completions "Print a completion script for a shell",

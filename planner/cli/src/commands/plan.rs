@@ -31,10 +31,10 @@ pub struct Args {
     /// Only this plugin. May be repeated
     #[arg(long, value_name = "ID")]
     only: Vec<String>,
-    /// An installed plugin counts only if the allowlist or its entry vouches for it
+    /// Include an installed plugin only if plugins.allow names it or its entry enables it
     #[arg(long)]
     require_trust: bool,
-    /// Count plugins that plugins.allow leaves out
+    /// Include plugins that plugins.allow leaves out
     #[arg(long)]
     bypass_allowlist: bool,
     /// Fizz: a JSON file with the plugins' `inject` lists and tools, which only their code shows

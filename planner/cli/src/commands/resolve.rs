@@ -8,7 +8,7 @@ use crate::run::{Run, Status};
 
 const EXAMPLES: &str = "\
 Examples:
-  plugplan resolve channek.tts                 As assembled: the call's own placeholders are left
+  plugplan resolve channek.tts                 With the inputs left as placeholders
   plugplan resolve channek.tts text=Hello --out ./out --run-id r7";
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Args {
     call: CallArgs,
 }
 
-/// What `resolve` and `invoke` both take.
+// What `resolve` and `invoke` both take. clap would show a doc comment as their description.
 #[derive(clap::Args)]
 pub struct CallArgs {
     /// Such as channek.tts

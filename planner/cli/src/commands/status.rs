@@ -5,7 +5,7 @@ use plugplan_planner::{Code, Diagnostic, Level};
 
 use super::check::verdict;
 use super::last_start;
-use crate::findings::{render_diagnostic, render_unchecked};
+use crate::findings::{render_message, render_next_step, render_unchecked};
 use crate::page::{Page, bad, count, dim, good, joined, plain, short_path, strong, warning};
 use crate::run::{Run, Status};
 
@@ -72,20 +72,25 @@ fn render(answer: &StatusAnswer, host: &HostInfo, page: &mut Page) {
     if answer.problems.is_empty() {
         return page.line([plain("No problems")]);
     }
-    for problem in answer.problems.iter().take(MAX_PROBLEMS_SHOWN) {
-        // Findings about code leave the plugin to their path.
-        let unnamed = problem.plugin_id.as_ref().filter(|id| !problem.message.contains(id.as_str()));
-        let message = unnamed.map_or_else(|| problem.message.clone(), |id| format!("{id}: {}", problem.message));
-        render_diagnostic(&Diagnostic { message, ..problem.clone() }, page);
+    let mut unshown = Vec::from_iter(answer.problems.iter().take(MAX_PROBLEMS_SHOWN));
+    while let Some(&worst) = unshown.first() {
+        // Problems that one fix ends stand together, above that fix.
+        let has_same_fix = |other: &mut &Diagnostic| {
+            *other == worst || worst.fixes.first().is_some_and(|fix| other.fixes.first() == Some(fix))
+        };
+        for problem in unshown.extract_if(.., has_same_fix) {
+            render_message(&Diagnostic { message: problem.message_with_plugin(), ..problem.clone() }, page);
+        }
+        render_next_step(worst, page);
         page.gap();
-    }
-    if answer.problems.iter().flat_map(|problem| &problem.fixes).any(|fix| !fix.edits.is_empty()) {
-        page.line([dim("`plugplan fix` shows the edits for all of these together, and offers to make them")]);
     }
     if answer.problems.len() > MAX_PROBLEMS_SHOWN {
         page.line([dim(format!(
             "and {} more; `plugplan check` lists all",
             answer.problems.len() - MAX_PROBLEMS_SHOWN
         ))]);
+    }
+    if answer.problems.iter().flat_map(|problem| &problem.fixes).any(|fix| !fix.edits.is_empty()) {
+        page.line([dim("`plugplan fix` shows the edits for all of these together, and offers to make them")]);
     }
 }

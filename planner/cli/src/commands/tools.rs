@@ -13,7 +13,7 @@ const MAX_CAUSES_SHOWN: usize = 8;
 pub struct Args {
     /// Only these tools, or the tools of these plugins or groups. `*` matches any text
     names: Vec<String>,
-    /// Whose tool policy and logins count [default: the default agent]
+    /// The agent whose tool policy and logins apply [default: the default agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
     /// The allowlist that tool discovery is given, separated by commas
@@ -22,10 +22,10 @@ pub struct Args {
     /// The denylist that tool discovery is given, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     deny: Option<Vec<String>>,
-    /// Take these providers as logged in, in place of the auth store
+    /// Assume that these providers are logged in, and ignore the stored logins
     #[arg(long, value_name = "IDS", value_delimiter = ',')]
     auth_providers: Option<Vec<String>>,
-    /// Give the tools that cannot be used a row each too, as naming them does
+    /// Also list each tool that cannot be used, with the reason
     #[arg(long)]
     all: bool,
 }

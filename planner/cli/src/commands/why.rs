@@ -15,7 +15,7 @@ use crate::run::{Run, Status};
 pub struct Args {
     /// A plugin, tool, /command, channel, provider, model, skill, package or folder
     name: String,
-    /// For a tool: whose tool policy counts [default: the default agent]
+    /// For a tool, the agent whose tool policy applies [default: the default agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
     /// Show the whole chain of rules, every list in full, and each fix as a JSON Patch

@@ -109,7 +109,7 @@ impl Explainer<'_> {
     pub fn schema_faults(
         &self,
         check: &SchemaCheck<'_>,
-        fault: SchemaFault,
+        fault: &SchemaFault,
         manifest: (&Path, &[u8]),
         may_migrate: bool,
     ) -> Vec<Diagnostic> {

@@ -244,19 +244,19 @@ fn plugin_faults(inquiry: &Inquiry<'_>, checks: &[SchemaCheck<'_>]) -> Vec<Diagn
     unknown.retain(|name| matches!(name, UnknownName::Model(..)) || installation.sees_all_plugins());
     let mut faults: Vec<_> = unknown.into_iter().map(|unknown| explainer.unknown_name_fault(unknown)).collect();
     for (check, result) in checks.iter().zip(installation.run_schema_checks(checks)) {
-        match result {
+        match &*result {
             SchemaResult::Passes => {}
             SchemaResult::Fails(fault, path, bytes) => {
                 // The settings are judged again once their old keys are gone.
                 let old_keys = explainer.old_key_faults(&check.settings_pointer(), &installation.admission.repair);
                 if old_keys.is_empty() {
                     let may_migrate = installation.may_migrate_itself(check);
-                    faults.extend(explainer.schema_faults(check, fault, (&path, &bytes), may_migrate));
+                    faults.extend(explainer.schema_faults(check, fault, (path, bytes), may_migrate));
                 }
                 faults.extend(old_keys);
             }
             SchemaResult::Unreadable(path, problem) => {
-                faults.push(explainer.unreadable_schema_fault(check, &path, &problem))
+                faults.push(explainer.unreadable_schema_fault(check, path, problem))
             }
         }
     }

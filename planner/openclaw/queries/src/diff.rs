@@ -22,13 +22,16 @@ pub struct DiffSide {
     pub core_tools: Vec<(&'static str, bool)>,
     /// The errors and warnings about plugins' code.
     pub code_findings: Vec<Diagnostic>,
+    /// All that `check` finds, with no fixes.
+    pub findings: Vec<Diagnostic>,
 }
 
 pub fn diff_side(installation: &Installation) -> DiffSide {
     let inquiry = Inquiry::new(installation);
     let mut code_findings = check::code::of_installation(&inquiry);
     code_findings.retain(|finding| finding.level != Level::Note);
-    DiffSide { unmet_uses: uses::unmet_uses(&inquiry), core_tools: uses::core_tools(&inquiry), code_findings }
+    let (unmet_uses, core_tools) = (uses::unmet_uses(&inquiry), uses::core_tools(&inquiry));
+    DiffSide { unmet_uses, core_tools, code_findings, findings: check::findings(&inquiry) }
 }
 
 /// Outcomes hold no places, so each cause is made again, by the side that comes after.

@@ -26,6 +26,7 @@ use plugplan_options::Options;
 use serde_json::Value;
 
 use crate::boot::Verdict;
+use crate::schemas::SchemaResults;
 
 /// An OpenClaw installation as it was when opened.
 pub struct Installation {
@@ -52,6 +53,7 @@ pub struct Installation {
     start_files: OnceLock<StartFiles>,
     /// Read on first need, and shared as the code is.
     manifest_checks: Arc<OnceLock<ManifestChecks>>,
+    pub(super) schema_results: Arc<SchemaResults>,
     /// The plugins that start. Each fix is compared with them.
     pub(super) starting: OnceLock<Vec<PluginNo>>,
     /// By agent id. Read on first need.
@@ -126,6 +128,7 @@ impl Installation {
             verdict: OnceLock::new(),
             start_files: OnceLock::new(),
             manifest_checks: Arc::default(),
+            schema_results: Arc::default(),
             starting: OnceLock::new(),
             logins: Mutex::default(),
         }
@@ -157,12 +160,14 @@ impl Installation {
         let discovery = Discovery::new(&self.site, &config, &self.options)?;
         let is_same = plugin_files.is_none() && self.catalog.is_for(&discovery);
         let (site, files) = (Arc::clone(&self.site), plugin_files.unwrap_or_else(|| self.files.clone()));
+        let schema_results = Arc::clone(&self.schema_results);
         if is_same {
             let same =
                 Self::assemble(Arc::clone(&self.options), site, files, (config, admission), self.catalog.clone());
             return Ok(Self {
                 code: Arc::clone(&self.code),
                 manifest_checks: Arc::clone(&self.manifest_checks),
+                schema_results,
                 ..same
             });
         }
@@ -171,7 +176,7 @@ impl Installation {
         let other = Self::assemble(options.into(), site, files, (config, admission), catalog);
         // Only the few settings that such a what-if changes are checked, so it needs no index for that.
         let manifest_checks = Arc::new(ManifestChecks::default().into());
-        Ok(Self { code_basis: self.code.get().cloned(), manifest_checks, ..other })
+        Ok(Self { code_basis: self.code.get().cloned(), manifest_checks, schema_results, ..other })
     }
 
     /// Has the plugins' code read as it will be once they are packed and installed.

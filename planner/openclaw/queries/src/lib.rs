@@ -27,6 +27,7 @@ mod why;
 use std::path::{Path, PathBuf};
 
 pub use allowlist::allowlist;
+pub use check::add_fixes;
 pub use diff::{DiffSide, diff_side, install_edits, place_causes};
 use inquiry::Inquiry;
 pub use installation::Installation;

@@ -1,7 +1,9 @@
 //! Checks the plugins' settings against the schemas in their manifests.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use plugplan_index::parallel;
 use plugplan_openclaw_reader::Plugin;
 use plugplan_openclaw_release::Fit;
@@ -9,6 +11,7 @@ use plugplan_openclaw_rules::boot::{self, SchemaCheck, SchemaFault};
 use plugplan_openclaw_settings::load::blocker;
 use plugplan_text::json::{self, Lenient, Parts, Syntax};
 use plugplan_text::regex;
+use serde_json::Value;
 
 use crate::installation::Installation;
 
@@ -22,11 +25,15 @@ pub enum SchemaResult {
     Unreadable(PathBuf, String),
 }
 
+/// The checks that an installation and its what-ifs have run, by the plugin's folder and id, the channel and the settings.
+/// No fix edits a schema, so a what-if judges only the settings that it changes.
+pub type SchemaResults = Mutex<HashMap<(PathBuf, String, Option<String>, Value), Arc<SchemaResult>>>;
+
 impl Installation {
     /// Whether the checks that need the plugins refuse the config.
     pub(crate) fn has_plugin_faults(&self) -> bool {
         let evaluation = self.evaluate();
-        let fails = |result: &SchemaResult| !matches!(result, SchemaResult::Passes);
+        let fails = |result: &Arc<SchemaResult>| !matches!(**result, SchemaResult::Passes);
         !boot::channel_faults(&evaluation).is_empty()
             || !boot::unknown_names(&evaluation).is_empty()
             || self.run_schema_checks(&boot::schema_checks(&evaluation)).iter().any(fails)
@@ -58,20 +65,33 @@ impl Installation {
     }
 
     /// A manifest is read only for a plugin that has settings, or whose schema refuses having none.
-    pub(crate) fn run_schema_checks(&self, checks: &[SchemaCheck<'_>]) -> Vec<SchemaResult> {
-        let (known, mut results) =
-            (self.manifest_checks(), Vec::from_iter(checks.iter().map(|_| SchemaResult::Passes)));
+    pub(crate) fn run_schema_checks(&self, checks: &[SchemaCheck<'_>]) -> Vec<Arc<SchemaResult>> {
+        let (known, mut results) = (self.manifest_checks(), vec![Arc::new(SchemaResult::Passes); checks.len()]);
         let is_known_to_pass = |check: &SchemaCheck<'_>| {
             check.channel.is_none()
                 && check.settings.members().next().is_none()
                 && known.takes_empty_settings(check.plugin)
         };
         let due = Vec::from_iter(checks.iter().enumerate().filter(|(_, check)| !is_known_to_pass(check)));
-        let found = parallel::map(due.len(), PARALLEL_FROM_SCHEMAS, |at| self.run_schema_check(due[at].1));
+        let found = parallel::map(due.len(), PARALLEL_FROM_SCHEMAS, |at| self.schema_result(due[at].1));
         for ((at, _), result) in due.into_iter().zip(found) {
             results[at] = result;
         }
         results
+    }
+
+    fn schema_result(&self, check: &SchemaCheck<'_>) -> Arc<SchemaResult> {
+        let SchemaCheck { plugin, channel, settings } = *check;
+        let key = (plugin.root().to_owned(), plugin.id().to_owned(), channel.map(str::to_owned), settings.clone());
+        let done = || self.schema_results.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(result) = done().get(&key) {
+            return Arc::clone(result);
+        }
+        let result = Arc::new(self.run_schema_check(check));
+        if !matches!(*result, SchemaResult::Unreadable(..)) {
+            done().insert(key, Arc::clone(&result));
+        }
+        result
     }
 
     fn run_schema_check(&self, check: &SchemaCheck<'_>) -> SchemaResult {

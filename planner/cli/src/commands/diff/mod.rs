@@ -35,7 +35,7 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Another config file, read in place of today's
+    /// Another config file, to compare with the current one
     file: Option<String>,
     /// Set a config key. The value is JSON5, or else a plain string. May be repeated
     #[arg(long, value_name = "KEY=VALUE")]
@@ -43,13 +43,13 @@ pub struct Args {
     /// Remove a config key. May be repeated
     #[arg(long, value_name = "KEY")]
     unset: Vec<String>,
-    /// Take this plugin folder as installed. May be repeated
+    /// Assume that this plugin folder is installed. May be repeated
     #[arg(long, value_name = "DIR")]
     install: Vec<String>,
     /// Plan with another release of the host: a version or tag (fetched with npm), a .tgz or a package folder
     #[arg(long, value_name = "RELEASE")]
     upgrade: Option<String>,
-    /// Compare the files of this git branch or commit with those that are there now
+    /// Compare the config in this git branch or commit with the current one
     #[arg(long, value_name = "REF", conflicts_with_all = ["file", "set", "unset", "install", "upgrade", "since"])]
     base: Option<String>,
     /// Compare an entry of the history with today: its number, `last`, an age such as 7d, or a date
@@ -58,7 +58,7 @@ pub struct Args {
     /// Exit with status 1 if anything differs
     #[arg(long)]
     exit_code: bool,
-    /// Exit with status 1 only for a new boot fault, a new error, or the loss of something in use
+    /// Exit with status 1 only if the change stops the gateway, adds an error, or loses something in use
     #[arg(long)]
     fail_on_breakage: bool,
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]

@@ -20,7 +20,7 @@ const MAX_IDS_SHOWN: usize = 20;
     after_help = "Examples:\n  plugplan watch\n  plugplan watch ./my-plugin\n  plugplan watch --json | jq .event"
 )]
 pub struct Args {
-    /// Plugins, or folders of plugins, to plan as if installed and to check [default: check the whole installation]
+    /// Plugins, or folders of plugins, to check as if they were installed [default: check the whole installation]
     paths: Vec<String>,
 }
 

@@ -132,7 +132,8 @@ fn add_near_match(inquiry: &Inquiry<'_>, fault: &mut Diagnostic) {
     }
 }
 
-fn add_fixes(installation: &Installation, findings: &mut [Diagnostic]) {
+/// Gives the worst of them their fixes.
+pub fn add_fixes(installation: &Installation, findings: &mut [Diagnostic]) {
     let mut worst = worst_first(findings);
     worst.truncate(MAX_FINDINGS_WITH_FIXES);
     let found = inquiry::for_each(installation, &worst, |inquiry, at| fixes_of(inquiry, &findings[*at], find_alike));

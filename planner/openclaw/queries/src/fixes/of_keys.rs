@@ -87,8 +87,10 @@ fn key_fault(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<KeyFault> {
     let mut checks = boot::schema_checks(inquiry.evaluation());
     checks.retain(|check| Some(check.plugin.id()) == finding.plugin_id.as_deref());
     checks.iter().zip(inquiry.installation.run_schema_checks(&checks)).find_map(|(check, result)| {
-        let SchemaResult::Fails(SchemaFault::BadSettings(violations), ..) = result else { return None };
-        violations.into_iter().find(|it| finding.pointer == Some(inquiry.explainer.violation_pointer(check, it)))?.key
+        let SchemaResult::Fails(SchemaFault::BadSettings(violations), ..) = &*result else { return None };
+        let violation =
+            violations.iter().find(|it| finding.pointer == Some(inquiry.explainer.violation_pointer(check, it)))?;
+        violation.key.clone()
     })
 }
 

@@ -23,8 +23,6 @@ use crate::inquiry::Inquiry;
 /// Longer than any hook should take, so that setting it changes little.
 const HOOK_TIMEOUT_MS: u32 = 30_000;
 
-const IN_MANIFEST: &str = "in its manifest (an update of the plugin undoes this)";
-
 const LETS_AGENT_CALL: &str = " (this lets the agent call the tool)";
 
 pub struct Remedy {
@@ -181,11 +179,11 @@ fn declare_tools(code: PluginCode<'_>) -> Option<Remedy> {
     let what = match undeclared.len() {
         0 => return None,
         1 => format!("\"{}\"", undeclared.keys()[0]),
-        count => format!("its {count} undeclared tools"),
+        count => format!("the {count} undeclared tools"),
     };
     let all: Vec<_> = code.plugin.values(Field::Tools).chain(undeclared.into_keys()).collect();
     let remedy = in_manifest(code.plugin, &["contracts", "tools"], all.into())?;
-    Some(Remedy { description: format!("add {what} to contracts.tools {IN_MANIFEST}"), ..remedy })
+    Some(Remedy { description: format!("add {what} to contracts.tools {}", in_manifest_of(code.plugin)), ..remedy })
 }
 
 /// `agent` is the agent's own block. Where there are several agents, an edit of that block comes first.
@@ -257,6 +255,10 @@ fn in_manifest(plugin: Plugin<'_>, keys: &[&str], value: Value) -> Option<Remedy
     let is_editable = !plugin.is_bundled()
         && plugin.folder().bundle.as_ref().is_none_or(|format| format != "agent" && keys != ["id"]);
     let path = plugin.manifest_path().filter(|_| is_editable)?;
-    let description = format!("set {} to {value} {IN_MANIFEST}", keys.join("."));
+    let description = format!("set {} to {value} {}", keys.join("."), in_manifest_of(plugin));
     Some(Remedy { description, change: Change::SetInManifest(path, json::pointer(keys.iter().copied()), value) })
+}
+
+fn in_manifest_of(plugin: Plugin<'_>) -> String {
+    format!("in the manifest of {} (an update of the plugin undoes this)", plugin.id())
 }

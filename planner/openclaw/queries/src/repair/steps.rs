@@ -45,7 +45,9 @@ impl Remaining {
             } else if remaining.boot_faults.len() + remaining.others.len() < MAX_BY_HAND {
                 let stops = installation.boot_faults().iter().any(|fault| fault.message == finding.message);
                 let list = if stops { &mut remaining.boot_faults } else { &mut remaining.others };
-                list.extend(by_hand(&inquiry, finding).filter(|step| !list.contains(step)));
+                list.extend(
+                    by_hand(&inquiry, finding).filter(|step| !list.iter().any(|known| is_same_work(known, step))),
+                );
             }
         }
         if installation.site.release.quirks.needs_its_installs {
@@ -93,12 +95,17 @@ fn by_hand(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Step> {
     let Fix { description, commands, .. } =
         fix.unwrap_or_else(|| Fix::by_hand(finding.help.as_deref().unwrap_or_default()));
     let place = finding.line.map_or_else(|| finding.path.clone(), |line| format!("{}:{line}", finding.path));
-    let problem = finding.message.clone();
+    let problem = finding.message_with_plugin();
     Some(if commands.is_empty() {
         Step { description: format!("by hand: {problem}"), details: vec![description, place], commands }
     } else {
         Step { description, details: vec![problem], commands }
     })
+}
+
+/// One fix can end several findings.
+fn is_same_work(left: &Step, right: &Step) -> bool {
+    left.commands == right.commands && (!left.commands.is_empty() || left.details[0] == right.details[0])
 }
 
 fn start(installation: &Installation, verb: &str) -> Step {
