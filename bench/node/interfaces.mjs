@@ -1,11 +1,12 @@
-// Times each request through the command, `batch`, the socket and the npm package, on the installation in HOME.
-// usage: HOME=<an OpenClaw home> node interfaces.mjs <the openclaw package folder>
+// Times each request through the command, `batch`, the socket and the npm package, just after an edit of the config.
+// HOME must be one of the benchmarks' homes, as its config is rewritten.
+// usage: HOME=<a benchmark's home> node interfaces.mjs <the openclaw package folder>
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -36,6 +37,15 @@ const hostDir = process.argv[2];
 const native = `../../planner/node/dist/${process.platform}-${process.arch}/plugplan`;
 const binary = fileURLToPath(new URL(native, import.meta.url));
 
+const configFile = join(homedir(), ".openclaw/openclaw.json");
+const config = JSON.parse(readFileSync(configFile, "utf8"));
+assert.equal(config.channels?.telegram?.botToken, "1:sample", "HOME is not one of the benchmarks' homes");
+
+function editConfig() {
+  config.gateway.port = 1024 + ((config.gateway.port ?? 0) % 60_000);
+  writeFileSync(configFile, JSON.stringify(config));
+}
+
 /**
  * The median in milliseconds.
  * @param {() => unknown} ask
@@ -43,6 +53,7 @@ const binary = fileURLToPath(new URL(native, import.meta.url));
 async function time(ask) {
   const times = [];
   for (const end = performance.now() + MILLISECONDS_EACH; times.length < MIN_RUNS || performance.now() < end; ) {
+    editConfig();
     const start = performance.now();
     await ask();
     times.push(performance.now() - start);
@@ -51,15 +62,17 @@ async function time(ask) {
 }
 
 /**
- * A interface that takes one request a line, and is asked one at a time.
+ * An interface that takes one request a line. `index` makes it look at the files again.
  * @param {NodeJS.WritableStream} input
  * @param {NodeJS.ReadableStream} output
  */
 function byLines(input, output) {
   const lines = createInterface(output)[Symbol.asyncIterator]();
   return async (/** @type {Request} */ request) => {
-    input.write(`${JSON.stringify(request)}\n`);
-    assert.equal(JSON.parse((await lines.next()).value).error, undefined);
+    input.write(`{"op":"index"}\n${JSON.stringify(request)}\n`);
+    await lines.next();
+    const { error, stale } = JSON.parse((await lines.next()).value);
+    assert.equal(error ?? stale, undefined);
   };
 }
 
@@ -85,7 +98,7 @@ try {
       await time(() => byCommand(words)),
       await time(() => byBatch(request)),
       await time(() => bySocket(request)),
-      await time(() => planner.request(request)),
+      await time(() => planner.refresh().request(request)),
     ];
     console.log(`| \`${words}\` | ${times.map((median) => Number(median.toPrecision(2))).join(" | ")} |`);
   }

@@ -94,7 +94,9 @@ impl Fetcher {
         if !path.is_file()
             && (paths::is_archive(&path) || !regex!(r"^(@[\w.-]+/)?\w[\w.-]*(@[\w.+-]+)?$").is_match(spec))
         {
-            return Err(Error::new(Code::Unreadable, "this is no file or folder, and no name on npm").in_file(&path));
+            return Err(
+                Error::new(Code::Unreadable, "this is not a file, a folder or an npm package name").in_file(&path)
+            );
         }
         let spec = if path.is_file() { paths::text(&path) } else { spec.to_owned() };
         let project = self.kept(name_of(&spec)?, |scratch, folder| scratch.install(folder, &spec).map(drop))?;

@@ -119,7 +119,7 @@ impl Run {
         self.print(&planner, &planner.ask(question)?, |answer, page| {
             if let Some(fault) = planner.boot_faults().first() {
                 render_message(fault, page);
-                page.line([dim("What follows holds once that is fixed; `plugplan status` says how")]);
+                page.line([dim("The rest of this answer applies once that is fixed; `plugplan status` says how")]);
                 page.gap();
             }
             render(answer, page);
@@ -172,7 +172,10 @@ impl Run {
         let host = planner.host();
         host.note.iter().for_each(|note| self.remark(note));
         if let Some(service) = &host.service {
-            self.remark(&format!("the variables are those of {}; --shell-env takes this shell's", short_path(service)));
+            self.remark(&format!(
+                "using the environment variables of {}; pass --shell-env to use this shell's",
+                short_path(service)
+            ));
         }
         if let Some(openclaw) = planner.openclaw().filter(|it| !it.has_config_file() && host.version.is_some()) {
             let file = openclaw.config_file().to_string_lossy();

@@ -49,7 +49,7 @@ impl<'a> Attempt<'a> {
         let folder = paths::parent(self.file);
         let node = self.node.as_deref().ok_or_else(|| io::Error::other("there is no `node` on the PATH"))?;
         if is_root_visiting(folder) {
-            return Err(io::Error::other("root keeps nothing in another user's cache folder"));
+            return Err(io::Error::other("root does not write in another user's cache folder"));
         }
         create_private(folder)?;
         // Whoever gets the lock second finds the work done. The system releases it if a process is killed.

@@ -147,7 +147,7 @@ codes! {
         HookPolicy,
         /// It declares a trusted tool policy.
         TrustedToolPolicy,
-        /// It is a lone file in `plugins.load.paths`. Hosts after 2026.9.6.
+        /// It is a single file in `plugins.load.paths`. Hosts after 2026.9.6.
         ManifestlessFile,
     }
 
@@ -191,7 +191,7 @@ codes! {
         NotExplicitlyEnabled,
         /// `activation.onStartup` is misspelt or has the wrong type.
         StartupHintDropped,
-        /// Its manifest says not to start it, and nothing in the config calls for it.
+        /// Its manifest says not to start it, and nothing in the config needs it.
         StartupHintFalse,
         /// It is a memory plugin or context engine, and the slot names another.
         SlotNotHeld,
@@ -203,7 +203,7 @@ codes! {
         NotInstalled,
         /// The name is that of one of OpenClaw's own tools.
         CoreTool,
-        /// The tool is OpenClaw's own or an MCP server's, and the policy admits it. Whether it is there depends on a
+        /// The tool is OpenClaw's own or an MCP server's, and the policy allows it. Whether it is there depends on a
         /// login, the model, the kind of session or the server.
         ToolConditional,
         /// The name is one of OpenClaw's own slash commands.
@@ -420,7 +420,7 @@ codes! {
         BuildStale: Warning Other "build the plugin again",
         /// `contracts.tools` declares a tool that the code never registers.
         ToolUnregistered: Note Other OWN,
-        /// A hook runs only with a grant that the config lacks. A note for `check PATH`, and where the config withholds
+        /// A hook does not run until the config allows it to read conversations that the config lacks. A note for `check PATH`, and where the config withholds
         /// the grant in so many words.
         HookNeedsGrant: Warning Other OWN,
         /// The release has no hook of that name, or the code asks for it with `registerHook` in place of `on`. A note

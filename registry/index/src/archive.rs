@@ -24,7 +24,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::probe::{ArchivedStamps, Stamps};
 
 /// Raise this when the layout changes, and when a manifest or code would be read or linted differently.
-pub const FORMAT: u64 = 7;
+pub const FORMAT: u64 = 8;
 const MAGIC: &[u8; 8] = b"plugplan";
 const HEADER: usize = 32;
 const ALIGNMENT: usize = 16;

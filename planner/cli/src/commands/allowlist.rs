@@ -46,13 +46,13 @@ fn render(answer: &AllowlistAnswer, page: &mut Page) {
     super::diff::render(&without_places(diff), page);
     page.gap();
     let proof = match proved {
-        true => good("Planned with this list, every kept plugin loads as it does today. "),
-        false => bad("Planned with this list, not all is kept. "),
+        true => good("With this list, every plugin that is kept loads as it does today. "),
+        false => bad("With this list, some plugins that are needed do not load as they do today. "),
     };
-    page.line([proof, plain(format!("At startup: {starts_after}, against {starts_before} today."))]);
+    page.line([proof, plain(format!("Plugins at startup: {starts_after}, and {starts_before} today."))]);
     let lost = Vec::from_iter(diff.losses.iter().filter_map(|loss| loss.plugin_id.as_deref()));
     if !lost.is_empty() {
-        page.line([warning("To keep what is in use and lost: "), plain(format!("--keep {}", lost.join(",")))]);
+        page.line([warning("To keep what is in use: "), plain(format!("--keep {}", lost.join(",")))]);
     }
 }
 

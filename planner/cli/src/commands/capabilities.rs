@@ -105,7 +105,7 @@ fn render_capability(capability: &Capability, page: &mut Page) {
     for plugin in &capability.definition_conflicts {
         page.line([
             warning("  conflict: "),
-            plain(format!("{plugin} defines it otherwise than {} does", capability.defined_by[0])),
+            plain(format!("{plugin} and {} define it differently", capability.defined_by[0])),
         ]);
     }
 }

@@ -69,7 +69,7 @@ fn render_folded(tools: &[&ToolStatus], page: &mut Page) {
     causes.sort_by_key(|(_, (number, _))| Reverse(*number));
     let has_doubts = tools.iter().any(|tool| tool.usable == Usable::Unknown);
     page.line([
-        strong(if has_doubts { "Not usable, or not shown to be" } else { "Not usable" }),
+        strong(if has_doubts { "Not usable, or not known to be usable" } else { "Not usable" }),
         dim(" (--all lists them)"),
     ]);
     for (cause, (number, plugins)) in causes.iter().take(MAX_CAUSES_SHOWN) {

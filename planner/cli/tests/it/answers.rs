@@ -32,7 +32,7 @@ fn a_wrapper_script_leads_to_the_package() {
         "export NODE_ENV='production'\nexec -a \"$0\" \"ROOT/store/bin/.openclaw-wrapped\" \"$@\"",
     ];
     let sandbox = Sandbox::openclaw();
-    let script = |body: &str| format!("#!/bin/sh\n{body}\n").replace("ROOT/", sandbox.path("").to_str().unwrap());
+    let script = |body: &str| format!("#!/bin/sh\n{body}\n").replace("ROOT", sandbox.path("").to_str().unwrap());
     sandbox.write("store/bin/.openclaw-wrapped", script(r#"exec node "ROOT/host/dist/index.js" "$@""#));
     for body in wrappers {
         sandbox.write("bin/openclaw", script(body));

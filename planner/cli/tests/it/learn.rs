@@ -39,7 +39,7 @@ fn later_host(first: &str, findings: Value) -> Sandbox {
     sandbox.write("findings.json", all.to_string());
     let root = sandbox.path("");
     let script = format!(
-        "PATH=/bin:/usr/bin\necho \"$SECRET\" >>{0}runs\n{first}\ncp {0}findings.json learnt.json",
+        "PATH=/bin:/usr/bin\necho \"$SECRET\" >>{0}/runs\n{first}\ncp {0}/findings.json learnt.json",
         root.display()
     );
     sandbox.write("bin/node", format!("#!/bin/sh\n{script}\n"));

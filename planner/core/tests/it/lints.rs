@@ -210,7 +210,7 @@ lints! {
         config(json!({})).bundled_plugin(lazy("a", json!({}))), config(json!({})).bundled_plugin(lazy("b", json!({})));
     switched_on_and_denied: Warning "enabled-but-off" "denylist",
         config(json!({"plugins": {"deny": ["a"]}})), config(json!({"plugins": {"deny": ["a"], "entries": null}}));
-    installed_and_never_enabled: Warning "never-loads" "the config itself must enable it",
+    installed_and_never_enabled: Warning "never-loads" "must also enable it by name",
         config(json!({"plugins": null})), config(json!({}));
     a_memory_plugin_outside_the_slot: Warning "never-loads" "plugins.slots.memory",
         manifest(json!({"kind": "memory"})), with(json!({"kind": "memory"}), json!({"plugins": {"slots": {"memory": "a"}}}));

@@ -184,7 +184,7 @@ fn a_fix_that_leaves_something_refused_says_so() {
     let idle = InMemory::new().plugin(json!({"id": "a"})).config(entry_config(json!({})));
     let fixes = why(&idle.file(format!("{FOLDER}/index.js"), entry), "a").fixes;
     assert_eq!((fixes[0].edits.len(), &fixes[0].starts[..]), (2, &["a".to_owned()][..]));
-    assert!(fixes.len() > 1 && fixes[1..].iter().all(|fix| fix.description.contains("That is not all")));
+    assert!(fixes.len() > 1 && fixes[1..].iter().all(|fix| fix.description.contains("Even then")));
     for fix in fixes {
         let mentions = ["contracts.tools", "allowConversationAccess", "read every prompt"];
         assert!(mentions.iter().all(|words| fix.description.contains(words)), "{}", fix.description);

@@ -74,7 +74,7 @@ impl Explainer<'_> {
     pub fn unknown_name_fault(&self, unknown: UnknownName<'_>) -> Diagnostic {
         match unknown {
             UnknownName::MemorySlot(at) => self
-                .boot_fault_at(Code::SlotUnknown, at, "no admitted plugin has this id")
+                .boot_fault_at(Code::SlotUnknown, at, "no plugin that OpenClaw accepts has this id")
                 .with_help("install the plugin, or remove the key"),
             UnknownName::Channel(at) => self
                 .boot_fault_at(Code::ChannelUnknown, at, "no plugin declares this channel")

@@ -122,7 +122,7 @@ fn own_fault(code: PluginCode<'_>, fault: &ArchivedFound<FaultKind>) -> Diagnost
         }
         PackageMissing { package, is_declared: false } => (
             format!("it imports `{package}`, which is neither installed nor among its dependencies"),
-            "add it to `dependencies` in package.json and install it: OpenClaw lends none of its own",
+            "add it to `dependencies` in package.json and install it: a plugin cannot use OpenClaw's own dependencies",
         ),
         PackageMissing { package, .. } | DependencyMissing { package, .. } => {
             let whose = match &fault.what {
@@ -143,7 +143,7 @@ fn own_fault(code: PluginCode<'_>, fault: &ArchivedFound<FaultKind>) -> Diagnost
             "load the package in the other way, or use a version of it that offers both",
         ),
         EndingMissing(path) => {
-            (format!("an ES module imports `{path}` without the file's ending"), "add the ending, such as `.js`")
+            (format!("an ES module imports `{path}` without the file extension"), "add the extension, such as `.js`")
         }
         AddonUnbuilt(package) => (format!("it uses `{package}`, whose native addon was never built"), REBUILD),
         NameNotExported { name, specifier } => (
@@ -273,18 +273,22 @@ pub fn hook_refusal<'a>(explainer: &Explainer<'a>, code: PluginCode<'a>, hook: &
     let (name, release) = (hook.name, code.release);
     let finding = |label, message: String| at_place(code, label, Some(&hook.call.place), message);
     Some(match hook.refusal? {
-        HookRefusal::NotGranted => finding(Code::HookNeedsGrant, format!("its hook `{name}` runs only with a grant"))
-            .with_help(format!("set {} to true ({WHAT_THE_GRANT_ALLOWS})", grant_key(code.plugin.id()))),
+        HookRefusal::NotGranted => finding(
+            Code::HookNeedsGrant,
+            format!("its hook `{name}` does not run until the config allows it to read conversations"),
+        )
+        .with_help(format!("set {} to true ({WHAT_THE_GRANT_ALLOWS})", grant_key(code.plugin.id()))),
         HookRefusal::Withheld(value) => {
             let withheld_by = dotted(&explainer.locator.pointer_of(value));
             finding(Code::HookNeedsGrant, format!("its hook `{name}` never runs, as {withheld_by} is false"))
                 .with_level(Level::Note)
                 .with_help(format!("set that key to true if you want it to run ({WHAT_THE_GRANT_ALLOWS})"))
         }
-        HookRefusal::NotTyped => {
-            finding(Code::HookIgnored, format!("its hook `{name}` never runs: `registerHook` does not reach it"))
-                .with_help(format!("use `api.on(\"{name}\", …)`"))
-        }
+        HookRefusal::NotTyped => finding(
+            Code::HookIgnored,
+            format!("its hook `{name}` never runs: it cannot be registered with `registerHook`"),
+        )
+        .with_help(format!("use `api.on(\"{name}\", …)`")),
         HookRefusal::Unknown => {
             let message = if release.quirks.may_know_more {
                 format!("cannot tell whether its hook `{name}` runs: OpenClaw {} has no such hook", release.version())

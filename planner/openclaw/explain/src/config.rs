@@ -29,7 +29,7 @@ impl Explainer<'_> {
     /// The same on a host that may know keys and choices which our tables lack.
     pub fn unchecked_key(&self, fault: &Fault, release: &str) -> Diagnostic {
         let problem =
-            format!("cannot tell whether this OpenClaw takes it: {release} does not, and would refuse to start");
+            format!("cannot tell whether this OpenClaw accepts it: {release} does not, and would refuse to start");
         self.finding_at_pointer(Code::ConfigUnchecked, &fault.pointer, &problem)
             .with_near_match(near_match(&fault.problem))
     }
@@ -37,7 +37,7 @@ impl Explainer<'_> {
     /// A fault that the gateway's command line could still fix.
     pub fn missing_login(&self, fault: &Fault) -> Diagnostic {
         let problem =
-            format!("{}, so the gateway starts only if its command line makes up for it", words(&fault.problem));
+            format!("{}, so the gateway starts only if a flag on its command line settles that", words(&fault.problem));
         self.finding_at_pointer(Code::GatewayLoginMissing, &fault.pointer, &problem).with_help(SET_A_TOKEN)
     }
 
@@ -86,7 +86,7 @@ impl Explainer<'_> {
             ConfigWarning::NoHeartbeatOwner(at) => (
                 Code::HeartbeatOwnerMissing,
                 at,
-                "none of these agents has the heartbeat, so it never runs",
+                "the config does not say which agent runs the heartbeat, so it never runs",
                 "name one in `agents.defaults.heartbeat.agentId`",
             ),
         };
@@ -100,11 +100,11 @@ impl Explainer<'_> {
             Lost::Mode => "`gateway.mode`",
         };
         let message = format!(
-            "this config has lost {lost}, so the gateway will take it for damaged and start with {} instead",
+            "this config has lost {lost}, so the gateway will treat it as damaged and start with {} instead",
             backup.display()
         );
         Diagnostic::new(Code::ConfigReplaced, config, message)
-            .with_help("if the change is meant, rename the backup before the next start")
+            .with_help("if you meant the change, rename the backup before the next start")
     }
 
     pub fn config_too_new(&self, host_version: &str) -> Diagnostic {
@@ -174,7 +174,7 @@ fn code(problem: &Problem) -> Code {
 
 fn words(problem: &Problem) -> String {
     match problem {
-        Problem::UnknownKey(_) => "OpenClaw knows no such key".to_owned(),
+        Problem::UnknownKey(_) => "OpenClaw has no such key".to_owned(),
         Problem::BadName(problem) => words(problem).replacen("this", "the key's name", 1),
         Problem::MissingKey(key) => format!("this needs `{key}`"),
         Problem::WrongType(shape) => format!("this must be {}", one_of(types(shape))),

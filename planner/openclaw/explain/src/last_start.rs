@@ -29,16 +29,18 @@ pub fn fault(kind: FaultKind, id: &str, log: &Path, message: &str) -> Diagnostic
     let (code, what, help) = match kind {
         FaultKind::Load => (Code::LoadFailed, format!("`{id}` failed to load"), update),
         FaultKind::Refusal => (Code::RegistrationRefused, format!("OpenClaw refused part of `{id}`"), update),
-        FaultKind::Remark => (Code::LoaderMessage, format!("OpenClaw logged this of `{id}`"), update),
+        FaultKind::Remark => (Code::LoaderMessage, format!("OpenClaw logged this about `{id}`"), update),
         FaultKind::Service => {
             (Code::ServiceFailed, format!("a service of `{id}` failed"), "check the plugin's settings")
         }
         FaultKind::Channel => {
             (Code::ChannelFailed, format!("the channel of `{id}` failed"), "check the channel's credentials")
         }
-        FaultKind::Secret => {
-            (Code::SecretUnresolved, "a secret did not resolve".into(), "give it to the gateway, and restart that")
-        }
+        FaultKind::Secret => (
+            Code::SecretUnresolved,
+            "a secret did not resolve".into(),
+            "make the secret available to the gateway, and restart the gateway",
+        ),
         FaultKind::CrashLoop => (
             Code::CrashLoop,
             "the gateway left its channels off, as it keeps crashing".into(),

@@ -27,7 +27,11 @@ pub fn unchecked_rules(site: &Site, config: &Value) -> Vec<Unchecked> {
         Fit::Exact => Vec::new(),
         Fit::Learnt => gaps(site, config),
         Fit::HostIsNewer | Fit::Approximate => {
-            let message = format!("OpenClaw {} must keep the rules of {}", site.host_version(), site.release.version());
+            let message = format!(
+                "OpenClaw {} is assumed to have the same rules as {}",
+                site.host_version(),
+                site.release.version()
+            );
             vec![Unchecked { code: Code::RulesBorrowed, message }]
         }
     }
@@ -45,11 +49,12 @@ fn gaps(site: &Site, config: &Value) -> Vec<Unchecked> {
     let listed = |names: &Words| Some(Vec::from_iter(names.iter()).join(", ")).filter(|list| !list.is_empty());
     let mut gaps = Vec::new();
     if let Some(names) = listed(&learning.not_learnt) {
-        let message = format!("these rules could not be learnt, and must be as in {}: {names}", learning.nearest);
+        let message =
+            format!("these rules could not be learnt, and are assumed to be as in {}: {names}", learning.nearest);
         gaps.push(Unchecked { code: Code::RuleNotLearnt, message });
     }
     if let Some(names) = listed(&learning.disagreements) {
-        let message = format!("this OpenClaw plans these trial installations otherwise than plugplan does: {names}");
+        let message = format!("this OpenClaw and plugplan give different plans for these test installations: {names}");
         gaps.push(Unchecked { code: Code::RuleDiffers, message });
     }
     for key in learning.new_checks.iter().filter(|key| is_set(config, key)) {

@@ -61,7 +61,7 @@ pub fn unchecked_file(fault: &FileFault) -> Option<Unchecked> {
         .as_deref()
         .map_or_else(|| fault.path.display().to_string(), |key| format!("the file of {}", dotted(key)));
     let (code, message) = match fault.effect {
-        Effect::MayStop => (Code::StartAtRisk, format!("the gateway must get past the fault of {name}")),
+        Effect::MayStop => (Code::StartAtRisk, format!("a problem with {name} may stop the gateway")),
         Effect::IsMigrated => (Code::MigrationPending, format!("the start must first migrate {name}")),
         Effect::Stops | Effect::BreaksLater => return None,
     };

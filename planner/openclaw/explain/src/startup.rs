@@ -64,13 +64,13 @@ fn message(reason: Reason, called_by: &CalledBy<'_>) -> &'static str {
         MemorySlot if is_unwritten => "it holds the memory slot by default",
         MemorySlot => "it holds the memory slot",
         ContextEngineSlot => "it holds the context engine slot",
-        MemoryDreamingSidecar => "it does the dreaming for the plugin in the memory slot",
+        MemoryDreamingSidecar => "it runs dreaming (memory consolidation) for the plugin in the memory slot",
         HookPolicy => match called_by {
             CalledBy::Manifest(_) => "its manifest asks to be loaded for hooks",
             _ => "its entry sets a hook policy",
         },
         TrustedToolPolicy => "it declares a trusted tool policy",
-        ManifestlessFile => "it is a lone file in plugins.load.paths",
+        ManifestlessFile => "it is a single file in plugins.load.paths",
         ToolContract => "it declares tools",
         CapabilityHint | CommandHint | ProviderHint | AgentHarnessHint | ChannelHint | RouteHint | CliCommandOwner
         | CommandAlias | ProviderOwner | SetupProviderOwner | ChannelOwner | HookOwner | CliBackendOwner => {

@@ -37,14 +37,15 @@ impl<'a> Explainer<'a> {
             StateCause::OutsideMemorySlot => return self.memory_slot_cause(),
             StateCause::NotChosen(reason) => {
                 let call = self.reason_cause(plugin, reason);
-                let but = "but for that the config itself must enable it; a default or auto-enable is not enough";
+                let but = "but the config must also enable it by name; a default or auto-enable is not enough";
                 return Cause { code, message: format!("{}, {but}", call.message), ..call };
             }
-            StateCause::IdHasCapitals => {
-                ("id", "at startup OpenClaw matches no entry or allowlist item to an id with capital letters")
-            }
+            StateCause::IdHasCapitals => (
+                "id",
+                "its id has capital letters, so at startup OpenClaw does not find it in plugins.entries or plugins.allow",
+            ),
             StateCause::HintDropped => {
-                (HINT, "OpenClaw drops what the manifest says about startup: it takes only `\"onStartup\": true`")
+                (HINT, "OpenClaw ignores what the manifest says about startup: it accepts only `\"onStartup\": true`")
             }
             StateCause::OutsideContextSlot => {
                 ("kind", "a context engine starts only while plugins.slots.contextEngine names it")
@@ -54,11 +55,9 @@ impl<'a> Explainer<'a> {
                 "channels",
                 "its channel is configured, but an installed plugin runs one only if the config enables it by name",
             ),
-            StateCause::HintIsFalse => {
-                (HINT, "its manifest says not to start it, and nothing in the config calls for it")
-            }
+            StateCause::HintIsFalse => (HINT, "its manifest says not to start it, and nothing in the config needs it"),
             StateCause::NoHint => {
-                (HINT, "its manifest has no `activation.onStartup`, and nothing in the config calls for it")
+                (HINT, "its manifest has no `activation.onStartup`, and nothing in the config needs it")
             }
         };
         at_field(code, message, plugin, field)

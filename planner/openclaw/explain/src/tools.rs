@@ -37,12 +37,12 @@ impl<'a> Explainer<'a> {
 
     pub fn core_cause(&self, decision: CoreDecision<'a>) -> Cause {
         match decision {
-            CoreDecision::Usable => Cause::new(Code::Usable, "the tool policy admits it"),
+            CoreDecision::Usable => Cause::new(Code::Usable, "the tool policy allows it"),
             CoreDecision::SwitchedOff(at) => self.at_value(Code::ToolSwitchedOff, "the config switches it off", at),
             CoreDecision::Policy(obstacle) => self.policy_cause(obstacle),
             CoreDecision::Conditional => Cause::new(
                 Code::ToolConditional,
-                "the tool policy admits it, and only a running gateway shows whether it is there",
+                "the tool policy allows it, and only a running gateway shows whether it is there",
             ),
         }
     }
@@ -75,9 +75,10 @@ impl<'a> Explainer<'a> {
     ) -> Cause {
         let in_metadata = |code, message: &str| at_field(code, message, plugin, "toolMetadata");
         match decision {
-            ToolDecision::Usable => {
-                Cause::new(Code::Usable, "its plugin is enabled, the tool policy admits it, and no signal is missing")
-            }
+            ToolDecision::Usable => Cause::new(
+                Code::Usable,
+                "its plugin is enabled, the tool policy allows it, and the settings and logins that it needs are there",
+            ),
             ToolDecision::PluginOff(because) => self.off_cause(plugin, because),
             ToolDecision::OutsideMemorySlot => self.memory_slot_cause(),
             ToolDecision::LoadFails(failure) => self.failure_cause(plugin, failure),

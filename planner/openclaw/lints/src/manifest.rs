@@ -144,7 +144,7 @@ fn activation_lint(root: &Value, manifest: &ArchivedManifest, is_inert: bool) ->
         (false, _) if is_deliberate || root.pointer(POINTER).is_some() => None,
         (false, _) => Some(
             Fault::new(Code::NoStartupHint, POINTER, "the manifest has no `activation.onStartup`")
-                .with_help("set it to true if the plugin registers hooks, services or routes, and else to false"),
+                .with_help("set it to true if the plugin registers hooks, services or routes, and to false otherwise"),
         ),
     }
 }
@@ -152,7 +152,8 @@ fn activation_lint(root: &Value, manifest: &ArchivedManifest, is_inert: bool) ->
 fn lint_declarations(root: &Value, manifest: &ArchivedManifest, target: &Target<'_>, lints: &mut Lints) {
     let id = manifest.id.as_str();
     if text::fold(id) != id {
-        let message = "at startup OpenClaw matches no entry or allowlist item to an id with capital letters";
+        let message =
+            "its id has capital letters, so at startup OpenClaw does not find it in plugins.entries or plugins.allow";
         lints.push(Fault::new(Code::IdHasCapitals, "/id", message).with_help(format!("use `{}`", text::fold(id))));
     }
     if target.is_bundled {

@@ -115,7 +115,8 @@ fn unset_variables(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
         if !is_policy(&unset.pointer) || inquiry.evaluation().process.is_variable_unknown(&unset.variable) {
             continue;
         }
-        let problem = format!("`{}` is not set, so OpenClaw takes the reference for the name itself", unset.variable);
+        let problem =
+            format!("`{}` is not set, so OpenClaw uses the text of the reference as the name", unset.variable);
         let finding = inquiry.explainer.finding_at_pointer(Code::VariableUnset, &unset.pointer, &problem);
         findings.push(finding.with_help("set it in the gateway's environment, in .env or in the config's `env` block"));
     }
@@ -124,7 +125,7 @@ fn unset_variables(inquiry: &Inquiry<'_>) -> Vec<Diagnostic> {
 
 /// A plugin that is enabled, or that the config switches on, and that does not get to run.
 fn enabled_but_not_running<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Option<Diagnostic> {
-    const NEVER_LOADS: (Code, &str) = (Code::NeverLoads, "is enabled, yet never loads");
+    const NEVER_LOADS: (Code, &str) = (Code::NeverLoads, "is enabled but never loads");
     let is_switched_on = inquiry.evaluation().policy.flags(View::Written, plugin).contains(PolicyFlag::EntryOn);
     if (plugin.is_bundled() && !is_switched_on) || plugin.folder().bundle.is_some() {
         return None;
@@ -132,12 +133,12 @@ fn enabled_but_not_running<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Opt
     let (state, cause) = inquiry.state_and_cause(plugin);
     let (code, problem) = match (state, cause) {
         (_, StateCause::Off(OffBecause::PluginsOff) | StateCause::IdHasCapitals) => return None,
-        (State::Disabled, _) if is_switched_on => (Code::EnabledButOff, "is switched on, yet stays off"),
+        (State::Disabled, _) if is_switched_on => (Code::EnabledButOff, "is enabled in its entry but stays off"),
         (_, StateCause::OutsideMemorySlot) if is_switched_on => NEVER_LOADS,
         // The manifest's own lint covers a plugin that no config can help.
         (State::Idle, _) if plugin.is_manifestless_file() || !is_inert(inquiry.startup(), plugin) => NEVER_LOADS,
         (State::OnDemand, StateCause::NotChosen(_)) if plugin.on_startup() => {
-            (Code::NotStarted, "is enabled, yet does not start")
+            (Code::NotStarted, "is enabled but does not start")
         }
         _ => return None,
     };

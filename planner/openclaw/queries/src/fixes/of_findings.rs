@@ -162,7 +162,7 @@ fn by_hand(installation: &Installation, finding: &Diagnostic) -> Option<Fix> {
         }
         Code::ForeignOwner => {
             let line = shell_line(&[finding.path.as_str()]).map(|path| format!("sudo chown -R \"$(id -u)\" {path}"));
-            fix("make it yours, if you trust it", line)
+            fix("make yourself its owner, if you trust it", line)
         }
         Code::GatewayLoginMissing | Code::ServiceNeedsLogin if takes_commands(installation) => {
             fix("have OpenClaw make a token", command_line(installation, &["doctor", "--generate-gateway-token"]))

@@ -60,7 +60,7 @@ pub(super) fn is_workaround(change: &Change) -> bool {
 }
 
 fn take_slot(slot: &str, plugin: Plugin<'_>) -> Remedy {
-    set(&["plugins", "slots", slot], plugin.id(), ", in place of whatever holds that slot")
+    set(&["plugins", "slots", slot], plugin.id(), ", which replaces the plugin that has this slot now")
 }
 
 /// `None` for a plugin that starts.

@@ -226,7 +226,7 @@ fn search(original: &Installation, goal: Goal<'_>) -> Vec<Fix> {
             Some(Progress::Reached(refused)) => {
                 let (cost, mut fix) = finish(original, installation, trail, None);
                 if !refused.is_empty() {
-                    fix.description += &format!(". That is not all: {}", refused.join("; and "));
+                    fix.description += &format!(". Even then, {}", refused.join("; and "));
                 }
                 found.push((cost, fix));
             }
@@ -272,8 +272,9 @@ fn starting_ids(installation: &Installation) -> Vec<&str> {
 
 fn finish(before: &Installation, after: &Installation, mut trail: Trail, by_hand: Option<String>) -> (Cost, Fix) {
     // Switching a plugin on makes the gateway check its settings, and an edit that stops the gateway is no fix.
-    let by_hand =
-        by_hand.or_else(|| Some(format!("fix this by hand, or {}", boot::new_faults(before, after).first()?.message)));
+    let by_hand = by_hand.or_else(|| {
+        Some(format!("fix this by hand too, or else {}", boot::new_faults(before, after).first()?.message))
+    });
     let cost = Cost {
         needs_hand: by_hand.is_some(),
         gives_more: false,

@@ -111,7 +111,7 @@ fn why_plugin<'a>(
 
 /// Discovery, enablement, and each reason for which the plugin starts.
 fn chain_to_plan<'a>(inquiry: &Inquiry<'a>, plugin: Plugin<'a>) -> Vec<Cause> {
-    let admitted = Cause::new(Code::Admitted, format!("discovery admits it as a {} plugin", plugin.origin().label()));
+    let admitted = Cause::new(Code::Admitted, format!("OpenClaw finds it as a {} plugin", plugin.origin().label()));
     let enablement = inquiry.explainer.enablement_cause(plugin, inquiry.evaluation().enablement(plugin));
     let mut chain = vec![admitted.at(plugin.root(), None), enablement];
     chain.extend(inquiry.startup().reasons(plugin).iter().map(|reason| inquiry.explainer.reason_cause(plugin, reason)));

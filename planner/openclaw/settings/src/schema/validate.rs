@@ -23,7 +23,7 @@ pub struct Violation {
     pub near_match: Option<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum KeyFault {
     Missing(String),
     Unknown(String),
