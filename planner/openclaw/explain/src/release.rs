@@ -28,7 +28,7 @@ pub fn unchecked_rules(site: &Site, config: &Value) -> Vec<Unchecked> {
         Fit::Learnt => gaps(site, config),
         Fit::HostIsNewer | Fit::Approximate => {
             let message = format!(
-                "OpenClaw {} is assumed to have the same rules as {}",
+                "OpenClaw {} is assumed to follow the rules of {}",
                 site.host_version(),
                 site.release.version()
             );
