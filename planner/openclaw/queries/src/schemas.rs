@@ -66,7 +66,8 @@ impl Installation {
 
     /// A manifest is read only for a plugin that has settings, or whose schema refuses having none.
     pub(crate) fn run_schema_checks(&self, checks: &[SchemaCheck<'_>]) -> Vec<Arc<SchemaResult>> {
-        let (known, mut results) = (self.manifest_checks(), vec![Arc::new(SchemaResult::Passes); checks.len()]);
+        let (known, passes) = (self.manifest_checks(), Arc::new(SchemaResult::Passes));
+        let mut results = vec![passes; checks.len()];
         let is_known_to_pass = |check: &SchemaCheck<'_>| {
             check.channel.is_none()
                 && check.settings.members().next().is_none()
