@@ -1,7 +1,7 @@
 //! Times the boot verdict and the imported set beside a real start of the gateway.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use plugplan_cases::gateway::time_start;
 use plugplan_cases::home::Home;
@@ -17,8 +17,6 @@ const RUNS: usize = 301;
 pub struct BootTimes {
     /// Until it listens.
     pub gateway: Duration,
-    /// `Planner::open` and the startup plan.
-    pub library: Duration,
     /// `plan startup --json`.
     pub command: Duration,
 }
@@ -49,13 +47,7 @@ pub fn time(peer: &Peer, installed: usize) -> io::Result<BootTimes> {
     if ours != theirs {
         return Err(io::Error::other(format!("the gateway imports {theirs:?}, and the plan has {ours:?}")));
     }
-    let mut plans = Vec::new();
-    for _ in 0..RUNS {
-        let began = Instant::now();
-        std::hint::black_box(imported(&options)?);
-        plans.push(began.elapsed());
-    }
     let command =
         whole_command(plugplan(&peer.package, &scratch.path).args(["plan", "startup", "--json"]), &scratch.path, RUNS)?;
-    Ok(BootTimes { gateway: median(starts), library: median(plans), command: command.median })
+    Ok(BootTimes { gateway: median(starts), command: command.median })
 }

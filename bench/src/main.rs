@@ -13,13 +13,13 @@ use plugplan_bench::{BUNDLED_COUNT, INSTALLED_COUNTS, Peer, REFERENCE_RELEASE, w
 use serde_json::Value;
 
 /// The work, our benchmark, OpenClaw's figure, and the ratio that we aim for.
-const ROWS: [(&str, &str, &str, u32); 6] = [
-    ("Open with no index", "cold", "load", 30),
-    ("Open with a fresh index", "warm", "load", 200),
-    ("Open after one edit", "edited", "load", 100),
-    ("Trigger plan", "trigger", "trigger", 100),
-    ("Startup plan for a new config", "startup", "startup", 20),
-    ("Tool discovery", "tools", "tools", 20),
+const ROWS: [(&str, &str, &str, &str); 6] = [
+    ("Open with no index", "cold", "load", "30×"),
+    ("Open with a fresh index", "warm", "load", "200×"),
+    ("Open after one edit", "edited", "load", "100×"),
+    ("Trigger plan", "trigger", "trigger", ""),
+    ("Startup plan for a new config", "startup", "startup", ""),
+    ("Tool discovery", "tools", "tools", ""),
 ];
 
 const LIST_TARGETS: [(usize, &str); 2] = [(83, "300×"), (1_063, "200×")];
@@ -47,7 +47,7 @@ fn compare(peer: &Peer, home: &Path, plugins: usize) -> io::Result<()> {
     for (work, name, their_name, target) in ROWS {
         let theirs = Duration::from_secs_f64(theirs[their_name].as_f64().unwrap_or_default() / 1e6);
         let ours = criterion_median(plugins, name)?;
-        println!("| {plugins} | {work} | {theirs:.2?} | {ours:.2?} | {:.0}× | {target}× |", ratio(theirs, ours));
+        println!("| {plugins} | {work} | {theirs:.2?} | {ours:.2?} | {:.0}× | {target} |", ratio(theirs, ours));
     }
     println!(
         "| {plugins} | The bare `stat` calls of a fresh open | | {:.2?} | | |",
@@ -65,11 +65,9 @@ fn their_command(peer: &Peer, home: &Path, args: &[&str], runs: usize) -> io::Re
 }
 
 fn compare_boot(peer: &Peer, installed: usize) -> io::Result<()> {
-    let (plugins, BootTimes { gateway, library, command }) = (installed + BUNDLED_COUNT, boot::time(peer, installed)?);
-    for (interface, ours) in [("library", library), ("command", command)] {
-        let work = format!("The boot verdict and the imported set, by the {interface}");
-        println!("| {plugins} | {work} | {gateway:.2?} | {ours:.2?} | {:.0}× | 2,000× |", ratio(gateway, ours));
-    }
+    let (plugins, BootTimes { gateway, command }) = (installed + BUNDLED_COUNT, boot::time(peer, installed)?);
+    let work = "`plan startup --json`, beside a start of the gateway";
+    println!("| {plugins} | {work} | {gateway:.2?} | {command:.2?} | {:.0}× | |", ratio(gateway, command));
     Ok(())
 }
 
