@@ -4,6 +4,7 @@
 
 use std::io;
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use plugplan_bench::command::{cargo, plugplan, timed_run};
@@ -12,6 +13,7 @@ use plugplan_planner::ask::List;
 use plugplan_planner::{Code, Planner};
 use rusqlite::Connection;
 
+const DATABASE: &str = ".openclaw/state/openclaw.sqlite";
 const ROUNDS: usize = 41;
 /// After this long, plugplan trusts the stamp of a database's last write.
 const SETTLING: Duration = Duration::from_secs(4);
@@ -38,38 +40,32 @@ fn idle_plugin(peer: &Peer, home: &Path) -> io::Result<String> {
     found.map(|plugin| plugin.id).ok_or_else(|| io::Error::other("every installed plugin has a startup hint"))
 }
 
-/// The median of each command. They take turns, so that a change in the machine's speed affects them alike.
-fn time_all(
-    peer: &Peer,
-    home: &Path,
-    before_each: impl Fn() -> io::Result<()>,
-) -> io::Result<[Duration; COMMANDS.len()]> {
-    let (idle, mut times) = (idle_plugin(peer, home)?, COMMANDS.map(|_| Vec::new()));
-    for _ in 0..ROUNDS {
-        for (line, times) in COMMANDS.iter().zip(&mut times) {
-            before_each()?;
-            edit_config(home)?;
-            times.push(timed_run(plugplan(&peer.package, home).args(line.replace("IDLE", &idle).split(' ')))?.0);
-        }
-    }
-    Ok(times.map(median))
-}
-
 fn print_table(peer: &Peer, name: &str, home: &Path) -> io::Result<()> {
-    let database = home.join(".openclaw/state/openclaw.sqlite");
-    if !database.exists() {
+    if !home.join(DATABASE).exists() {
         timed_run(peer.offline_command(home).arg(peer.package.join("openclaw.mjs")).args(["plugins", "list"]))?;
     }
-    std::thread::sleep(SETTLING);
-    let at_rest = time_all(peer, home, || Ok(()))?;
+    let busy_home = home.with_extension("busy");
+    std::fs::create_dir_all(&busy_home)?;
+    timed_run(Command::new("cp").arg("-a").arg(home.join(".openclaw")).arg(&busy_home))?;
     // A gateway keeps its connection open, and writes rows that planning does not use.
-    let gateway = Connection::open(database).map_err(io::Error::other)?;
-    let write =
-        || gateway.execute_batch("UPDATE schema_meta SET updated_at = updated_at + 1").map_err(io::Error::other);
-    let beside = time_all(peer, home, write)?;
-    for ((line, rest), beside) in COMMANDS.iter().zip(at_rest).zip(beside) {
-        let (to_list, to_rest) = (rest.div_duration_f64(at_rest[0]), beside.div_duration_f64(rest));
-        println!("| {name} | `{line}` | {rest:.1?} | {to_list:.2} | {beside:.1?} | {to_rest:.2} |");
+    let gateway = Connection::open(busy_home.join(DATABASE)).map_err(io::Error::other)?;
+    std::thread::sleep(SETTLING);
+
+    // The commands and the two homes take turns, so that a change in the machine's speed affects them alike.
+    let (idle, mut times) = (idle_plugin(peer, home)?, COMMANDS.map(|_| [Vec::new(), Vec::new()]));
+    for _ in 0..ROUNDS {
+        for (line, times) in COMMANDS.iter().zip(&mut times) {
+            gateway.execute_batch("UPDATE schema_meta SET updated_at = updated_at + 1").map_err(io::Error::other)?;
+            for (home, times) in [home, &busy_home].into_iter().zip(times) {
+                edit_config(home)?;
+                times.push(timed_run(plugplan(&peer.package, home).args(line.replace("IDLE", &idle).split(' ')))?.0);
+            }
+        }
+    }
+    let medians = times.map(|both| both.map(median));
+    for (line, [rest, busy]) in COMMANDS.iter().zip(medians) {
+        let (to_list, to_rest) = (rest.div_duration_f64(medians[0][0]), busy.div_duration_f64(rest));
+        println!("| {name} | `{line}` | {rest:.1?} | {to_list:.2} | {busy:.1?} | {to_rest:.2} |");
     }
     Ok(())
 }
