@@ -32,6 +32,8 @@ pub struct OpenOptions {
     settings: Option<PathBuf>,
     /// As the OpenClaw gateway's flag: a token in the environment is enough to start a channel.
     ambient_channels: bool,
+    /// Read the service that runs OpenClaw's gateway, and take its variables and flags, as the command does.
+    use_service: bool,
     /// The log of OpenClaw's gateway, in place of the one that its config names.
     log: Option<PathBuf>,
     /// Further plugins, or folders of plugins. With these, no host need be installed.
@@ -90,6 +92,7 @@ pub fn parse(json: &str) -> Result<Options, Error> {
         workspace: given.workspace,
         settings: given.settings,
         ambient_channels: given.ambient_channels,
+        use_service: given.use_service,
         log: given.log,
         roots: given.roots,
         cache,

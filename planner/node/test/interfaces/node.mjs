@@ -4,7 +4,7 @@ import { open, PlugplanError } from "plugplan";
 
 let planner;
 function answer(request) {
-  planner ??= open({ hostDir: process.argv[3] });
+  planner ??= open({ hostDir: process.argv[3], useService: true });
   const { op, trigger, ...options } = request;
   if (op !== "plan") return planner.request(request);
   return Object.keys(options).length > 0 ? planner.plan(trigger, options) : planner.plan(trigger);
