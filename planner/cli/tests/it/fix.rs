@@ -193,3 +193,11 @@ fn a_file_that_changes_while_a_question_is_open_is_refused() {
     });
     assert!(outcome.is_err_and(|error| error.message().contains("has changed")));
 }
+
+#[test]
+fn problems_with_the_same_advice_keep_a_step_each() {
+    let sandbox = Sandbox::openclaw();
+    sandbox.write("home/.openclaw/openclaw.json", r#"{gateway: {mode: "local"}, zzzqq: "a", wwwkk: "b"}"#);
+    let steps = sandbox.json(&["fix"])["steps"].to_string();
+    assert!(steps.contains("zzzqq") && steps.contains("wwwkk"), "{steps}");
+}

@@ -38,16 +38,22 @@ struct Remaining {
 impl Remaining {
     fn of(installation: &Installation) -> Self {
         let (inquiry, mut remaining) = (Inquiry::new(installation), Self::default());
-        let findings = check::findings(&inquiry);
+        let (findings, mut listed_edits) = (check::findings(&inquiry), Vec::new());
         for finding in worst_first(&findings).into_iter().map(|at| &findings[at]) {
             if let Some(command) = HostCommand::that_ends(&inquiry, finding) {
                 remaining.commands.insert(command);
             } else if remaining.boot_faults.len() + remaining.others.len() < MAX_BY_HAND {
+                let fix = best_fix(&inquiry, finding);
+                // One edit can end several findings.
+                if let Some(fix) = fix.as_ref().filter(|fix| !fix.edits.is_empty()) {
+                    if listed_edits.contains(&fix.edits) {
+                        continue;
+                    }
+                    listed_edits.push(fix.edits.clone());
+                }
                 let stops = installation.boot_faults().iter().any(|fault| fault.message == finding.message);
                 let list = if stops { &mut remaining.boot_faults } else { &mut remaining.others };
-                list.extend(
-                    by_hand(&inquiry, finding).filter(|step| !list.iter().any(|known| is_same_work(known, step))),
-                );
+                list.extend(by_hand(finding, fix).filter(|step| !list.contains(step)));
             }
         }
         if installation.site.release.quirks.needs_its_installs {
@@ -86,9 +92,12 @@ impl Remaining {
     }
 }
 
+fn best_fix(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Fix> {
+    fixes_of(inquiry, finding, check::find_alike).into_iter().next()
+}
+
 /// `None` for a warning about a plugin's own files, which is its author's to fix.
-fn by_hand(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Step> {
-    let fix = fixes_of(inquiry, finding, check::find_alike).into_iter().next();
+fn by_hand(finding: &Diagnostic, fix: Option<Fix>) -> Option<Step> {
     if fix.is_none() && finding.level != Level::Error && finding.pointer.is_none() {
         return None;
     }
@@ -101,11 +110,6 @@ fn by_hand(inquiry: &Inquiry<'_>, finding: &Diagnostic) -> Option<Step> {
     } else {
         Step { description, details: vec![problem], commands }
     })
-}
-
-/// One fix can end several findings.
-fn is_same_work(left: &Step, right: &Step) -> bool {
-    left.commands == right.commands && (!left.commands.is_empty() || left.details[0] == right.details[0])
 }
 
 fn start(installation: &Installation, verb: &str) -> Step {
@@ -152,7 +156,7 @@ fn restoring_backups(today: &Installation, other: &Installation) -> Vec<Step> {
     let inquiry = Inquiry::new(other);
     let rest = "see what is left, such as plugins that were updated for the later release";
     too_new
-        .filter_map(|fault| by_hand(&inquiry, fault))
+        .filter_map(|fault| by_hand(fault, best_fix(&inquiry, fault)))
         .chain([step(rest, own_command_line(today, &["fix"]))])
         .collect()
 }
